@@ -1,0 +1,1 @@
+//! The Xenos GPU's registers, packets, formats and traces, without Vulkan.

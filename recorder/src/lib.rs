@@ -1,0 +1,1 @@
+//! The Xbox 360's GPU on Vulkan, for emulators and static recompilations.

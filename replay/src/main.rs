@@ -1,0 +1,3 @@
+//! Replays, times and explains Xbox 360 GPU traces.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Xenos shader microcode: parser, disassembler, interpreter and SPIR-V translator.

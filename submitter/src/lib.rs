@@ -1,0 +1,1 @@
+//! The Vulkan device, host command stream and submission thread of xenos-vk.

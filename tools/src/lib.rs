@@ -1,0 +1,1 @@
+//! Builds Xenos command streams and microcode for the tests and the demo of xenos-vk.
