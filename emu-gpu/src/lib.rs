@@ -1,1 +1,2 @@
 //! The Xenos GPU's registers, packets, formats and traces, without Vulkan.
+pub mod edram;
