@@ -1,2 +1,15 @@
 //! The Xenos GPU's registers, packets, formats and traces, without Vulkan.
+//!
+//! This crate is internal to xenos-vk and may change in any release. Hosts use `xenos-recorder`.
+
 pub mod edram;
+pub mod gamma;
+pub mod memory;
+pub mod record;
+pub mod registers;
+pub mod state;
+pub mod store;
+pub mod types;
+pub mod warnings;
+
+pub use registers::RegisterFile;

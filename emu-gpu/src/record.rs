@@ -1,0 +1,230 @@
+//! What the decoder hands to the recorder: plain records, in recycled batches.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::gamma::GammaRamp;
+use crate::memory::GuestRange;
+use crate::registers::VgtDrawInitiator;
+use crate::types::{Endian, ShaderStage};
+
+/// One step of the command stream. Records take effect in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Record {
+    /// A draw.
+    Draw(Draw),
+    /// A draw in EDRAM's copy mode.
+    Resolve(Draw),
+    /// A stage gets other microcode than it had.
+    LoadShader(ShaderLoad),
+    /// Register changes that found no draw to travel with before their batch ended.
+    Registers(Changes),
+    /// A write to guest RAM, for [`StorePort::land`](crate::store::StorePort::land).
+    Store(Store),
+    /// Interrupt source 1, for each guest CPU that has its bit set.
+    Interrupt {
+        /// Bits 0 to 5.
+        cpus: u8,
+    },
+    /// An occlusion event: the running sample counters go to these 32 bytes.
+    SampleCount {
+        /// A physical address, aligned to a word.
+        address: u32,
+    },
+    /// The ramps of the swaps that follow; see [`Batch::gamma_ramp`].
+    GammaRamp(Payload),
+    /// New contents for all of EDRAM, 10 MiB; see [`Batch::bytes`].
+    EdramSnapshot(Payload),
+    /// The end of a frame. It is always the last record of its batch.
+    Swap(Swap),
+}
+
+/// A draw or a resolve.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Draw {
+    /// What to apply first.
+    pub changes: Changes,
+    /// The primitive type, and the number and width of the indices.
+    pub initiator: VgtDrawInitiator,
+    /// Where the indices are.
+    pub indices: Indices,
+}
+
+/// The source of a draw's indices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Indices {
+    /// They count up from zero.
+    Auto,
+    /// A buffer in guest memory. It may hold fewer or more indices than the draw asks for.
+    Guest {
+        /// The physical address, aligned to an index.
+        address: u32,
+        /// The length in bytes, cut at the end of memory.
+        size: u32,
+        /// The byte order.
+        endian: Endian,
+    },
+    /// They came in the packet; see [`Batch::inline_indices`].
+    Inline(Span),
+}
+
+/// New microcode for a stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ShaderLoad {
+    /// The stage.
+    pub stage: ShaderStage,
+    /// XXH3 of the microcode's bytes in the guest's order.
+    pub hash: u64,
+    /// See [`Batch::microcode`].
+    pub microcode: Span,
+}
+
+/// A write to guest RAM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Store {
+    /// Where it goes.
+    pub range: GuestRange,
+    /// What it writes; see [`Batch::bytes`].
+    pub bytes: Payload,
+    /// Who wrote it.
+    pub origin: Origin,
+    /// Its place among all stores, from 1.
+    pub(crate) serial: u64,
+}
+
+/// The author of a [`Store`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The command processor: a fence, `MEM_WRITE`, a scratch register, screen extents.
+    Gpu,
+    /// The guest's CPU, as a trace's memory record tells it.
+    Trace,
+}
+
+/// The end of a frame. Texture fetch constant 0 describes the picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Swap {
+    /// What to apply first.
+    pub changes: Changes,
+    /// The width that the packet gives, unchecked.
+    pub width: u32,
+    /// The height that the packet gives, unchecked.
+    pub height: u32,
+}
+
+/// Part of one of a batch's arrays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    #[inline]
+    pub(crate) fn new(range: Range<usize>) -> Self {
+        Self { start: range.start as u32, end: range.end as u32 }
+    }
+
+    #[inline]
+    fn of<T>(self, items: &[T]) -> &[T] {
+        &items[self.start as usize..self.end as usize]
+    }
+}
+
+/// The register changes since the record that last carried any.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Changes(pub(crate) Span);
+
+/// Bytes that a batch holds or shares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Payload {
+    /// Words of the batch.
+    Words(Span),
+    /// One of the blocks that the batch shares with a trace.
+    Shared(u32),
+}
+
+/// Eight registers in a row, of which at least one has changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct RegisterChange {
+    /// The values of all eight.
+    pub values: [u32; 8],
+    /// The number of the first.
+    pub first: u16,
+    /// A bit for each one that changed.
+    pub changed: u16,
+}
+
+impl RegisterChange {
+    /// The numbers of the registers that changed.
+    #[inline]
+    pub fn changed_registers(&self) -> impl Iterator<Item = u32> + use<> {
+        let (first, mut changed) = (u32::from(self.first), self.changed);
+        std::iter::from_fn(move || {
+            let lane = (changed != 0).then(|| changed.trailing_zeros())?;
+            changed &= changed - 1;
+            Some(first + lane)
+        })
+    }
+}
+
+/// Records, and the data that they point to. Clearing one keeps its memory.
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub(crate) records: Vec<Record>,
+    pub(crate) changes: Vec<RegisterChange>,
+    pub(crate) words: Vec<u32>,
+    pub(crate) shared: Vec<Arc<[u8]>>,
+}
+
+impl Batch {
+    /// The records, in order.
+    #[inline]
+    pub fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    /// Whether it holds no record.
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    /// Empties it for reuse.
+    pub fn clear(&mut self) {
+        self.records.clear();
+        self.changes.clear();
+        self.words.clear();
+        self.shared.clear();
+    }
+
+    /// A record's register changes, oldest first.
+    #[inline]
+    pub fn changes(&self, changes: Changes) -> &[RegisterChange] {
+        changes.0.of(&self.changes)
+    }
+
+    /// A draw's indices, one in each word, as many as its initiator says.
+    pub fn inline_indices(&self, indices: Span) -> &[u32] {
+        indices.of(&self.words)
+    }
+
+    /// A copy of a shader's microcode, in the host's byte order.
+    pub fn microcode(&self, load: &ShaderLoad) -> Vec<u32> {
+        load.microcode.of(&self.words).iter().map(|&word| u32::from_be(word)).collect()
+    }
+
+    /// The bytes of a store or an EDRAM snapshot.
+    #[inline]
+    pub fn bytes(&self, payload: Payload) -> &[u8] {
+        match payload {
+            Payload::Words(span) => bytemuck::cast_slice(span.of(&self.words)),
+            Payload::Shared(block) => &self.shared[block as usize],
+        }
+    }
+
+    /// The ramps of a [`Record::GammaRamp`].
+    pub fn gamma_ramp(&self, payload: Payload) -> GammaRamp {
+        bytemuck::pod_read_unaligned(self.bytes(payload))
+    }
+}

@@ -1,0 +1,234 @@
+//! The values of all registers.
+
+use std::array;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{RbBlendControl, RbColorInfo, RbStencilRefMask, Register, index};
+use crate::memory::{ADDRESS_MASK, GuestRange};
+use crate::types::{Endian, FetchConstantType, ShaderStage};
+
+/// Spare words follow the last register, so that a group of eight may start at any of them.
+const PADDED_COUNT: usize = (index::COUNT as usize).next_multiple_of(16);
+
+#[derive(Clone, Copy, PartialEq, Eq, Zeroable)]
+#[repr(C, align(64))]
+struct Words([u32; PADDED_COUNT]);
+
+/// Every register of the GPU, in the host's byte order.
+#[derive(Clone, PartialEq, Eq)]
+pub struct RegisterFile(Box<Words>);
+
+/// The viewport transform, before `PaClVteCntl` says which parts apply.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Viewport {
+    /// For x, y and z.
+    pub scale: [f32; 3],
+    /// For x, y and z.
+    pub offset: [f32; 3],
+}
+
+/// The depth bias of one side of a polygon.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PolygonOffset {
+    /// Multiplies the depth slope over a sixteenth of a pixel.
+    pub scale: f32,
+    /// Is added to the depth.
+    pub offset: f32,
+}
+
+/// A fetch constant read as a vertex buffer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct VertexFetch(pub [u32; 2]);
+
+impl VertexFetch {
+    /// What the constant says that it is.
+    #[inline]
+    pub const fn kind(self) -> FetchConstantType {
+        FetchConstantType::from_bits(self.0[0] & 3)
+    }
+
+    /// The physical address, in bytes.
+    #[inline]
+    pub const fn address(self) -> u32 {
+        self.0[0] & ADDRESS_MASK & !3
+    }
+
+    /// The byte order of each word.
+    #[inline]
+    pub const fn endian(self) -> Endian {
+        Endian::from_bits(self.0[1] & 3)
+    }
+
+    /// The length in words.
+    #[inline]
+    pub const fn size_words(self) -> u32 {
+        (self.0[1] >> 2) & 0xFF_FFFF
+    }
+
+    /// The buffer, cut at the end of memory.
+    #[inline]
+    pub fn range(self) -> GuestRange {
+        GuestRange::clamped(self.address(), u64::from(self.size_words()) * 4)
+    }
+}
+
+impl Default for RegisterFile {
+    fn default() -> Self {
+        Self(bytemuck::zeroed_box())
+    }
+}
+
+impl std::fmt::Debug for RegisterFile {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let set = (0..).zip(self.words()).filter(|(_, value)| **value != 0);
+        formatter.debug_map().entries(set.map(|(at, value)| (super::name(at), value))).finish()
+    }
+}
+
+impl RegisterFile {
+    /// A file of zeros.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A register by its type.
+    #[inline]
+    pub fn get<R: Register>(&self) -> R {
+        self.word(R::INDEX).into()
+    }
+
+    /// Sets a register by its type.
+    #[inline]
+    pub fn set<R: Register>(&mut self, value: R) {
+        self.set_word(R::INDEX, value.into());
+    }
+
+    /// A register by its number; 0 if there is none.
+    #[inline]
+    pub fn word(&self, index: u32) -> u32 {
+        self.words().get(index as usize).copied().unwrap_or(0)
+    }
+
+    /// Sets a register by its number, if there is one.
+    #[inline]
+    pub fn set_word(&mut self, index: u32, value: u32) {
+        if index < index::COUNT {
+            self.0.0[index as usize] = value;
+        }
+    }
+
+    /// A register that holds a float.
+    #[inline]
+    pub fn float(&self, index: u32) -> f32 {
+        f32::from_bits(self.word(index))
+    }
+
+    /// All registers, by number.
+    #[inline]
+    pub fn words(&self) -> &[u32] {
+        &self.0.0[..index::COUNT as usize]
+    }
+
+    #[inline]
+    pub(crate) fn padded_words_mut(&mut self) -> &mut [u32] {
+        &mut self.0.0
+    }
+
+    #[inline]
+    fn array<const N: usize>(&self, first: u32) -> &[u32; N] {
+        self.0.0[first as usize..].first_chunk().expect("callers stay inside the file")
+    }
+
+    /// Colour target 0 to 3.
+    #[inline]
+    pub fn color_info(&self, target: usize) -> RbColorInfo {
+        use index::{RB_COLOR_INFO, RB_COLOR1_INFO, RB_COLOR2_INFO, RB_COLOR3_INFO};
+        self.word([RB_COLOR_INFO, RB_COLOR1_INFO, RB_COLOR2_INFO, RB_COLOR3_INFO][target % 4])
+            .into()
+    }
+
+    /// The blend equation of colour target 0 to 3.
+    #[inline]
+    pub fn blend_control(&self, target: usize) -> RbBlendControl {
+        use index::{RB_BLENDCONTROL0, RB_BLENDCONTROL1, RB_BLENDCONTROL2, RB_BLENDCONTROL3};
+        let all = [RB_BLENDCONTROL0, RB_BLENDCONTROL1, RB_BLENDCONTROL2, RB_BLENDCONTROL3];
+        self.word(all[target % 4]).into()
+    }
+
+    /// The stencil reference and masks of back faces.
+    #[inline]
+    pub fn stencil_ref_mask_back(&self) -> RbStencilRefMask {
+        self.word(index::RB_STENCILREFMASK_BF).into()
+    }
+
+    /// A stage's float constants. `SQ_VS_CONST` and `SQ_PS_CONST` could move the border between
+    /// the stages, but guests either split the file evenly or leave both registers zero.
+    #[inline]
+    pub fn float_constants(&self, stage: ShaderStage) -> &[[u32; 4]; 256] {
+        bytemuck::cast_ref(self.array::<1024>(index::FLOAT_CONSTANTS + 1024 * stage as u32))
+    }
+
+    /// The 256 boolean constants, 32 in a word.
+    #[inline]
+    pub fn bool_constants(&self) -> &[u32; 8] {
+        self.array(index::BOOL_CONSTANTS)
+    }
+
+    /// The loop constants, each a [`LoopConstant`](super::LoopConstant).
+    #[inline]
+    pub fn loop_constants(&self) -> &[u32; 32] {
+        self.array(index::LOOP_CONSTANTS)
+    }
+
+    /// Vertex fetch constant 0 to 95.
+    #[inline]
+    pub fn vertex_fetch(&self, slot: u32) -> VertexFetch {
+        VertexFetch(*self.array(index::FETCH_CONSTANTS + 2 * slot.min(95)))
+    }
+
+    /// Texture fetch constant 0 to 31.
+    #[inline]
+    pub fn texture_fetch_words(&self, slot: u32) -> [u32; 6] {
+        *self.array(index::FETCH_CONSTANTS + 6 * (slot % 32))
+    }
+
+    /// The viewport transform.
+    pub fn viewport(&self) -> Viewport {
+        let axes = |first| array::from_fn(|axis| self.float(first + 2 * axis as u32));
+        Viewport {
+            scale: axes(index::PA_CL_VPORT_XSCALE),
+            offset: axes(index::PA_CL_VPORT_XOFFSET),
+        }
+    }
+
+    /// User clip plane 0 to 5.
+    pub fn clip_plane(&self, plane: usize) -> [f32; 4] {
+        self.array(index::PA_CL_UCP_0_X + 4 * plane.min(5) as u32).map(f32::from_bits)
+    }
+
+    /// The constant colour of the blend equations.
+    pub fn blend_color(&self) -> [f32; 4] {
+        self.array(index::RB_BLEND_RED).map(f32::from_bits)
+    }
+
+    /// What the alpha test compares with.
+    pub fn alpha_reference(&self) -> f32 {
+        self.float(index::RB_ALPHA_REF)
+    }
+
+    /// The depth bias of front faces, and of points and lines.
+    pub fn polygon_offset_front(&self) -> PolygonOffset {
+        self.polygon_offset(index::PA_SU_POLY_OFFSET_FRONT_SCALE)
+    }
+
+    /// The depth bias of back faces.
+    pub fn polygon_offset_back(&self) -> PolygonOffset {
+        self.polygon_offset(index::PA_SU_POLY_OFFSET_BACK_SCALE)
+    }
+
+    fn polygon_offset(&self, first: u32) -> PolygonOffset {
+        PolygonOffset { scale: self.float(first), offset: self.float(first + 1) }
+    }
+}

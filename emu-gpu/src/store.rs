@@ -1,0 +1,38 @@
+//! Writes to guest RAM, which travel as records so that they stay in order with the draws.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::memory::GuestMemory;
+use crate::record::Store;
+
+/// Guest RAM, with a count of the stores that have reached it.
+///
+/// The decoder and the recorder each hold a clone. Until the recorder has landed a store, the
+/// decoder lays it over what it reads.
+#[derive(Clone, Debug)]
+pub struct StorePort {
+    memory: GuestMemory,
+    /// Twice the serial of the last store that landed, plus one while the next is being written.
+    progress: Arc<AtomicU64>,
+}
+
+impl StorePort {
+    /// A port through which nothing has landed.
+    pub fn new(memory: GuestMemory) -> Self {
+        Self { memory, progress: Arc::default() }
+    }
+
+    /// The memory behind the port.
+    #[inline]
+    pub fn memory(&self) -> &GuestMemory {
+        &self.memory
+    }
+
+    /// Writes a store's bytes to RAM. Every store must land, in order, from one thread at a time.
+    pub fn land(&self, store: &Store, bytes: &[u8]) {
+        self.progress.store(2 * store.serial - 1, Ordering::Release);
+        self.memory.write(store.range.start, bytes);
+        self.progress.store(2 * store.serial, Ordering::Release);
+    }
+}
