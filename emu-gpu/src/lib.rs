@@ -9,6 +9,7 @@ pub mod record;
 pub mod registers;
 pub mod state;
 pub mod store;
+pub mod texture;
 pub mod types;
 pub mod warnings;
 
