@@ -1,6 +1,6 @@
 //! The 64 texture formats, as one table.
 
-/// How the bits of a block become texels.
+/// How the bits of a block become texels. The texture cache's WGSL numbers them in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Encoding {
     /// Fixed-point components, the first in the lowest bits.

@@ -54,12 +54,18 @@ impl Level {
     /// The memory that holds some rows of blocks in some slices or layers. Neither may be empty.
     pub fn range_of(&self, rows: Range<u32>, layers: Range<u32>) -> GuestRange {
         let span = self.span_of(rows, layers);
-        GuestRange::clamped(span.start.min(u64::from(MEMORY_SIZE)) as u32, span.end - span.start)
+        let [start, end] = [span.start, span.end].map(|at| at.min(u64::from(MEMORY_SIZE)) as u32);
+        GuestRange { start, end }
     }
 
     /// The memory that holds the level.
     pub fn range(&self) -> GuestRange {
         self.range_of(0..self.blocks[1], 0..self.blocks[2])
+    }
+
+    /// Every block's place, row by row, slice by slice.
+    pub fn positions(&self) -> impl Iterator<Item = [u32; 3]> + use<> {
+        positions(self.blocks)
     }
 
     fn span_of(&self, rows: Range<u32>, layers: Range<u32>) -> Range<u64> {
@@ -138,9 +144,7 @@ impl TextureLayout {
         let [across, down, deep] = level.blocks;
         let size = level.surface.block_bytes as usize;
         let mut blocks = vec![0; across as usize * down as usize * deep as usize * size];
-        let positions = (0..deep)
-            .flat_map(|z| (0..down).flat_map(move |y| (0..across).map(move |x| [x, y, z])));
-        for (block, position) in blocks.chunks_exact_mut(size).zip(positions) {
+        for (block, position) in blocks.chunks_exact_mut(size).zip(level.positions()) {
             let offset = (level.block_address(position) - u64::from(range.start)) as usize;
             if let Some(source) = bytes.get(offset..offset + size) {
                 block.copy_from_slice(source);
@@ -148,6 +152,10 @@ impl TextureLayout {
         }
         blocks
     }
+}
+
+pub(super) fn positions([across, down, deep]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
+    (0..deep).flat_map(move |z| (0..down).flat_map(move |y| (0..across).map(move |x| [x, y, z])))
 }
 
 fn within_memory(offset: u64) -> Result<u32, LayoutError> {
@@ -212,3 +220,6 @@ fn tail_origin(storage: &TextureFetch, tail: u32, step: u32) -> [u32; 3] {
     let info = storage.format().info();
     [x / info.block_width, y / info.block_height, z]
 }
+
+#[cfg(test)]
+mod tests;

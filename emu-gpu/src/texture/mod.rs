@@ -1,5 +1,6 @@
 //! Textures as the guest stores them: the fetch constant, the formats, tiling and mip layout.
 
+mod decode;
 mod fetch;
 mod format;
 mod layout;

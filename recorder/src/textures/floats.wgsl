@@ -25,5 +25,5 @@ fn float_from_half(bits: u32) -> f32 {
 
 // Divides by 2^24 - 1 without a division, which GPUs do not round exactly.
 fn float_from_unorm24(bits: u32) -> f32 {
-    return f32(bits + (bits >> 23u)) * (1.0 / 16777216.0);
+    return bitcast<f32>(bitcast<u32>(f32(bits) * 0x1p-24f) + min(bits, 1u));
 }

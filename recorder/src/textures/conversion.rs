@@ -1,0 +1,128 @@
+//! How guest blocks become host texels, and the WGSL that does it.
+
+use bitfield_struct::bitfield;
+use xenos_emu_gpu::texture::TextureFormat;
+
+/// WGSL for `tiled_offset` and `swap_bytes`.
+pub(crate) const TILING_WGSL: &str = include_str!("tiling.wgsl");
+/// WGSL for `float_from_7e3`, `float_from_20e4`, `float_from_half` and `float_from_unorm24`.
+pub(crate) const FLOATS_WGSL: &str = include_str!("floats.wgsl");
+
+/// Pieces of WGSL, and the constants that specialize them.
+pub(crate) type Wgsl = (Vec<&'static str>, Vec<(&'static str, u32)>);
+
+/// What each host component holds. The numbers are `TEXEL_AS_*` in texel.wgsl, and are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub(super) enum Store {
+    /// The guest's block as it is.
+    Raw = 0,
+    /// The same, with what the host would take for infinity or NaN clamped.
+    FiniteHalves = 1,
+    Unorm8 = 2,
+    Snorm8 = 3,
+    Unorm16 = 4,
+    Snorm16 = 5,
+    Float16 = 6,
+    Float32 = 7,
+}
+
+impl Store {
+    const fn from_bits(bits: u8) -> Self {
+        use Store::*;
+        [Raw, FiniteHalves, Unorm8, Snorm8, Unorm16, Snorm16, Float16, Float32][bits as usize % 8]
+    }
+
+    const fn into_bits(self) -> u8 {
+        self as u8
+    }
+
+    /// Whether a host element is a guest block, not a decoded texel.
+    pub fn keeps_blocks(self) -> bool {
+        matches!(self, Self::Raw | Self::FiniteHalves)
+    }
+}
+
+/// Everything that specializes a load, and nothing about the device: it is part of stored keys.
+#[bitfield(u32)]
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Conversion {
+    /// Ignored, and so left zero, where blocks are kept: those loads differ only in size.
+    #[bits(8)]
+    format: TextureFormat,
+    #[bits(3)]
+    pub store: Store,
+    /// The bytes of a host element.
+    #[bits(5)]
+    pub bytes: u32,
+    /// A bit for each host component that is two's complement.
+    #[bits(4)]
+    signed: u8,
+    #[bits(12)]
+    __: u32,
+}
+
+/// Declares the image for elements of each size, and `texel_put`.
+macro_rules! writers {
+    ($kind:literal, $place:literal) => {
+        writers!($kind, $place, "r8uint" "r16uint" "r32uint" "rg32uint" "rgba32uint")
+    };
+    ($kind:literal, $place:literal, $($format:literal)*) => {[$(concat!(
+        "@group(0) @binding(TEXEL_BINDING) var texel_image: ", $kind, "<", $format, ", write>;\n",
+        "fn texel_put(at: vec3<u32>, value: vec4<u32>) {\n",
+        "    textureStore(texel_image, ", $place, ", value);\n",
+        "}\n",
+    )),*]};
+}
+
+const LAYER_WRITERS: [&str; 5] = writers!("texture_storage_2d_array", "at.xy, at.z");
+const VOLUME_WRITERS: [&str; 5] = writers!("texture_storage_3d", "at");
+
+impl Conversion {
+    pub fn of(format: TextureFormat, store: Store, bytes: u32, signed: u8) -> Self {
+        let sized = Self::new().with_store(store).with_bytes(bytes);
+        if store.keeps_blocks() { sized } else { sized.with_format(format).with_signed(signed) }
+    }
+
+    /// Checks a word that may come from disk.
+    pub fn from_word(word: u32) -> Option<Self> {
+        Some(Self::from_bits(word)).filter(|conversion| conversion.bytes().is_power_of_two())
+    }
+
+    /// WGSL for `texel_convert`.
+    pub fn wgsl(self) -> Wgsl {
+        let info = self.format().info();
+        let block_bytes = if self.store().keeps_blocks() { self.bytes() } else { info.block_bytes };
+        let constants = vec![
+            ("TEXEL_BLOCK_BYTES", block_bytes),
+            ("TEXEL_ENCODING", info.encoding as u32),
+            ("TEXEL_COMPONENTS", info.components() as u32),
+            ("TEXEL_WIDTHS", u32::from_le_bytes(info.widths)),
+            ("TEXEL_SIGNED", self.signed().into()),
+            ("TEXEL_STORE", self.store() as u32),
+            ("TEXEL_STORE_BYTES", self.bytes()),
+        ];
+        (vec![include_str!("texel.wgsl")], constants)
+    }
+
+    /// WGSL for `texel_convert`, and for `texel_put` into the storage image at `binding`.
+    pub fn wgsl_with_image(self, volume: bool, binding: u32) -> Wgsl {
+        let (mut sources, mut constants) = self.wgsl();
+        let writers = if volume { VOLUME_WRITERS } else { LAYER_WRITERS };
+        sources.push(writers[self.bytes().ilog2() as usize]);
+        constants.push(("TEXEL_BINDING", binding));
+        (sources, constants)
+    }
+}
+
+/// WGSL for `store_texel(position, bits)`, which writes a guest texel, before its bytes are
+/// swapped, to a resolve's destination at `binding`. It needs [`FLOATS_WGSL`].
+pub(crate) fn texel_writer(conversion: u32, binding: u32) -> Option<Wgsl> {
+    let (mut sources, constants) = Conversion::from_word(conversion)?.wgsl_with_image(false, binding);
+    sources.push(
+        "fn store_texel(position: vec3<u32>, bits: vec4<u32>) {
+            texel_put(position, texel_convert(bits, 0u));
+        }\n",
+    );
+    Some((sources, constants))
+}
