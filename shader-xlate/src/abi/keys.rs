@@ -1,0 +1,372 @@
+//! Everything besides its microcode that a translated shader depends on.
+//!
+//! The constructors leave out whatever cannot change the code, to keep variants few. Any bits make
+//! a key that translates, so keys can be read from a file.
+
+use bitfield_struct::bitfield;
+use bytemuck::{Pod, Zeroable};
+use xenos_emu_gpu::registers::{
+    PaClClipCntl, PaClVteCntl, RbColorControl, RbDepthInfo, RbSurfaceInfo, RegisterFile,
+    SqContextMisc, SqInterpolatorCntl, SqProgramCntl,
+};
+use xenos_emu_gpu::types::{
+    ColorTargetFormat, CompareFunction, DepthTargetFormat, MsaaSamples, SampleControl,
+};
+
+use super::{MAX_TEXTURES, TextureVariant};
+use crate::Shader;
+
+/// What the device can do, and which rare paths are forced. Clip distances are taken for granted.
+#[bitfield(u16)]
+#[derive(PartialEq, Eq, Hash, Pod, Zeroable)]
+pub struct Features {
+    /// `shaderSignedZeroInfNanPreserveFloat32`.
+    pub preserve_special_floats: bool,
+    /// `shaderDenormFlushToZeroFloat32`.
+    pub flush_denormals: bool,
+    /// `shaderCullDistance`. Without it, planes that should cull clip instead.
+    pub cull_distance: bool,
+    /// `vertexPipelineStoresAndAtomics`. Without it, a vertex shader exports nothing.
+    pub vertex_stores: bool,
+    /// `fragmentStoresAndAtomics`. Without it, a pixel shader exports nothing.
+    pub pixel_stores: bool,
+    /// Emit the general form of control flow even where a structured one exists.
+    pub general_flow: bool,
+    #[bits(10)]
+    __: u16,
+}
+
+macro_rules! key_enum {
+    ($(#[$doc:meta])* $vis:vis $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        $vis enum $name { $($(#[$variant_doc])* $variant,)* }
+
+        impl $name {
+            const fn from_bits(bits: u8) -> Self {
+                let all = [$(Self::$variant,)*];
+                all[bits as usize % all.len()]
+            }
+
+            const fn into_bits(self) -> u8 {
+                self as u8
+            }
+        }
+    };
+}
+
+key_enum! {
+    /// How the host's vertices stand for the guest's. Every expansion is a draw without indices,
+    /// from vertex 0, in which the shader loads the guest's indices itself.
+    pub Expansion {
+        /// One for one.
+        None,
+        /// A triangle list with six vertices for each point.
+        Points,
+        /// A triangle list with six vertices for each three.
+        Rectangles,
+        /// A triangle list with six vertices for each four.
+        Quads,
+        /// A line strip that ends on its first vertex.
+        LineLoop,
+        /// A triangle fan as a list.
+        Fan,
+    }
+}
+
+impl Expansion {
+    /// How many vertices the host draws for `count` of the guest's.
+    #[inline]
+    pub fn host_vertices(self, count: u32) -> u32 {
+        match self {
+            Self::None => count,
+            Self::Points => count.saturating_mul(6),
+            Self::Rectangles => (count / 3).saturating_mul(6),
+            Self::Quads => (count / 4).saturating_mul(6),
+            Self::LineLoop if count < 2 => 0,
+            Self::LineLoop => count.saturating_add(1),
+            Self::Fan => count.saturating_sub(2).saturating_mul(3),
+        }
+    }
+}
+
+key_enum! {
+    /// What the guest draws, whatever the host makes of it.
+    pub PrimitiveClass {
+        /// Triangles, quads and polygons: the primitives that have two faces.
+        Polygons,
+        /// Rectangles.
+        Rectangles,
+        /// Lines.
+        Lines,
+        /// Points.
+        Points,
+    }
+}
+
+key_enum! {
+    /// What the kill flag in `oPts.z` does.
+    pub VertexKill {
+        /// The shader has none.
+        Never,
+        /// A primitive is dropped if any of its vertices has it.
+        Any,
+        /// A primitive is dropped if all of its vertices have it.
+        All,
+    }
+}
+
+key_enum! {
+    /// The values that a target can hold, where its host format holds more.
+    pub ColorRange {
+        /// The host's are the same.
+        Host,
+        /// 7e3 colour and a fraction for alpha.
+        Float7e3,
+        /// 16 signed bits, 10 of them a fraction.
+        Fixed16,
+        /// Half floats without infinity.
+        Half,
+    }
+}
+
+impl ColorRange {
+    fn of(format: ColorTargetFormat) -> Self {
+        match format.storage() {
+            ColorTargetFormat::Rgb10A2Float => Self::Float7e3,
+            ColorTargetFormat::Rg16 | ColorTargetFormat::Rgba16 => Self::Fixed16,
+            ColorTargetFormat::Rg16Float | ColorTargetFormat::Rgba16Float => Self::Half,
+            _ => Self::Host,
+        }
+    }
+}
+
+/// What the recorder has decided about a draw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DrawSetup {
+    /// The device's features.
+    pub features: Features,
+    /// How its vertices are expanded.
+    pub expansion: Expansion,
+    /// What the guest draws.
+    pub primitive: PrimitiveClass,
+    /// A bit for each colour attachment that the draw writes.
+    pub color_targets: u8,
+    /// Whether there is a depth attachment.
+    pub has_depth: bool,
+}
+
+#[bitfield(u64)]
+#[derive(PartialEq, Eq, Hash, Pod, Zeroable)]
+pub struct VertexState {
+    /// The interpolators that reach the pixel shader. They take locations in order.
+    pub interpolators: u16,
+    /// Whether the next location holds the position within a point.
+    pub point_coordinates: bool,
+    #[bits(3)]
+    pub expansion: Expansion,
+    /// How many registers relative addressing can reach; 0 without it.
+    #[bits(7)]
+    pub registers: u8,
+    #[bits(6)]
+    pub first_texture: u32,
+    /// Whether x and y come divided by w.
+    pub xy_divided: bool,
+    /// Whether z does.
+    pub z_divided: bool,
+    /// Whether w comes as its reciprocal.
+    pub w_reciprocal: bool,
+    #[bits(3)]
+    pub clip_planes: usize,
+    /// Whether the planes only drop primitives that are wholly outside.
+    pub planes_cull: bool,
+    #[bits(2)]
+    pub kill: VertexKill,
+    #[bits(22)]
+    __: u32,
+}
+
+/// A variant of a vertex shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub struct VertexKey {
+    pub(crate) state: VertexState,
+    /// The variant of each of [`Shader::textures`], for the caller to fill in.
+    pub textures: [TextureVariant; MAX_TEXTURES],
+    /// The only part that depends on the device.
+    pub features: Features,
+    padding: [u16; 3],
+}
+
+impl VertexKey {
+    /// Reads the program, clip and viewport-control registers. `pixel` is absent if the draw runs
+    /// no pixel shader.
+    pub fn new(
+        registers: &RegisterFile,
+        vertex: &Shader,
+        pixel: Option<&Shader>,
+        setup: &DrawSetup,
+    ) -> Self {
+        let (clip, transform) = (registers.get::<PaClClipCntl>(), registers.get::<PaClVteCntl>());
+        let link = pixel.map(|pixel| Link::new(registers, vertex, pixel)).unwrap_or_default();
+        let planes = if clip.clip_disable() { 0 } else { clip.ucp_ena().count_ones() };
+        let kill = match (vertex.usage.misc.has(2), clip.vtx_kill_or()) {
+            (false, _) => VertexKill::Never,
+            (true, true) => VertexKill::Any,
+            (true, false) => VertexKill::All,
+        };
+        let state = VertexState::new()
+            .with_interpolators(link.interpolators)
+            .with_point_coordinates(
+                link.parameters.is_some() && setup.expansion == Expansion::Points,
+            )
+            .with_expansion(setup.expansion)
+            .with_registers(vertex.relative_reach(registers))
+            .with_first_texture(match vertex.textures() {
+                [] => 0,
+                _ => pixel.map_or(0, |pixel| pixel.textures().len() as u32),
+            })
+            .with_xy_divided(transform.vtx_xy_fmt())
+            .with_z_divided(transform.vtx_z_fmt())
+            .with_w_reciprocal(!transform.vtx_w0_fmt())
+            .with_clip_planes(planes as usize)
+            .with_planes_cull(planes > 0 && clip.ucp_cull_only_ena())
+            .with_kill(kill);
+        Self { state, features: setup.features, ..Self::zeroed() }
+    }
+
+    /// The binding of the vertex shader's first texture, which follows the pixel shader's last.
+    pub fn first_texture(&self) -> u32 {
+        self.state.first_texture()
+    }
+
+    /// The same variant for another device.
+    #[must_use]
+    pub fn with_features(self, features: Features) -> Self {
+        Self { features, ..self }
+    }
+}
+
+#[bitfield(u64)]
+#[derive(PartialEq, Eq, Hash, Pod, Zeroable)]
+pub struct PixelState {
+    /// As in the vertex shader's key.
+    pub interpolators: u16,
+    /// Those of them that are sampled at the centroid.
+    pub centroid: u16,
+    /// Whether a register starts with the pixel's position and the primitive's kind.
+    pub has_parameters: bool,
+    #[bits(4)]
+    pub parameter_register: usize,
+    #[bits(2)]
+    pub primitive: PrimitiveClass,
+    /// How many registers relative addressing can reach; 0 without it.
+    #[bits(7)]
+    pub registers: u8,
+    #[bits(4)]
+    pub color_targets: u8,
+    /// The alpha test's `CompareFunction`.
+    #[bits(3)]
+    pub alpha_test: u32,
+    pub alpha_to_coverage: bool,
+    pub writes_depth: bool,
+    /// Whether depth is stored at half its value, as a 20e4 target's is.
+    pub halves_depth: bool,
+    #[bits(8)]
+    __: u8,
+}
+
+/// A variant of a pixel shader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub struct PixelKey {
+    pub(crate) state: PixelState,
+    /// The variant of each of [`Shader::textures`], for the caller to fill in.
+    pub textures: [TextureVariant; MAX_TEXTURES],
+    /// The only part that depends on the device.
+    pub features: Features,
+    color_ranges: [u8; 4],
+    padding: u16,
+}
+
+impl PixelKey {
+    /// Reads the program, colour-control and target registers.
+    pub fn new(
+        registers: &RegisterFile,
+        vertex: &Shader,
+        pixel: &Shader,
+        setup: &DrawSetup,
+    ) -> Self {
+        let link = Link::new(registers, vertex, pixel);
+        let control = registers.get::<RbColorControl>();
+        let has_alpha = pixel.color_targets() & 1 != 0;
+        let alpha_test = match has_alpha && control.alpha_test_enable() {
+            true => control.alpha_func(),
+            false => CompareFunction::Always,
+        };
+        let targets = pixel.color_targets() & setup.color_targets;
+        let writes_depth = pixel.writes_depth() && setup.has_depth;
+        let float_depth =
+            registers.get::<RbDepthInfo>().depth_format() == DepthTargetFormat::D24FS8;
+        let state = PixelState::new()
+            .with_interpolators(link.interpolators)
+            .with_centroid(link.interpolators & centroid_mask(registers))
+            .with_has_parameters(link.parameters.is_some())
+            .with_parameter_register(link.parameters.unwrap_or(0))
+            .with_primitive(link.parameters.map_or(PrimitiveClass::Polygons, |_| setup.primitive))
+            .with_registers(pixel.relative_reach(registers))
+            .with_color_targets(targets)
+            .with_alpha_test(alpha_test.into_bits())
+            .with_alpha_to_coverage(has_alpha && control.alpha_to_mask_enable())
+            .with_writes_depth(writes_depth)
+            .with_halves_depth(writes_depth && float_depth);
+        let color_ranges = std::array::from_fn(|n| match targets >> n & 1 {
+            0 => ColorRange::Host.into_bits(),
+            _ => ColorRange::of(registers.color_info(n).color_format()).into_bits(),
+        });
+        Self { state, color_ranges, features: setup.features, ..Self::zeroed() }
+    }
+
+    /// The same variant for another device.
+    #[must_use]
+    pub fn with_features(self, features: Features) -> Self {
+        Self { features, ..self }
+    }
+
+    /// Whether the shader turns alpha into a sample mask.
+    pub fn alpha_to_coverage(&self) -> bool {
+        self.state.alpha_to_coverage()
+    }
+
+    pub(crate) fn color_range(&self, target: usize) -> ColorRange {
+        ColorRange::from_bits(self.color_ranges[target])
+    }
+}
+
+/// What a pixel shader's first registers start with.
+#[derive(Default)]
+struct Link {
+    interpolators: u16,
+    /// The register that takes the generated parameters in place of its interpolator.
+    parameters: Option<usize>,
+}
+
+impl Link {
+    fn new(registers: &RegisterFile, vertex: &Shader, pixel: &Shader) -> Self {
+        let read = pixel.usage.inputs as u16;
+        let place = registers.get::<SqContextMisc>().param_gen_pos() as usize;
+        let generated = registers.get::<SqProgramCntl>().param_gen() && place < 16;
+        let parameters = (generated && read >> place & 1 != 0).then_some(place);
+        let replaced = parameters.map_or(0, |place| 1 << place);
+        Self { interpolators: vertex.usage.interpolators & read & !replaced, parameters }
+    }
+}
+
+fn centroid_mask(registers: &RegisterFile) -> u16 {
+    let samples = registers.get::<RbSurfaceInfo>().msaa_samples();
+    match (samples, registers.get::<SqContextMisc>().sc_sample_cntl()) {
+        (MsaaSamples::X1, _) | (_, SampleControl::CentersOnly) => 0,
+        (_, SampleControl::CentroidsOnly) => u16::MAX,
+        _ => !(registers.get::<SqInterpolatorCntl>().sampling_pattern() as u16),
+    }
+}

@@ -1,0 +1,83 @@
+//! What changes from draw to draw.
+
+use bytemuck::{Pod, Zeroable};
+use xenos_emu_gpu::registers::RegisterFile;
+use xenos_emu_gpu::types::Endian;
+
+/// Where one stage's blocks start in the window, in vectors. A block that the stage's shader does
+/// not have may start anywhere.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct StageBlocks {
+    /// The runs of [`crate::FloatConstants::ranges`].
+    pub floats: u32,
+    /// The two words of each of [`crate::Shader::vertex_slots`].
+    pub vertex_fetch: u32,
+    /// The [`super::TextureParameters`] of each of [`crate::Shader::textures`].
+    pub textures: u32,
+}
+
+/// Where an expanding vertex shader finds the guest's indices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum IndexSource {
+    /// They count from 0.
+    Auto,
+    /// Guest memory, 16 bits each. The address counts bytes.
+    Guest16,
+    /// Guest memory, 32 bits each. The address counts bytes.
+    Guest32,
+    /// The buffer of staged indices. The address counts bytes too.
+    Staged,
+}
+
+/// The push constants.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct DrawParameters {
+    /// The vertex shader's blocks.
+    pub vertex: StageBlocks,
+    /// The pixel shader's blocks.
+    pub pixel: StageBlocks,
+    /// Where the [`FlowConstants`] start, in vectors.
+    pub flow: u32,
+    /// Where the [`super::SystemConstants`] start, in vectors.
+    pub system: u32,
+    pub(crate) index_source: u32,
+    pub(crate) index_address: u32,
+    pub(crate) index_endian: u32,
+    pub(crate) index_count: u32,
+}
+
+impl DrawParameters {
+    /// Says where the draw's `count` indices are. A draw that is not expanded gets them from the
+    /// host, as they lie in memory, and uses only their byte order.
+    #[inline]
+    pub fn set_indices(&mut self, source: IndexSource, address: u32, endian: Endian, count: u32) {
+        let endian = match (source, endian) {
+            (IndexSource::Guest32, _) => endian,
+            (IndexSource::Guest16, Endian::Swap8In16 | Endian::Swap8In32) => Endian::Swap8In16,
+            _ => Endian::None,
+        };
+        self.index_source = source as u32;
+        self.index_address = address;
+        self.index_endian = endian.into_bits();
+        self.index_count = count;
+    }
+}
+
+/// The boolean and loop constants, which both stages share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct FlowConstants {
+    pub(crate) bools: [u32; 8],
+    pub(crate) loops: [u32; 32],
+}
+
+impl FlowConstants {
+    /// The present values.
+    #[inline]
+    pub fn of(registers: &RegisterFile) -> Self {
+        Self { bools: *registers.bool_constants(), loops: *registers.loop_constants() }
+    }
+}

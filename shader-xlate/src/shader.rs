@@ -1,0 +1,179 @@
+//! A parsed shader, and what the draw path needs to know about it.
+
+use std::ops::Range;
+
+use xenos_emu_gpu::memory::GuestRange;
+use xenos_emu_gpu::registers::{RegisterFile, SqProgramCntl};
+use xenos_emu_gpu::types::ShaderStage;
+
+use crate::ShaderError;
+use crate::abi::TextureBinding;
+use crate::analysis::Usage;
+use crate::microcode::Program;
+use crate::stream::ExportStream;
+
+/// Unused constants are copied along when that joins two runs: a copy costs more to start than
+/// this many constants cost to move.
+const MERGED_GAP: usize = 4;
+
+/// The float constants that a shader reads, and their places in its block of the constant window.
+#[derive(Clone, Debug)]
+pub struct FloatConstants {
+    mask: [u64; 4],
+    ranges: Vec<Range<usize>>,
+    count: usize,
+}
+
+impl FloatConstants {
+    fn new(mask: [u64; 4]) -> Self {
+        let mut ranges: Vec<Range<usize>> = Vec::new();
+        for index in (0..256).filter(|index| mask[index / 64] >> (index % 64) & 1 != 0) {
+            match ranges.last_mut() {
+                Some(last) if index - last.end <= MERGED_GAP => last.end = index + 1,
+                _ => ranges.push(index..index + 1),
+            }
+        }
+        Self { mask, count: ranges.iter().map(Range::len).sum(), ranges }
+    }
+
+    /// A bit for each constant that is read: all 256 under relative addressing.
+    #[inline]
+    pub fn mask(&self) -> &[u64; 4] {
+        &self.mask
+    }
+
+    /// The runs of constants that make up the block, one after another.
+    #[inline]
+    pub fn ranges(&self) -> &[Range<usize>] {
+        &self.ranges
+    }
+
+    /// How many constants the block holds.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Where in the block a constant that is read lies.
+    pub(crate) fn place(&self, index: usize) -> usize {
+        self.ranges.iter().map(|range| index.clamp(range.start, range.end) - range.start).sum()
+    }
+}
+
+/// A vertex or pixel shader, parsed and analysed.
+#[derive(Clone, Debug)]
+pub struct Shader {
+    stage: ShaderStage,
+    words: Vec<u32>,
+    hash: u64,
+    floats: FloatConstants,
+    pub(crate) program: Program,
+    pub(crate) usage: Usage,
+}
+
+impl Shader {
+    /// Parses microcode, given as native words.
+    pub fn parse(stage: ShaderStage, words: &[u32]) -> Result<Self, ShaderError> {
+        let program = Program::parse(stage, words)?;
+        let usage = Usage::of(stage, &program)?;
+        let words = words[..program.length].to_vec();
+        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_be_bytes()).collect();
+        let hash = xxhash_rust::xxh3::xxh3_64(&bytes);
+        Ok(Self { stage, words, hash, floats: FloatConstants::new(usage.floats), program, usage })
+    }
+
+    /// Whether this is a vertex or a pixel shader.
+    #[inline]
+    pub fn stage(&self) -> ShaderStage {
+        self.stage
+    }
+
+    /// The microcode, without anything that was loaded after its last instruction.
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// The XXH3 of [`Self::words`] in the guest's byte order.
+    #[inline]
+    pub fn hash(&self) -> u64 {
+        self.hash
+    }
+
+    /// The float constants that it reads.
+    #[inline]
+    pub fn float_constants(&self) -> &FloatConstants {
+        &self.floats
+    }
+
+    /// Whether it reads a boolean or a loop constant.
+    #[inline]
+    pub fn reads_flow_constants(&self) -> bool {
+        self.usage.flow_constants
+    }
+
+    /// The vertex fetch constants that it reads, in the order of its block: two words each.
+    #[inline]
+    pub fn vertex_slots(&self) -> &[u8] {
+        &self.usage.vertex_slots
+    }
+
+    /// The textures that it samples, in the order of their descriptors and parameters.
+    #[inline]
+    pub fn textures(&self) -> &[TextureBinding] {
+        &self.usage.textures
+    }
+
+    /// A bit for each colour target that it writes.
+    #[inline]
+    pub fn color_targets(&self) -> u8 {
+        self.usage.colors
+    }
+
+    /// Whether it replaces the pixel's depth.
+    #[inline]
+    pub fn writes_depth(&self) -> bool {
+        self.usage.depth
+    }
+
+    /// Whether it can kill a pixel.
+    #[inline]
+    pub fn kills(&self) -> bool {
+        self.usage.kills
+    }
+
+    /// Whether it gives a point its size.
+    #[inline]
+    pub fn writes_point_size(&self) -> bool {
+        self.usage.misc.has(0)
+    }
+
+    /// Whether it writes guest memory.
+    #[inline]
+    pub fn exports_memory(&self) -> bool {
+        self.usage.export_elements != 0
+    }
+
+    /// How many registers its relative addressing can reach; 0 if it has none.
+    pub(crate) fn relative_reach(&self, registers: &RegisterFile) -> u8 {
+        let control = registers.get::<SqProgramCntl>();
+        match (self.usage.relative_registers, self.stage) {
+            (false, _) => 0,
+            (true, ShaderStage::Vertex) => self.usage.registers.max(control.vs_num_reg() as u8 + 1),
+            (true, ShaderStage::Pixel) => self.usage.registers.max(control.ps_num_reg() as u8 + 1),
+        }
+    }
+
+    /// The guest memory that its exports can write, given the present constants. The ranges may
+    /// repeat or overlap.
+    pub fn export_ranges<'a>(
+        &'a self,
+        registers: &'a RegisterFile,
+    ) -> impl Iterator<Item = GuestRange> + 'a {
+        let constants = registers.float_constants(self.stage);
+        let streams = self.usage.stream_constants.iter();
+        streams
+            .filter_map(|&index| ExportStream::decode(constants[usize::from(index)]))
+            .map(|stream| stream.range())
+            .filter(|range| !range.is_empty())
+    }
+}
