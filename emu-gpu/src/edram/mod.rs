@@ -16,4 +16,5 @@ pub use ownership::Ownership;
 pub use resolve::{Clear, Resolve, ResolveCopy, bound_view};
 pub use scissor::scissor;
 pub use storage::Storage;
+pub(crate) use storage::small_float;
 pub use view::{EDRAM_BYTES, TILE_COUNT, TILE_HEIGHT, TILE_WIDTH, View, sample_place};

@@ -131,7 +131,7 @@ fn fraction(number: u32, bits: u32) -> f32 {
 }
 
 /// An unsigned float whose largest exponent is an ordinary one.
-fn small_float(bits: u32, mantissa_bits: u32, bias: u32) -> f32 {
+pub(crate) fn small_float(bits: u32, mantissa_bits: u32, bias: u32) -> f32 {
     let (exponent, mantissa) = (bits >> mantissa_bits, bits & ((1 << mantissa_bits) - 1));
     let significand = mantissa | u32::from(exponent > 0) << mantissa_bits;
     significand as f32 * f32::from_bits((127 + exponent.max(1) - bias - mantissa_bits) << 23)

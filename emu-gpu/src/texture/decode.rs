@@ -4,6 +4,7 @@ use std::array;
 
 use super::layout::positions;
 use super::{Encoding, FormatInfo, Level};
+use crate::edram::small_float;
 
 impl FormatInfo {
     /// The texels of a level from its blocks, as [`super::TextureLayout::read_blocks`] gives them.
@@ -81,13 +82,6 @@ impl FormatInfo {
 
 fn field(block: u128, first: u32, width: u32) -> u32 {
     (block.unbounded_shr(first) & ((1 << width) - 1)) as u32
-}
-
-/// An unsigned float whose largest exponent is an ordinary one.
-fn small_float(bits: u32, mantissa_bits: i32, bias: i32) -> f32 {
-    let (exponent, mantissa) = (bits >> mantissa_bits, bits & ((1 << mantissa_bits) - 1));
-    let significand = mantissa | exponent.min(1) << mantissa_bits;
-    significand as f32 * 2f32.powi(exponent.max(1) as i32 - bias - mantissa_bits)
 }
 
 fn in_thirds(first: u32, second: u32, code: u32) -> u32 {

@@ -113,7 +113,7 @@ impl TextureLayout {
             let at_base = index.min(tail) == 0 && limits.first == 0;
             let (surface, stride, layers) = stored_image(&storage, index.min(tail), at_base);
             let start = if at_base { storage.base_address() } else { storage.mip_address() };
-            let size = level_size(&storage, index);
+            let size = shrink(storage.dimension(), storage.size(), index);
             let level = Level {
                 index,
                 size,
@@ -162,14 +162,10 @@ fn within_memory(offset: u64) -> Result<u32, LayoutError> {
     (offset <= u64::from(MEMORY_SIZE)).then_some(offset as u32).ok_or(LayoutError::LargerThanMemory)
 }
 
-fn level_size(storage: &TextureFetch, level: u32) -> [u32; 3] {
-    shrink(storage, storage.size(), level)
-}
-
 /// Halves a size `level` times. Layers and faces do not shrink.
-fn shrink(storage: &TextureFetch, size: [u32; 3], level: u32) -> [u32; 3] {
+pub(super) fn shrink(dimension: Dimension, size: [u32; 3], level: u32) -> [u32; 3] {
     let [width, height, depth] = size.map(|length| (length >> level).max(1));
-    [width, height, if storage.dimension() == Dimension::D3 { depth } else { size[2] }]
+    [width, height, if dimension == Dimension::D3 { depth } else { size[2] }]
 }
 
 fn in_blocks(storage: &TextureFetch, [width, height, depth]: [u32; 3]) -> [u32; 3] {
@@ -184,7 +180,7 @@ fn stored_image(storage: &TextureFetch, level: u32, at_base: bool) -> (Surface, 
     let padded = if at_base {
         [storage.pitch(), size[1], size[2]]
     } else {
-        shrink(storage, size.map(u32::next_power_of_two), level)
+        shrink(storage.dimension(), size.map(u32::next_power_of_two), level)
     };
     let [across, down, depth] = in_blocks(storage, padded);
     let block_bytes = storage.format().info().block_bytes;

@@ -2,6 +2,7 @@
 
 mod decode;
 mod fetch;
+pub mod file;
 mod format;
 mod layout;
 mod sampling;

@@ -1,0 +1,90 @@
+//! KTX2 files, plain or with their levels compressed by Zstandard.
+
+use std::io::Read;
+
+use ktx2::{Header, Index, LevelIndex, Reader, SupercompressionScheme, dfd};
+use ruzstd::decoding::StreamingDecoder;
+
+use super::{FileError, FileFormat, FileShape, TextureFile};
+use crate::texture::Dimension;
+
+pub(super) fn parse(bytes: &[u8]) -> Result<TextureFile, FileError> {
+    let reader = Reader::new(bytes)?;
+    let header = reader.header();
+    let shape = shape_of(&header)?;
+    shape.check(header.level_count.max(1))?;
+    let levels = (0..).zip(reader.levels()).map(|(index, level)| {
+        let expected = shape.level_bytes(index);
+        let texels = match header.supercompression_scheme {
+            None => Some(level.data.to_vec()),
+            Some(SupercompressionScheme::Zstandard) => inflate(level.data, expected),
+            Some(other) => return Err(FileError::Unsupported(format!("{other:?} compression"))),
+        };
+        texels.filter(|texels| texels.len() == expected).ok_or(FileError::Damaged(index))
+    });
+    Ok(TextureFile { shape, levels: levels.collect::<Result<_, _>>()? })
+}
+
+pub(super) fn write(file: &TextureFile) -> Result<Vec<u8>, FileError> {
+    let FileShape { format, dimension, size: [width, height, depth] } = file.shape;
+    let (basic, type_size) = dfd::Basic::from_format(format.ktx[0])
+        .map_err(|error| FileError::Unsupported(error.to_string()))?;
+    let descriptor = dfd::Block::Basic(basic).to_vec();
+    let index = Index {
+        dfd_byte_offset: (Header::LENGTH + file.levels.len() * LevelIndex::LENGTH) as u32,
+        dfd_byte_length: descriptor.len() as u32 + 4,
+        kvd_byte_offset: 0,
+        kvd_byte_length: 0,
+        sgd_byte_offset: 0,
+        sgd_byte_length: 0,
+    };
+    let header = Header {
+        format: Some(format.ktx[0]),
+        type_size,
+        pixel_width: width,
+        pixel_height: height,
+        pixel_depth: if dimension == Dimension::D3 { depth } else { 0 },
+        layer_count: if dimension == Dimension::D2 && depth > 1 { depth } else { 0 },
+        face_count: if dimension == Dimension::Cube { 6 } else { 1 },
+        level_count: file.levels.len() as u32,
+        supercompression_scheme: None,
+        index,
+    };
+    let mut bytes = header.as_bytes().to_vec();
+    bytes.resize(index.dfd_byte_offset as usize, 0);
+    bytes.extend(index.dfd_byte_length.to_le_bytes().iter().chain(&descriptor));
+    // The smallest level is stored first.
+    for (number, level) in file.levels.iter().enumerate().rev() {
+        bytes.resize(bytes.len().next_multiple_of(format.block_bytes.max(4) as usize), 0);
+        let (byte_offset, byte_length) = (bytes.len() as u64, level.len() as u64);
+        let entry = LevelIndex { byte_offset, byte_length, uncompressed_byte_length: byte_length };
+        let place = Header::LENGTH + number * LevelIndex::LENGTH;
+        bytes[place..place + LevelIndex::LENGTH].copy_from_slice(&entry.as_bytes());
+        bytes.extend_from_slice(level);
+    }
+    Ok(bytes)
+}
+
+fn inflate(compressed: &[u8], limit: usize) -> Option<Vec<u8>> {
+    let mut texels = Vec::new();
+    StreamingDecoder::new(compressed).ok()?.take(limit as u64).read_to_end(&mut texels).ok()?;
+    Some(texels)
+}
+
+fn shape_of(header: &Header) -> Result<FileShape, FileError> {
+    let format = header.format.and_then(FileFormat::of_ktx).ok_or_else(|| {
+        FileError::Unsupported(header.format.map_or("Basis Universal".into(), |f| format!("{f:?}")))
+    })?;
+    let layers = header.layer_count.max(1);
+    let (dimension, depth) = match (header.face_count, header.pixel_depth, layers) {
+        (1, 0, _) => (Dimension::D2, layers),
+        (1, depth, 1) => (Dimension::D3, depth),
+        (6, 0, 1) => (Dimension::Cube, 6),
+        _ => return Err(FileError::Unsupported("an array of cubes or volumes".into())),
+    };
+    Ok(FileShape {
+        format,
+        dimension,
+        size: [header.pixel_width, header.pixel_height.max(1), depth],
+    })
+}

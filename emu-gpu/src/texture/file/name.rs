@@ -1,0 +1,64 @@
+//! Names for textures that depend only on their contents. Packs rely on them: a change to the hash
+//! needs a new version in [`PREFIX`], beside this one.
+
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::memory::GuestMemory;
+use crate::texture::{Dimension, Swizzle, TextureFetch, TextureLayout};
+
+const PREFIX: &str = "v1-";
+const BGR: &str = "-bgr";
+const HASH_DIGITS: usize = 16;
+
+/// What a file's name says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TextureName {
+    /// XXH3 of the shape, the format and the base level's blocks. The address, the tiling, the
+    /// byte order, the mips and the sampler play no part.
+    pub hash: u64,
+    /// Whether the file's red and blue are the guest's z and x, so that it looks right in an editor.
+    pub bgr: bool,
+}
+
+impl TextureName {
+    /// The name of a guest texture, unless its base level is missing.
+    pub fn of(fetch: &TextureFetch, layout: &TextureLayout, memory: &GuestMemory) -> Option<Self> {
+        let base = layout.levels.first().filter(|level| level.index == 0)?;
+        let [width, height, depth] = base.size;
+        let shape = [fetch.dimension() as u32, fetch.format().base() as u32, width, height, depth];
+        let mut hasher = Xxh3::new();
+        hasher.update(shape.map(u32::to_le_bytes).as_flattened());
+        hasher.update(&layout.read_blocks(base, memory));
+        Some(Self { hash: hasher.digest(), bgr: is_bgr(fetch) })
+    }
+
+    /// Reads a file's name without its extension. Only the start and the end matter.
+    pub fn parse(stem: &str) -> Option<Self> {
+        let digits = stem.strip_prefix(PREFIX)?.get(..HASH_DIGITS)?;
+        Some(Self { hash: u64::from_str_radix(digits, 16).ok()?, bgr: stem.ends_with(BGR) })
+    }
+
+    /// The name of the dump of `fetch`, without an extension.
+    pub fn stem(&self, fetch: &TextureFetch) -> String {
+        let [width, height, depth] = fetch.size();
+        let extent = match fetch.dimension() {
+            Dimension::Cube => "-cube".into(),
+            _ if depth > 1 => format!("x{depth}"),
+            _ => String::new(),
+        };
+        let (format, order) = (fetch.format().base().name(), if self.bgr { BGR } else { "" });
+        format!("{PREFIX}{:0HASH_DIGITS$x}-{width}x{height}{extent}-{format}{order}", self.hash)
+    }
+
+    /// Puts a texel of the guest in the order of a file with this name, or the other way round.
+    pub fn reorder<T>(&self, [x, y, z, w]: [T; 4]) -> [T; 4] {
+        if self.bgr { [z, y, x, w] } else { [x, y, z, w] }
+    }
+}
+
+/// Direct3D's ARGB formats keep blue in x. Compressed blocks cannot be reordered.
+fn is_bgr(fetch: &TextureFetch) -> bool {
+    let info = fetch.format().info();
+    let swapped = fetch.swizzle().starts_with(&[Swizzle::Z, Swizzle::Y, Swizzle::X]);
+    swapped && info.components() >= 3 && !info.is_block_compressed()
+}
