@@ -2,14 +2,17 @@
 //!
 //! This crate is internal to xenos-vk and may change in any release. Hosts use `xenos-recorder`.
 
+pub mod decoder;
 pub mod edram;
 pub mod gamma;
 pub mod memory;
+pub mod pm4;
 pub mod record;
 pub mod registers;
 pub mod state;
 pub mod store;
 pub mod texture;
+pub mod trace;
 pub mod types;
 pub mod warnings;
 

@@ -126,7 +126,7 @@ impl Span {
     }
 
     #[inline]
-    fn of<T>(self, items: &[T]) -> &[T] {
+    pub(crate) fn of<T>(self, items: &[T]) -> &[T] {
         &items[self.start as usize..self.end as usize]
     }
 }
@@ -134,6 +134,9 @@ impl Span {
 /// The register changes since the record that last carried any.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Changes(pub(crate) Span);
+
+/// Bytes of a trace, which batches refer to without copying them.
+pub type SharedBytes = Arc<Vec<u8>>;
 
 /// Bytes that a batch holds or shares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -175,7 +178,7 @@ pub struct Batch {
     pub(crate) records: Vec<Record>,
     pub(crate) changes: Vec<RegisterChange>,
     pub(crate) words: Vec<u32>,
-    pub(crate) shared: Vec<Arc<[u8]>>,
+    pub(crate) shared: Vec<SharedBytes>,
 }
 
 impl Batch {

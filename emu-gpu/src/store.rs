@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::memory::GuestMemory;
-use crate::record::Store;
+use crate::record::{Batch, Record, Store};
 
 /// Guest RAM, with a count of the stores that have reached it.
 ///
@@ -34,5 +34,20 @@ impl StorePort {
         self.progress.store(2 * store.serial - 1, Ordering::Release);
         self.memory.write(store.range.start, bytes);
         self.progress.store(2 * store.serial, Ordering::Release);
+    }
+
+    /// Lands every store of a batch, for a reader that draws nothing.
+    pub fn land_all(&self, batch: &Batch) {
+        for record in batch.records() {
+            if let Record::Store(store) = record {
+                self.land(store, batch.bytes(store.bytes));
+            }
+        }
+    }
+
+    /// The serial of the last store that has landed, and whether the next is being written.
+    pub(crate) fn progress(&self) -> (u64, bool) {
+        let progress = self.progress.load(Ordering::Acquire);
+        (progress / 2, progress % 2 == 1)
     }
 }

@@ -1,0 +1,119 @@
+//! Type-3 packets: which words each one takes, and who handles it.
+
+use super::{Break, Call, Decoder};
+use crate::memory::ADDRESS_MASK;
+use crate::pm4::{Header, Opcode};
+use crate::record::Record;
+use crate::warnings::Warning;
+
+/// Why a command did not simply run.
+pub(super) enum Exit {
+    Break(Break),
+    /// The packet is skipped; the text completes "which ...".
+    Malformed(&'static str),
+}
+
+/// The first `N` words of a body in the host's byte order, and the rest as they are.
+#[inline]
+pub(super) fn split<const N: usize>(body: &[u32]) -> Result<([u32; N], &[u32]), Exit> {
+    let (words, rest) = body.split_first_chunk().ok_or(Exit::Malformed("is too short"))?;
+    Ok((words.map(u32::from_be), rest))
+}
+
+#[inline]
+fn fields<const N: usize>(body: &[u32]) -> Result<[u32; N], Exit> {
+    Ok(split(body)?.0)
+}
+
+fn set_half(bins: &mut u64, shift: u32, [half]: [u32; 1]) {
+    *bins = *bins & !(0xFFFF_FFFF << shift) | u64::from(half) << shift;
+}
+
+fn join([high, low]: [u32; 2]) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
+}
+
+impl Decoder {
+    #[inline]
+    pub(super) fn run_command(
+        &mut self,
+        header: Header,
+        opcode: Result<Opcode, u32>,
+        body: &[u32],
+    ) -> Result<(), Break> {
+        let Ok(opcode) = opcode else {
+            self.warnings.raise(Warning::UnknownPacket, || {
+                format!("skipped a packet with the unknown {header}")
+            });
+            return Ok(());
+        };
+        match self.dispatch(header, opcode, body) {
+            Ok(()) => {}
+            Err(Exit::Break(end)) => return Err(end),
+            Err(Exit::Malformed(fault)) => self.warnings.raise(Warning::MalformedPacket, || {
+                format!("skipped a {opcode:?} packet, which {fault}")
+            }),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn dispatch(&mut self, header: Header, opcode: Opcode, body: &[u32]) -> Result<(), Exit> {
+        use Opcode::*;
+        match opcode {
+            // Every visibility query is answered "visible", so the token never skips a draw.
+            DrawIndx => self.draw(split::<1>(body)?.1)?,
+            DrawIndx2 => self.draw(body)?,
+            ImLoad => self.load_shader(fields(body)?)?,
+            ImLoadImmediate => self.load_shader_immediate(body)?,
+            Swap if header.is_swap() => self.swap(fields(body)?)?,
+            Swap => return Err(Exit::Malformed("is predicated")),
+
+            SetConstant => self.set_constants(body)?,
+            SetConstant2 | SetShaderConstants => {
+                let ([first], values) = split(body)?;
+                self.write_run(first & 0xFFFF, values);
+            }
+            LoadAluConstant => self.load_constants(fields(body)?)?,
+            RegRmw => self.read_modify_write(fields(body)?),
+
+            IndirectBuffer | IndirectBufferPfd => {
+                let [address, words] = fields(body)?;
+                let call = Call { address: address & ADDRESS_MASK & !3, words: words & 0xF_FFFF };
+                return Err(Exit::Break(Break::Call(call)));
+            }
+            SetBinMask => self.state.bin_mask = join(fields(body)?),
+            SetBinSelect => self.state.bin_select = join(fields(body)?),
+            SetBinMaskLo => set_half(&mut self.state.bin_mask, 0, fields(body)?),
+            SetBinMaskHi => set_half(&mut self.state.bin_mask, 32, fields(body)?),
+            SetBinSelectLo => set_half(&mut self.state.bin_select, 0, fields(body)?),
+            SetBinSelectHi => set_half(&mut self.state.bin_select, 32, fields(body)?),
+
+            WaitRegMem => self.wait(fields(body)?)?,
+            CondWrite => self.conditional_write(fields(body)?),
+            MemWrite => {
+                let ([address], values) = split(body)?;
+                self.store(address, values.iter().map(|&value| u32::from_be(value)));
+            }
+            RegToMem => {
+                let [register, address] = fields(body)?;
+                let value = self.read_register(register);
+                self.store(address, [value]);
+            }
+            Interrupt => {
+                let [cpus] = fields(body)?;
+                self.batch.records.push(Record::Interrupt { cpus: cpus as u8 & 0x3F });
+            }
+            EventWrite => self.event(fields::<1>(body)?[0]),
+            EventWriteShd => self.fence(fields(body)?),
+            EventWriteExt => self.screen_extents(fields(body)?),
+            EventWriteZpd => self.sample_counts(fields(body)?),
+            VizQuery => self.visibility_query(fields(body)?),
+
+            // Records take effect in order and no state is cached, which is all that these ask for.
+            Nop | MeInit | WaitForIdle | WaitIbPfdComplete | InvalidateState | ContextUpdate
+            | SetShaderBases => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,126 @@
+//! Packets that give the recorder work: shader loads, draws and swaps.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::commands::{Exit, split};
+use super::{Break, Decoder, Stop};
+use crate::memory::GuestRange;
+use crate::record::{Draw, Indices, Payload, Record, ShaderLoad, Span, Swap};
+use crate::registers::{PaScVizQuery, RbModeControl, VgtDmaSize, VgtDrawInitiator, index};
+use crate::types::{EdramMode, IndexFormat, ShaderStage, SourceSelect};
+use crate::warnings::Warning;
+
+fn shader_stage(word: u32) -> Result<ShaderStage, Exit> {
+    match word & 3 {
+        0 => Ok(ShaderStage::Vertex),
+        1 => Ok(ShaderStage::Pixel),
+        _ => Err(Exit::Malformed("names no shader stage")),
+    }
+}
+
+impl Decoder {
+    #[inline]
+    pub(super) fn draw(&mut self, body: &[u32]) -> Result<(), Exit> {
+        let ([initiator], rest) = split(body)?;
+        let initiator = VgtDrawInitiator::from(initiator);
+        self.state.registers.set(initiator);
+        let indices = match initiator.source_select() {
+            SourceSelect::AutoIndex => Indices::Auto,
+            SourceSelect::Dma => self.guest_indices(initiator, split(rest)?.0),
+            SourceSelect::Immediate => self.inline_indices(initiator, rest)?,
+            SourceSelect::Reserved => return Err(Exit::Malformed("has no source of indices")),
+        };
+
+        // Such a draw only feeds a visibility query.
+        let query = self.state.registers.get::<PaScVizQuery>();
+        if query.viz_query_ena() && query.kill_pix_post_hi_z() {
+            return Ok(());
+        }
+        let draw = Draw { changes: self.claim_changes(), initiator, indices };
+        self.batch.records.push(match self.state.registers.get::<RbModeControl>().edram_mode() {
+            EdramMode::Copy => Record::Resolve(draw),
+            _ => Record::Draw(draw),
+        });
+        Ok(())
+    }
+
+    #[inline]
+    fn guest_indices(&mut self, initiator: VgtDrawInitiator, [base, size]: [u32; 2]) -> Indices {
+        let size = VgtDmaSize::from(size);
+        self.state.registers.set_word(index::VGT_DMA_BASE, base);
+        self.state.registers.set(size);
+        let index_bytes = initiator.index_size().bytes();
+        let bytes = size.num_words() * index_bytes;
+        let range = GuestRange::clamped(base & !(index_bytes - 1), bytes.into());
+        if range.len() < bytes {
+            self.warnings.raise(Warning::MalformedPacket, || {
+                format!("skipped the indices from {:#010X} that are past memory", range.start)
+            });
+        }
+        Indices::Guest { address: range.start, size: range.len(), endian: size.swap_mode() }
+    }
+
+    fn inline_indices(
+        &mut self,
+        initiator: VgtDrawInitiator,
+        words: &[u32],
+    ) -> Result<Indices, Exit> {
+        let count = initiator.num_indices() as usize;
+        if count * initiator.index_size().bytes() as usize > size_of_val(words) {
+            return Err(Exit::Malformed("holds fewer indices than it draws"));
+        }
+        let words = words.iter().map(|&word| u32::from_be(word));
+        Ok(Indices::Inline(match initiator.index_size() {
+            IndexFormat::U16 => {
+                self.push_words(words.flat_map(|word| [word & 0xFFFF, word >> 16]).take(count))
+            }
+            IndexFormat::U32 => self.push_words(words.take(count)),
+        }))
+    }
+
+    pub(super) fn load_shader(&mut self, [place, size]: [u32; 2]) -> Result<(), Exit> {
+        let stage = shader_stage(place)?;
+        let range = GuestRange::clamped(place & !3, u64::from(size & 0xFFFF) * 4);
+        let start = self.batch.words.len();
+        self.batch.words.resize(start + range.len() as usize / 4, 0);
+        self.memory.read(range.start, bytemuck::cast_slice_mut(&mut self.batch.words[start..]));
+        self.finish_load(stage, start);
+        Ok(())
+    }
+
+    pub(super) fn load_shader_immediate(&mut self, body: &[u32]) -> Result<(), Exit> {
+        let ([stage, size], words) = split(body)?;
+        let count = words.len().min(size as usize & 0xFFFF);
+        self.load_microcode(shader_stage(stage)?, &words[..count]);
+        Ok(())
+    }
+
+    pub(super) fn load_microcode(&mut self, stage: ShaderStage, words: &[u32]) {
+        let start = self.batch.words.len();
+        self.batch.words.extend_from_slice(words);
+        self.finish_load(stage, start);
+    }
+
+    /// Records the batch's words from `start` as microcode, unless the stage has them already.
+    fn finish_load(&mut self, stage: ShaderStage, start: usize) {
+        let hash = xxh3_64(bytemuck::cast_slice(&self.batch.words[start..]));
+        if self.microcode_hashes[stage as usize].replace(hash) == Some(hash) {
+            return self.batch.words.truncate(start);
+        }
+        let microcode = Span::new(start..self.batch.words.len());
+        self.batch_microcode[stage as usize] = Some(microcode);
+        self.batch.records.push(Record::LoadShader(ShaderLoad { stage, hash, microcode }));
+    }
+
+    pub(super) fn swap(&mut self, [_, _, width, height]: [u32; 4]) -> Result<(), Exit> {
+        if std::mem::take(&mut self.gamma_changed) {
+            let ramp: [u32; 640] = bytemuck::cast(self.state.gamma.ramp);
+            let payload = Payload::Words(self.push_words(ramp));
+            self.batch.records.push(Record::GammaRamp(payload));
+        }
+        let changes = self.claim_changes();
+        self.batch.records.push(Record::Swap(Swap { changes, width, height }));
+        self.state.counter = self.state.counter.wrapping_add(1);
+        Err(Exit::Break(Break::Stop(Stop::BatchReady)))
+    }
+}

@@ -1,0 +1,136 @@
+//! Packets through which the guest and the GPU hear from each other: waits, fences and queries.
+
+use super::commands::Exit;
+use super::{Break, Decoder, Stop};
+use crate::memory::{ADDRESS_MASK, GuestRange};
+use crate::record::{Origin, Payload, Record, SharedBytes, Store};
+use crate::registers::{self, index};
+use crate::types::Endian;
+use crate::warnings::Warning;
+
+const POLLS_MEMORY: u32 = 1 << 4;
+const WRITES_MEMORY: u32 = 1 << 8;
+const FENCE_WRITES_COUNTER: u32 = 1 << 31;
+const ENDS_QUERY: u32 = 1 << 8;
+const EVENT_QUERY_START: u32 = 7;
+const EVENT_QUERY_END: u32 = 8;
+
+/// The least and greatest x, y and z that draws touched, as 16-bit pairs, with x and y in eights of
+/// pixels. We answer with the largest surface, so that the guest culls nothing from any band.
+const WHOLE_SCREEN_EXTENTS: [u32; 3] = [(8192 / 8) << 16, (8192 / 8) << 16, 1 << 16];
+
+/// Packets give a byte order in the low bits of an address.
+fn endian_of(address: u32) -> Endian {
+    Endian::from_bits(address & 3)
+}
+
+impl Decoder {
+    /// Stores words from an address that carries their byte order.
+    pub(super) fn store(&mut self, address: u32, values: impl IntoIterator<Item = u32>) {
+        let endian = endian_of(address);
+        let span = self.push_words(values.into_iter().map(|value| endian.swap(value).to_le()));
+        let bytes: &[u8] = bytemuck::cast_slice(span.of(&self.batch.words));
+        let range = GuestRange::clamped(address & !3, bytes.len() as u64);
+        if (range.len() as usize) < bytes.len() {
+            self.warnings.raise(Warning::MalformedPacket, || {
+                format!("skipped the part of a write to {:#010X} that is past memory", range.start)
+            });
+        }
+        let serial = self.memory.push(range, bytes);
+        let store = Store { range, bytes: Payload::Words(span), origin: Origin::Gpu, serial };
+        self.batch.records.push(Record::Store(store));
+    }
+
+    /// Writes a trace's memory record, in order with the draws.
+    pub fn load_memory(&mut self, address: u32, bytes: &SharedBytes) {
+        let range = GuestRange::clamped(address, bytes.len() as u64);
+        let serial = self.memory.push_shared(range, bytes.clone());
+        let store = Store { range, bytes: self.share(bytes), origin: Origin::Trace, serial };
+        self.batch.records.push(Record::Store(store));
+    }
+
+    fn poll(&mut self, [control, source, reference, mask]: [u32; 4]) -> bool {
+        let value = mask
+            & if control & POLLS_MEMORY != 0 {
+                endian_of(source).swap(self.memory.read_word(source))
+            } else {
+                self.read_register(source)
+            };
+        match control & 7 {
+            0 => false,
+            1 => value < reference,
+            2 => value <= reference,
+            3 => value == reference,
+            4 => value != reference,
+            5 => value >= reference,
+            6 => value > reference,
+            _ => true,
+        }
+    }
+
+    pub(super) fn wait(&mut self, test: [u32; 4]) -> Result<(), Exit> {
+        let abandon = std::mem::take(&mut self.abandon_wait);
+        if self.poll(test) {
+            return Ok(());
+        }
+        let [control, source, ..] = test;
+        let on_memory = control & POLLS_MEMORY != 0;
+        if !abandon {
+            let stop = if on_memory { Stop::WaitingForMemory } else { Stop::WaitingForRegister };
+            return Err(Exit::Break(Break::Stop(stop)));
+        }
+        self.warnings.raise(Warning::AbandonedWait, || {
+            let place = if on_memory {
+                format!("memory at {:#010X}", source & ADDRESS_MASK & !3)
+            } else {
+                format!("register {}", registers::name(source))
+            };
+            format!("skipped a wait for {place}, which nothing in the trace satisfies")
+        });
+        Ok(())
+    }
+
+    pub(super) fn conditional_write(&mut self, [test @ .., destination, value]: [u32; 6]) {
+        if !self.poll(test) {
+            return;
+        }
+        if test[0] & WRITES_MEMORY != 0 {
+            self.store(destination, [value]);
+        } else {
+            self.write_register(destination, value);
+        }
+    }
+
+    pub(super) fn event(&mut self, initiator: u32) {
+        self.state.registers.set_word(index::VGT_EVENT_INITIATOR, initiator & 0x3F);
+    }
+
+    pub(super) fn fence(&mut self, [initiator, address, value]: [u32; 3]) {
+        self.event(initiator);
+        let value = if initiator & FENCE_WRITES_COUNTER != 0 { self.state.counter } else { value };
+        self.store(address, [value]);
+    }
+
+    pub(super) fn screen_extents(&mut self, [initiator, address]: [u32; 2]) {
+        self.event(initiator);
+        self.store(address, WHOLE_SCREEN_EXTENTS);
+    }
+
+    pub(super) fn sample_counts(&mut self, [initiator]: [u32; 1]) {
+        self.event(initiator);
+        let address = self.state.registers.word(index::RB_SAMPLE_COUNT_ADDR) & ADDRESS_MASK & !3;
+        self.batch.records.push(Record::SampleCount { address });
+    }
+
+    /// Visibility queries only let the hardware skip draws, so "visible" is always a right answer.
+    pub(super) fn visibility_query(&mut self, [control]: [u32; 1]) {
+        if control & ENDS_QUERY == 0 {
+            return self.event(EVENT_QUERY_START);
+        }
+        self.event(EVENT_QUERY_END);
+        let query = control & 0x3F;
+        let status = index::PA_SC_VIZ_QUERY_STATUS_0 + query / 32;
+        let registers = &mut self.state.registers;
+        registers.set_word(status, registers.word(status) | 1 << (query % 32));
+    }
+}

@@ -1,0 +1,232 @@
+//! The command processor: PM4 packets in, records out.
+//!
+//! The decoder never blocks and calls nobody. [`Decoder::decode`] runs until it needs something
+//! and says what, so that its caller decides how to wait, and can pause it between any two packets.
+
+mod bulk;
+mod calls;
+mod commands;
+mod draws;
+mod events;
+mod overlay;
+mod state;
+#[cfg(test)]
+mod tests;
+mod writes;
+
+pub use bulk::Bulk;
+pub use calls::{MAX_CALL_DEPTH, MAX_CALL_WORDS};
+pub use state::{Call, DecoderState};
+
+use crate::pm4::{Header, Kind};
+use crate::record::{Batch, Changes, Payload, Record, SharedBytes, Span};
+use crate::store::StorePort;
+use crate::warnings::Warnings;
+use overlay::Overlay;
+
+/// A batch is full when it reaches one of these. Each handover may wake a thread, which costs as
+/// much as dozens of draws; a batch that outgrew the cache would cost more.
+const BATCH_RECORDS: usize = 1024;
+const BATCH_CHANGES: usize = 12 * 1024;
+const BATCH_WORDS: usize = 96 * 1024;
+
+/// Why [`Decoder::decode`] returned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// No whole packet is left.
+    Starved,
+    /// The batch is full or ends a frame: take it.
+    BatchReady,
+    /// The next packet waits for a register. Decode it again to test again.
+    WaitingForRegister,
+    /// The next packet waits for a word of memory. Decode it again to test again.
+    WaitingForMemory,
+}
+
+/// Why a run of packets ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Break {
+    Stop(Stop),
+    /// The last packet called an indirect buffer.
+    Call(Call),
+}
+
+/// Turns packets into records.
+pub struct Decoder {
+    state: DecoderState,
+    batch: Batch,
+    /// The first of the batch's changes that no record carries yet.
+    unclaimed_changes: usize,
+    /// Each stage's microcode, if the batch has newer than `state`.
+    batch_microcode: [Option<Span>; 2],
+    microcode_hashes: [Option<u64>; 2],
+    gamma_changed: bool,
+    abandon_wait: bool,
+    /// How many more words of indirect buffers the outermost call may run.
+    call_budget: u32,
+    /// A copy of part of the innermost indirect buffer.
+    window: Vec<u32>,
+    /// A copy of constants on their way from memory.
+    constants: Vec<u32>,
+    memory: Overlay,
+    bulk: Bulk,
+    warnings: Warnings,
+}
+
+impl Decoder {
+    /// A decoder in the state after reset. Its stores must land through a clone of `port`.
+    pub fn new(port: StorePort, warnings: Warnings) -> Self {
+        Self {
+            state: DecoderState::default(),
+            batch: Batch::default(),
+            unclaimed_changes: 0,
+            batch_microcode: [None; 2],
+            microcode_hashes: [None; 2],
+            gamma_changed: true,
+            abandon_wait: false,
+            call_budget: MAX_CALL_WORDS,
+            window: Vec::new(),
+            constants: vec![0; writes::MAX_LOADED_CONSTANTS],
+            memory: Overlay::new(port),
+            bulk: Bulk::detect(),
+            warnings,
+        }
+    }
+
+    /// Chooses the implementation of register runs, which is otherwise the fastest.
+    pub fn with_bulk(self, bulk: Bulk) -> Self {
+        Self { bulk, ..self }
+    }
+
+    /// Where the decoder reports a bad stream.
+    pub fn warnings(&self) -> &Warnings {
+        &self.warnings
+    }
+
+    /// Finishes any indirect buffer in progress, then takes whole packets of big-endian words off
+    /// the front of `words`.
+    pub fn decode(&mut self, words: &mut &[u32]) -> Stop {
+        loop {
+            let end = if self.is_in_call() { self.run_call() } else { Some(self.run(words)) };
+            match end {
+                Some(Break::Stop(stop)) => return stop,
+                Some(Break::Call(call)) => self.enter(call),
+                None => {}
+            }
+        }
+    }
+
+    fn run(&mut self, words: &mut &[u32]) -> Break {
+        loop {
+            let registers = self.state.registers.padded_words_mut();
+            let changes = &mut self.batch.changes;
+            *words = &words[self.bulk.write_packets(registers, changes, BATCH_CHANGES, words)..];
+            if let Err(end) = self.run_other_packets(words) {
+                return end;
+            }
+        }
+    }
+
+    /// Runs packets until one that the bulk path takes.
+    #[inline]
+    fn run_other_packets(&mut self, words: &mut &[u32]) -> Result<(), Break> {
+        const STARVED: Break = Break::Stop(Stop::Starved);
+        loop {
+            if self.is_batch_full() {
+                return Err(Break::Stop(Stop::BatchReady));
+            }
+            let header = Header::from_raw(*words.first().ok_or(STARVED)?);
+            let (packet, rest) = words.split_at_checked(header.packet_words()).ok_or(STARVED)?;
+            if header.plain_run().is_some() {
+                return Ok(());
+            }
+            let result = self.run_packet(header, &packet[1..]);
+            if !matches!(
+                result,
+                Err(Break::Stop(Stop::WaitingForRegister | Stop::WaitingForMemory))
+            ) {
+                *words = rest;
+            }
+            result?;
+        }
+    }
+
+    #[inline]
+    fn run_packet(&mut self, header: Header, body: &[u32]) -> Result<(), Break> {
+        match header.kind() {
+            Kind::Registers { first, repeat } => self.write_each(first, u32::from(!repeat), body),
+            Kind::RegisterPair(registers) => {
+                for (register, &value) in registers.into_iter().zip(body) {
+                    self.write_register(register, u32::from_be(value));
+                }
+            }
+            Kind::Filler => {}
+            Kind::Command { opcode, predicated } => {
+                if !predicated || self.state.bin_mask & self.state.bin_select != 0 {
+                    return self.run_command(header, opcode, body);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the batch should be taken before anything more is added.
+    #[inline]
+    pub fn is_batch_full(&self) -> bool {
+        self.batch.records.len() >= BATCH_RECORDS
+            || self.batch.changes.len() >= BATCH_CHANGES
+            || self.batch.words.len() >= BATCH_WORDS
+    }
+
+    /// Whether taking the batch would give anything.
+    pub fn has_records(&self) -> bool {
+        !self.batch.is_empty() || !self.batch.changes.is_empty()
+    }
+
+    /// Exchanges the records so far for `batch`, whose contents are dropped and memory reused.
+    pub fn take_batch(&mut self, batch: &mut Batch) {
+        if self.unclaimed_changes < self.batch.changes.len() {
+            let changes = self.claim_changes();
+            self.batch.records.push(Record::Registers(changes));
+        }
+        self.keep_microcode();
+        self.memory.retire();
+        self.unclaimed_changes = 0;
+        batch.clear();
+        std::mem::swap(&mut self.batch, batch);
+    }
+
+    /// Makes the wait that stopped the decoder pass, with a warning if it is still unmet.
+    pub fn abandon_wait(&mut self) {
+        self.abandon_wait = true;
+    }
+
+    /// Adds vertical blanks to the counter that a fence can write.
+    pub fn count_vblanks(&mut self, count: u32) {
+        self.state.counter = self.state.counter.wrapping_add(count);
+    }
+
+    /// Replaces all of EDRAM, in order with the draws.
+    pub fn load_edram(&mut self, snapshot: &SharedBytes) {
+        let payload = self.share(snapshot);
+        self.batch.records.push(Record::EdramSnapshot(payload));
+    }
+
+    #[inline]
+    fn claim_changes(&mut self) -> Changes {
+        let end = self.batch.changes.len();
+        Changes(Span::new(std::mem::replace(&mut self.unclaimed_changes, end)..end))
+    }
+
+    #[inline]
+    fn push_words(&mut self, words: impl IntoIterator<Item = u32>) -> Span {
+        let start = self.batch.words.len();
+        self.batch.words.extend(words);
+        Span::new(start..self.batch.words.len())
+    }
+
+    fn share(&mut self, bytes: &SharedBytes) -> Payload {
+        self.batch.shared.push(bytes.clone());
+        Payload::Shared(self.batch.shared.len() as u32 - 1)
+    }
+}

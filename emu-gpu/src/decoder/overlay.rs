@@ -1,0 +1,130 @@
+//! Guest memory as the decoder must see it: with its own stores, also those still on their way.
+
+use std::collections::VecDeque;
+
+use crate::memory::{GuestRange, PAGE_COUNT};
+use crate::record::SharedBytes;
+use crate::store::StorePort;
+
+/// The longest store that is kept without an allocation. Fences and extents fit.
+const SHORT_BYTES: usize = 16;
+
+#[derive(Debug)]
+enum Bytes {
+    Short([u8; SHORT_BYTES]),
+    Long(SharedBytes),
+}
+
+#[derive(Debug)]
+struct Pending {
+    range: GuestRange,
+    bytes: Bytes,
+}
+
+impl Pending {
+    /// Copies the part of the store that lies in `range` over `bytes`, which hold that range.
+    fn patch(&self, range: GuestRange, bytes: &mut [u8]) {
+        let shared = self.range.intersection(range);
+        if shared.is_empty() {
+            return;
+        }
+        let source: &[u8] = match &self.bytes {
+            Bytes::Short(bytes) => bytes,
+            Bytes::Long(bytes) => bytes,
+        };
+        let within = |outer: GuestRange| {
+            (shared.start - outer.start) as usize..(shared.end - outer.start) as usize
+        };
+        bytes[within(range)].copy_from_slice(&source[within(self.range)]);
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Overlay {
+    port: StorePort,
+    /// The stores after `landed`, in order.
+    pending: VecDeque<Pending>,
+    /// The serial of the last store that we know to have landed.
+    landed: u64,
+    /// For each page, the serial of the last store to it.
+    last_store: Box<[u64]>,
+}
+
+impl Overlay {
+    pub(super) fn new(port: StorePort) -> Self {
+        let last_store = bytemuck::zeroed_slice_box(PAGE_COUNT as usize);
+        Self { landed: port.progress().0, port, pending: VecDeque::new(), last_store }
+    }
+
+    /// Remembers a store, and returns its serial.
+    pub(super) fn push(&mut self, range: GuestRange, bytes: &[u8]) -> u64 {
+        let mut short = [0; SHORT_BYTES];
+        let Some(start) = short.get_mut(..bytes.len()) else {
+            return self.push_shared(range, SharedBytes::new(bytes.to_vec()));
+        };
+        start.copy_from_slice(bytes);
+        self.push_pending(Pending { range, bytes: Bytes::Short(short) })
+    }
+
+    /// The same, without a copy.
+    pub(super) fn push_shared(&mut self, range: GuestRange, bytes: SharedBytes) -> u64 {
+        self.push_pending(Pending { range, bytes: Bytes::Long(bytes) })
+    }
+
+    fn push_pending(&mut self, store: Pending) -> u64 {
+        let serial = self.landed + self.pending.len() as u64 + 1;
+        store.range.pages().for_each(|page| self.last_store[page as usize] = serial);
+        self.pending.push_back(store);
+        serial
+    }
+
+    /// Forgets the stores that have landed.
+    pub(super) fn retire(&mut self) {
+        let landed = loop {
+            // A guest may see a fence, and overwrite it, before it is counted as landed. Laying the
+            // fence over that write would undo it.
+            let (landed, writing) = self.port.progress();
+            let next = self.pending.get((landed - self.landed) as usize);
+            if !writing || next.is_some_and(|store| store.range.len() as usize > SHORT_BYTES) {
+                break landed;
+            }
+            std::thread::yield_now();
+        };
+        self.pending.drain(..(landed - self.landed) as usize);
+        self.landed = landed;
+    }
+
+    #[inline]
+    pub(super) fn read(&mut self, address: u32, bytes: &mut [u8]) {
+        let range = GuestRange::clamped(address, bytes.len() as u64);
+        let last = range.pages().map(|page| self.last_store[page as usize]).max().unwrap_or(0);
+        if last <= self.landed {
+            self.port.memory().read(address, bytes);
+        } else {
+            self.read_through_stores(range, last, bytes);
+        }
+    }
+
+    fn read_through_stores(&mut self, range: GuestRange, last: u64, bytes: &mut [u8]) {
+        self.retire();
+        self.port.memory().read(range.start, bytes);
+        let end = last.saturating_sub(self.landed) as usize;
+        // A trace stores what a packet reads just before it, so this search is usually one step.
+        let covering = self.pending.range(..end).rposition(|store| store.range.contains(range));
+        for store in self.pending.range(covering.unwrap_or(0)..end) {
+            store.patch(range, bytes);
+        }
+    }
+
+    /// Reads an aligned word that the guest may be writing, as a little-endian number.
+    pub(super) fn read_word(&mut self, address: u32) -> u32 {
+        let range = GuestRange::clamped(address & !3, 4);
+        self.retire();
+        let mut bytes = self.port.memory().read_word(address).to_le_bytes();
+        let last = self.last_store[range.pages().start as usize];
+        for store in self.pending.range(..last.saturating_sub(self.landed) as usize) {
+            store.patch(range, &mut bytes);
+        }
+        u32::from_le_bytes(bytes)
+    }
+}

@@ -1,0 +1,109 @@
+//! Everything that the decoder remembers between packets, for captures and save states.
+
+use super::{Decoder, MAX_CALL_DEPTH, MAX_CALL_WORDS};
+use crate::gamma::GammaPort;
+use crate::registers::{RegisterFile, index};
+use crate::types::ShaderStage;
+
+/// What is left of an indirect buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Call {
+    /// The address of the next packet.
+    pub address: u32,
+    /// The words from there to the end.
+    pub words: u32,
+}
+
+/// The command processor's state.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DecoderState {
+    /// Every register.
+    pub registers: RegisterFile,
+    /// The bins that predicated packets touch.
+    pub bin_mask: u64,
+    /// The bins that are being drawn.
+    pub bin_select: u64,
+    /// The gamma ramps.
+    pub gamma: GammaPort,
+    /// The vertex and the pixel shader, as big-endian words; empty before the first load.
+    pub microcode: [Vec<u32>; 2],
+    /// Swaps and vertical blanks so far.
+    pub counter: u32,
+    /// The indirect buffers in progress, outermost first.
+    pub calls: Vec<Call>,
+}
+
+impl Default for DecoderState {
+    fn default() -> Self {
+        let mut registers = RegisterFile::new();
+        registers.set_word(index::DC_LUT_WRITE_EN_MASK, 0b111);
+        Self {
+            registers,
+            bin_mask: u32::MAX.into(),
+            bin_select: u32::MAX.into(),
+            gamma: GammaPort::default(),
+            microcode: Default::default(),
+            counter: 0,
+            calls: Vec::new(),
+        }
+    }
+}
+
+impl Decoder {
+    /// The registers, as of the last packet.
+    pub fn registers(&self) -> &RegisterFile {
+        &self.state.registers
+    }
+
+    /// The state as of the last packet.
+    pub fn state(&mut self) -> &DecoderState {
+        self.keep_microcode();
+        &self.state
+    }
+
+    /// Takes on a state, and adds the records that bring the recorder to it.
+    pub fn restore(&mut self, state: &DecoderState) {
+        self.restore_registers(0, state.registers.words());
+        self.restore_gamma(&state.gamma);
+        for stage in [ShaderStage::Vertex, ShaderStage::Pixel] {
+            let microcode = &state.microcode[stage as usize];
+            if !microcode.is_empty() || self.microcode_hashes[stage as usize].is_some() {
+                self.load_microcode(stage, microcode);
+            }
+        }
+        self.state.bin_mask = state.bin_mask;
+        self.state.bin_select = state.bin_select;
+        self.state.counter = state.counter;
+        self.state.calls = state.calls.iter().take(MAX_CALL_DEPTH).copied().collect();
+        self.call_budget = MAX_CALL_WORDS;
+        self.abandon_wait = false;
+    }
+
+    /// Sets registers from `first` to native `values`, without the side effects of a write.
+    pub fn restore_registers(&mut self, first: u32, values: &[u32]) {
+        let values = &values[..values.len().min(index::COUNT.saturating_sub(first) as usize)];
+        let control = values.len().min(index::RB_SURFACE_INFO.saturating_sub(first) as usize);
+        for (register, &value) in (first..index::COUNT).zip(&values[..control]) {
+            self.state.registers.set_word(register, value);
+        }
+        if control < values.len() {
+            let drawing: Vec<u32> = values[control..].iter().map(|value| value.to_be()).collect();
+            self.write_run(first + control as u32, &drawing);
+        }
+    }
+
+    /// Replaces the gamma ramps.
+    pub fn restore_gamma(&mut self, gamma: &GammaPort) {
+        self.gamma_changed |= self.state.gamma.ramp != gamma.ramp;
+        self.state.gamma = *gamma;
+    }
+
+    /// Copies microcode out of the batch: once a batch, where once a load would be felt.
+    pub(super) fn keep_microcode(&mut self) {
+        for (kept, span) in self.state.microcode.iter_mut().zip(&mut self.batch_microcode) {
+            if let Some(span) = span.take() {
+                span.of(&self.batch.words).clone_into(kept);
+            }
+        }
+    }
+}
