@@ -17,3 +17,10 @@ pub mod types;
 pub mod warnings;
 
 pub use registers::RegisterFile;
+
+/// Property tests that try the same `cases` on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(360), failure_persistence: None, ..Config::default() }
+}

@@ -1,6 +1,6 @@
 //! The recorder's copy of the registers, and what has changed in it.
 
-use crate::record::{Batch, Changes, Draw, RegisterChange};
+use crate::record::{Batch, Changes, Draw, Record, RegisterChange};
 use crate::registers::RegisterFile;
 use crate::registers::index::*;
 use crate::types::ShaderStage;
@@ -108,6 +108,16 @@ impl GpuState {
     /// The state before the first record.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Applies the changes that any record carries.
+    pub fn apply_record(&mut self, batch: &Batch, record: &Record) {
+        match record {
+            Record::Draw(draw) | Record::Resolve(draw) => self.apply_draw(batch, draw),
+            Record::Registers(changes) => self.apply(batch, *changes),
+            Record::Swap(swap) => self.apply(batch, swap.changes),
+            _ => {}
+        }
     }
 
     /// Applies a draw's or resolve's changes, and sets `VGT_DRAW_INITIATOR`.

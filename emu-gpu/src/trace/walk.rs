@@ -38,12 +38,9 @@ impl<F: FnMut(Visit<'_>) -> ControlFlow<()>> Consumer for Walker<F> {
         let Self { port, batch, state, visit } = self;
         decoder.take_batch(batch);
         for record in batch.records() {
-            match record {
-                Record::Draw(draw) | Record::Resolve(draw) => state.apply_draw(batch, draw),
-                Record::Registers(changes) => state.apply(batch, *changes),
-                Record::Swap(swap) => state.apply(batch, swap.changes),
-                Record::Store(store) => port.land(store, batch.bytes(store.bytes)),
-                _ => {}
+            state.apply_record(batch, record);
+            if let Record::Store(store) = record {
+                port.land(store, batch.bytes(store.bytes));
             }
             let flow = visit(Visit { record, batch, state, memory: port.memory() });
             flow.continue_value().ok_or(())?;
