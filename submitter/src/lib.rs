@@ -1,1 +1,50 @@
 //! The Vulkan device, host command stream and submission thread of xenos-vk.
+//!
+//! This crate knows nothing of the Xenos. It is internal: only `xenos-recorder` is a promise.
+//!
+//! ```text
+//! Encoder ─ streams ─▶ submitter thread ─ submissions ─▶ completion thread
+//! hazards, barriers    driver calls, present             queries, callbacks, destruction
+//! ```
+//!
+//! A [`Device`] has one [`Encoder`]. Dropping a resource is always safe: it is destroyed once the
+//! GPU has finished everything that was recorded before the drop.
+
+mod device;
+mod encoder;
+mod error;
+mod format;
+mod pipeline;
+mod probe;
+mod rect;
+mod resource;
+mod state;
+mod stream;
+mod submit;
+mod timeline;
+
+pub use ash::{self, vk};
+
+pub use device::{
+    Capabilities, Device, DeviceInfo, DeviceOptions, Fallback, MemoryUse, MessageSink, Workarounds,
+};
+pub use encoder::{
+    Access, Attachments, BarrierReason, ClearValue, Counts, Dispatch, Encoder, EncoderOptions,
+    FailureHook, ImageRegion, Pass, RenderingEnd, RenderingId, Ring, ThreadHook,
+};
+pub use error::{Error, Result};
+pub use format::TexelBlock;
+pub use pipeline::{
+    Binding, BindingKind, Blend, ColorTarget, DescriptorSet, GraphicsDesc, Layout,
+    MAX_COLOR_TARGETS, MAX_PUSH_BYTES, PipelineCache, PipelinePromise, PipelineSlot, ShaderCode,
+    Texture,
+};
+#[doc(hidden)]
+pub use probe::{Fault, Probe};
+pub use rect::Rect;
+pub use resource::{
+    Buffer, BufferRange, BufferView, Image, ImageDesc, ImageView, Memory, Sampler, ViewDesc,
+};
+pub use state::{DepthBias, DepthStencil, Raster, StencilFace};
+pub use submit::{PipelineStatistics, QueryResult, Totals};
+pub use timeline::Serial;

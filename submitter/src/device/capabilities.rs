@@ -1,0 +1,134 @@
+//! What a device has beyond the base of Vulkan 1.3, and how to do without it.
+
+use std::fmt;
+use std::str::FromStr;
+
+macro_rules! capabilities {
+    ($($(#[$doc:meta])* $field:ident, $fallback:ident;)*) => {
+        /// What is enabled on a device. Each flag has a [`Fallback`] of its name that clears it.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        pub struct Capabilities {
+            $($(#[$doc])* pub $field: bool,)*
+            /// Whether the device can present to windows.
+            pub swapchain: bool,
+            /// The most textures in a draw's layout.
+            pub max_textures: u32,
+            /// The most descriptors that can be pushed. Larger layouts use descriptor sets.
+            pub max_push_descriptors: u32,
+            /// The most samplers with a custom border colour.
+            pub max_custom_borders: u32,
+            /// The size of the largest buffer.
+            pub max_buffer_size: u64,
+            /// The bits of a timestamp that count.
+            pub timestamp_bits: u32,
+        }
+
+        /// A capability to do without.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Fallback {
+            $(#[doc = concat!("Clears [`Capabilities::", stringify!($field), "`].")] $fallback,)*
+        }
+
+        impl Fallback {
+            /// Every fallback.
+            pub const ALL: &[Self] = &[$(Self::$fallback),*];
+
+            /// The name of the capability that it clears.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$fallback => stringify!($field),)*
+                }
+            }
+
+            pub(super) fn force(self, capabilities: &mut Capabilities) {
+                match self {
+                    $(Self::$fallback => capabilities.$field = false,)*
+                }
+            }
+        }
+    };
+}
+
+capabilities! {
+    /// Each colour target blends in its own way. Otherwise all take the first one's state.
+    independent_blend, IndependentBlend;
+    /// Depth can be clamped instead of clipped.
+    depth_clamp, DepthClamp;
+    /// A polygon offset can have a limit.
+    depth_bias_clamp, DepthBiasClamp;
+    /// Polygons can be drawn as lines.
+    fill_mode, FillMode;
+    /// Polygons can be drawn as points.
+    point_polygons, PointPolygons;
+    /// Shaders can write clip distances.
+    clip_distance, ClipDistance;
+    /// Shaders can write cull distances.
+    cull_distance, CullDistance;
+    /// Vertex shaders can write buffers.
+    vertex_stores, VertexStores;
+    /// Fragment shaders can write buffers.
+    fragment_stores, FragmentStores;
+    /// Fragment shaders can run once a sample.
+    sample_rate_shading, SampleRateShading;
+    /// Samplers can filter anisotropically.
+    anisotropy, Anisotropy;
+    /// The BC formats can be sampled.
+    block_compression, BlockCompression;
+    /// Samplers can mirror once and then clamp.
+    mirror_clamp, MirrorClamp;
+    /// Samplers can have any border colour, without naming a format.
+    custom_border, CustomBorder;
+    /// A border colour goes through the view's swizzle, without the sampler naming it.
+    border_swizzle, BorderSwizzle;
+    /// Samplers can stop at the edges of a cube's faces.
+    non_seamless_cube, NonSeamlessCube;
+    /// Occlusion queries count samples exactly. Otherwise they tell only zero from more.
+    precise_occlusion, PreciseOcclusion;
+    /// Indices use all 32 bits. Otherwise the limit `max_draw_indexed_index_value` holds.
+    full_index_range, FullIndexRange;
+    /// Primitive restart works in lists too.
+    list_restart, ListRestart;
+    /// Triangle fans can be drawn.
+    triangle_fans, TriangleFans;
+    /// A killed fragment can go on as a helper.
+    demote, Demote;
+    /// Fragment shaders can write the stencil reference.
+    stencil_export, StencilExport;
+    /// Descriptors go straight into the command buffer. Otherwise sets are allocated.
+    push_descriptors, PushDescriptors;
+    /// A pipeline can shade 2x2 pixels at once.
+    shading_rate, ShadingRate;
+    /// Shader invocations can be counted.
+    pipeline_statistics, PipelineStatistics;
+    /// The queue can write timestamps.
+    timestamps, Timestamps;
+    /// Shaders can keep signed zeros, infinities and NaNs in 32-bit floats.
+    signed_zero_inf_nan, SignedZeroInfNan;
+    /// Shaders can flush 32-bit denormals to zero.
+    flush_denormals, FlushDenormals;
+    /// Storage images can have the narrow and packed formats.
+    extended_storage_formats, ExtendedStorageFormats;
+    /// Image views can swizzle.
+    view_swizzle, ViewSwizzle;
+    /// Image views can have a format with other components than the image's.
+    view_reinterpretation, ViewReinterpretation;
+    /// Colour can be blended by the constant's alpha.
+    constant_alpha_blend, ConstantAlphaBlend;
+    /// Front and back faces can have different stencil masks and references.
+    separate_stencil_masks, SeparateStencilMasks;
+}
+
+impl fmt::Display for Fallback {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+impl FromStr for Fallback {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.iter().copied().find(|fallback| fallback.name() == name);
+        found.ok_or_else(|| format!("there is no fallback named {name:?}"))
+    }
+}

@@ -1,0 +1,208 @@
+//! Between Vulkan's feature structures and [`Capabilities`].
+
+use ash::{ext, khr, vk};
+
+use super::instance::Instance;
+use super::selection::Adapter;
+use crate::error::During;
+use crate::{Capabilities, Result};
+
+/// Every feature structure that matters here, to query or to enable.
+#[derive(Default)]
+struct Features {
+    core: vk::PhysicalDeviceFeatures,
+    v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    v13: vk::PhysicalDeviceVulkan13Features<'static>,
+    border: vk::PhysicalDeviceCustomBorderColorFeaturesEXT<'static>,
+    swizzle: vk::PhysicalDeviceBorderColorSwizzleFeaturesEXT<'static>,
+    cube: vk::PhysicalDeviceNonSeamlessCubeMapFeaturesEXT<'static>,
+    restart: vk::PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT<'static>,
+    rate: vk::PhysicalDeviceFragmentShadingRateFeaturesKHR<'static>,
+    portable: vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>,
+}
+
+impl Features {
+    /// Links the structures whose extensions pass `has`.
+    fn chain(&mut self, has: impl Fn(&std::ffi::CStr) -> bool) -> vk::PhysicalDeviceFeatures2<'_> {
+        let mut chain = vk::PhysicalDeviceFeatures2::default()
+            .features(self.core)
+            .push_next(&mut self.v12)
+            .push_next(&mut self.v13);
+        if has(ext::custom_border_color::NAME) {
+            chain = chain.push_next(&mut self.border);
+        }
+        if has(ext::border_color_swizzle::NAME) {
+            chain = chain.push_next(&mut self.swizzle);
+        }
+        if has(ext::non_seamless_cube_map::NAME) {
+            chain = chain.push_next(&mut self.cube);
+        }
+        if has(ext::primitive_topology_list_restart::NAME) {
+            chain = chain.push_next(&mut self.restart);
+        }
+        if has(khr::fragment_shading_rate::NAME) {
+            chain = chain.push_next(&mut self.rate);
+        }
+        if has(khr::portability_subset::NAME) {
+            chain = chain.push_next(&mut self.portable);
+        }
+        chain
+    }
+
+    fn offered(instance: &ash::Instance, adapter: &Adapter) -> Self {
+        let mut features = Self::default();
+        let mut chain = features.chain(|name| adapter.has_extension(name));
+        // SAFETY: the chain holds only structures that the device knows.
+        unsafe { instance.get_physical_device_features2(adapter.raw, &mut chain) };
+        features.core = chain.features;
+        features
+    }
+
+    fn wanted(on: &Capabilities, offered: &Self) -> Self {
+        let mut features = Self::default();
+        features.core = (features.core)
+            .robust_buffer_access(true)
+            .independent_blend(on.independent_blend)
+            .depth_clamp(on.depth_clamp)
+            .depth_bias_clamp(on.depth_bias_clamp)
+            .fill_mode_non_solid(on.fill_mode)
+            .shader_clip_distance(on.clip_distance)
+            .shader_cull_distance(on.cull_distance)
+            .vertex_pipeline_stores_and_atomics(on.vertex_stores)
+            .fragment_stores_and_atomics(on.fragment_stores)
+            .sample_rate_shading(on.sample_rate_shading)
+            .sampler_anisotropy(on.anisotropy)
+            .texture_compression_bc(on.block_compression)
+            .occlusion_query_precise(on.precise_occlusion)
+            .full_draw_index_uint32(on.full_index_range)
+            .pipeline_statistics_query(on.pipeline_statistics)
+            .shader_storage_image_extended_formats(on.extended_storage_formats);
+        features.core.variable_multisample_rate = offered.core.variable_multisample_rate;
+        features.v12 = (features.v12)
+            .timeline_semaphore(true)
+            .host_query_reset(true)
+            .sampler_mirror_clamp_to_edge(on.mirror_clamp);
+        features.v13 = (features.v13)
+            .dynamic_rendering(true)
+            .synchronization2(true)
+            .maintenance4(true)
+            .robust_image_access(true)
+            .shader_terminate_invocation(true)
+            .shader_zero_initialize_workgroup_memory(true)
+            .shader_demote_to_helper_invocation(on.demote);
+        features.border =
+            features.border.custom_border_colors(true).custom_border_color_without_format(true);
+        features.swizzle =
+            features.swizzle.border_color_swizzle(true).border_color_swizzle_from_image(true);
+        features.cube = features.cube.non_seamless_cube_map(true);
+        features.restart = features.restart.primitive_topology_list_restart(true);
+        features.rate = features.rate.pipeline_fragment_shading_rate(true);
+        features.portable = offered.portable;
+        features.portable.p_next = std::ptr::null_mut();
+        features
+    }
+}
+
+/// Everything that the device could enable.
+pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
+    let Features { core, v12, v13, border, swizzle, cube, restart, rate, portable } =
+        Features::offered(&instance.raw, adapter);
+    let pushes = adapter.has_extension(khr::push_descriptor::NAME);
+    let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
+    let mut sizes = vk::PhysicalDeviceMaintenance4Properties::default();
+    let mut push = vk::PhysicalDevicePushDescriptorPropertiesKHR::default();
+    let mut borders = vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default();
+    let mut chain =
+        vk::PhysicalDeviceProperties2::default().push_next(&mut floats).push_next(&mut sizes);
+    if adapter.has_extension(ext::custom_border_color::NAME) {
+        chain = chain.push_next(&mut borders);
+    }
+    if pushes {
+        chain = chain.push_next(&mut push);
+    }
+    // SAFETY: the chain holds only structures that the device knows.
+    unsafe { instance.raw.get_physical_device_properties2(adapter.raw, &mut chain) };
+
+    let limits = &adapter.properties.limits;
+    let has = |feature| feature == vk::TRUE;
+    let unless_subset =
+        |feature| has(feature) || !adapter.has_extension(khr::portability_subset::NAME);
+    Capabilities {
+        independent_blend: has(core.independent_blend),
+        depth_clamp: has(core.depth_clamp),
+        depth_bias_clamp: has(core.depth_bias_clamp),
+        fill_mode: has(core.fill_mode_non_solid),
+        point_polygons: has(core.fill_mode_non_solid) && unless_subset(portable.point_polygons),
+        clip_distance: has(core.shader_clip_distance),
+        cull_distance: has(core.shader_cull_distance),
+        vertex_stores: has(core.vertex_pipeline_stores_and_atomics),
+        fragment_stores: has(core.fragment_stores_and_atomics),
+        sample_rate_shading: has(core.sample_rate_shading),
+        anisotropy: has(core.sampler_anisotropy),
+        block_compression: has(core.texture_compression_bc),
+        mirror_clamp: has(v12.sampler_mirror_clamp_to_edge),
+        custom_border: has(border.custom_border_colors)
+            && has(border.custom_border_color_without_format),
+        border_swizzle: has(swizzle.border_color_swizzle)
+            && has(swizzle.border_color_swizzle_from_image),
+        non_seamless_cube: has(cube.non_seamless_cube_map),
+        precise_occlusion: has(core.occlusion_query_precise),
+        full_index_range: has(core.full_draw_index_uint32),
+        list_restart: has(restart.primitive_topology_list_restart),
+        triangle_fans: unless_subset(portable.triangle_fans),
+        demote: has(v13.shader_demote_to_helper_invocation),
+        stencil_export: adapter.has_extension(ext::shader_stencil_export::NAME),
+        push_descriptors: pushes,
+        shading_rate: has(rate.pipeline_fragment_shading_rate),
+        pipeline_statistics: has(core.pipeline_statistics_query),
+        timestamps: adapter.timestamp_bits > 0,
+        signed_zero_inf_nan: has(floats.shader_signed_zero_inf_nan_preserve_float32),
+        flush_denormals: has(floats.shader_denorm_flush_to_zero_float32),
+        extended_storage_formats: has(core.shader_storage_image_extended_formats),
+        view_swizzle: unless_subset(portable.image_view_format_swizzle),
+        view_reinterpretation: unless_subset(portable.image_view_format_reinterpretation),
+        constant_alpha_blend: unless_subset(portable.constant_alpha_color_blend_factors),
+        separate_stencil_masks: unless_subset(portable.separate_stencil_mask_ref),
+        swapchain: instance.has_surfaces && adapter.has_extension(khr::swapchain::NAME),
+        // The set that all draws share takes one sampled image, as a texel buffer.
+        max_textures: (limits.max_per_stage_descriptor_samplers)
+            .min(limits.max_per_stage_descriptor_sampled_images - 1)
+            .min(crate::pipeline::MAX_BINDINGS),
+        max_push_descriptors: push.max_push_descriptors,
+        max_custom_borders: borders.max_custom_border_color_samplers,
+        max_buffer_size: sizes.max_buffer_size,
+        timestamp_bits: adapter.timestamp_bits,
+    }
+}
+
+/// Creates a device with no more than `on`, so that validation checks each fallback.
+pub(super) fn create_device(
+    instance: &ash::Instance,
+    adapter: &Adapter,
+    on: &Capabilities,
+) -> Result<ash::Device> {
+    let extensions = [
+        (khr::swapchain::NAME, on.swapchain),
+        (khr::push_descriptor::NAME, on.push_descriptors),
+        (khr::fragment_shading_rate::NAME, on.shading_rate),
+        (khr::portability_subset::NAME, adapter.has_extension(khr::portability_subset::NAME)),
+        (ext::shader_stencil_export::NAME, on.stencil_export),
+        (ext::custom_border_color::NAME, on.custom_border),
+        (ext::border_color_swizzle::NAME, on.border_swizzle),
+        (ext::non_seamless_cube_map::NAME, on.non_seamless_cube),
+        (ext::primitive_topology_list_restart::NAME, on.list_restart),
+    ];
+    let names: Vec<_> =
+        extensions.iter().filter(|(_, on)| *on).map(|(name, _)| name.as_ptr()).collect();
+    let mut features = Features::wanted(on, &Features::offered(instance, adapter));
+    let mut chain = features.chain(|name| extensions.contains(&(name, true)));
+    let queues = [vk::DeviceQueueCreateInfo::default()
+        .queue_family_index(adapter.queue_family)
+        .queue_priorities(&[1.0])];
+    let info = vk::DeviceCreateInfo::default()
+        .queue_create_infos(&queues)
+        .enabled_extension_names(&names)
+        .push_next(&mut chain);
+    // SAFETY: every feature is offered by the device or required of all by Vulkan 1.3.
+    unsafe { instance.create_device(adapter.raw, &info, None) }.during("creating the device")
+}

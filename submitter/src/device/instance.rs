@@ -1,0 +1,144 @@
+//! The Vulkan instance and its validation.
+
+use std::ffi::{CStr, c_void};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use ash::{ext, khr, vk};
+
+use crate::error::During;
+use crate::{DeviceOptions, Error, Probe, Result};
+
+/// Receives lines of text.
+pub type MessageSink = Arc<dyn Fn(&str) + Send + Sync>;
+
+const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+
+/// Enabled wherever they exist, so that a window can be attached later.
+const OPTIONAL_EXTENSIONS: &[&CStr] = &[
+    ext::debug_utils::NAME,
+    khr::portability_enumeration::NAME,
+    khr::surface::NAME,
+    khr::win32_surface::NAME,
+    khr::xlib_surface::NAME,
+    khr::xcb_surface::NAME,
+    khr::wayland_surface::NAME,
+    khr::android_surface::NAME,
+    ext::metal_surface::NAME,
+];
+
+pub(super) struct Instance {
+    pub raw: ash::Instance,
+    pub has_debug_utils: bool,
+    pub has_surfaces: bool,
+    messenger: Option<vk::DebugUtilsMessengerEXT>,
+    listener: Box<Listener>,
+    pub entry: ash::Entry,
+}
+
+struct Listener {
+    sink: Option<MessageSink>,
+    probe: Probe,
+}
+
+impl Instance {
+    pub fn new(options: &DeviceOptions) -> Result<Self> {
+        // SAFETY: the system's Vulkan loader is trusted, and outlives every call through it.
+        let entry = unsafe { ash::Entry::load() }
+            .map_err(|error| Error::NoDriver(format!("the loader did not open: {error}")))?;
+        // SAFETY: the call has no preconditions.
+        let offered = unsafe { entry.enumerate_instance_extension_properties(None) }
+            .during("listing instance extensions")?;
+        let has = |name| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+        let extensions: Vec<_> = OPTIONAL_EXTENSIONS.iter().copied().filter(|it| has(it)).collect();
+        let raw = create(&entry, &extensions, options.validate)?;
+        options.probe.count_objects(1);
+        let listener = Listener { sink: options.messages.clone(), probe: options.probe.clone() };
+        let mut instance = Self {
+            raw,
+            has_debug_utils: has(ext::debug_utils::NAME),
+            has_surfaces: has(khr::surface::NAME),
+            messenger: None,
+            listener: Box::new(listener),
+            entry,
+        };
+        if options.validate {
+            instance.listen()?;
+        }
+        Ok(instance)
+    }
+
+    fn debug_utils(&self) -> ext::debug_utils::Instance {
+        ext::debug_utils::Instance::new(&self.entry, &self.raw)
+    }
+
+    fn listen(&mut self) -> Result<()> {
+        use vk::DebugUtilsMessageSeverityFlagsEXT as Severity;
+        if !self.has_debug_utils {
+            return Err(Error::NoValidationLayer);
+        }
+        let info = vk::DebugUtilsMessengerCreateInfoEXT::default()
+            .message_severity(Severity::ERROR | Severity::WARNING)
+            .message_type(vk::DebugUtilsMessageTypeFlagsEXT::VALIDATION)
+            .pfn_user_callback(Some(on_message))
+            .user_data((&raw const *self.listener).cast_mut().cast());
+        // SAFETY: the boxed listener outlives the messenger.
+        let messenger = unsafe { self.debug_utils().create_debug_utils_messenger(&info, None) };
+        self.messenger = Some(messenger.during("starting validation")?);
+        Ok(())
+    }
+}
+
+fn create(entry: &ash::Entry, extensions: &[&CStr], validate: bool) -> Result<ash::Instance> {
+    let application =
+        vk::ApplicationInfo::default().engine_name(c"xenos-vk").api_version(vk::API_VERSION_1_3);
+    let mut names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+    let layers = [VALIDATION_LAYER.as_ptr()];
+    let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
+    let mut validation = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
+    let mut info = vk::InstanceCreateInfo::default().application_info(&application);
+    if extensions.contains(&khr::portability_enumeration::NAME) {
+        info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+    }
+    if validate {
+        names.push(ext::validation_features::NAME.as_ptr());
+        info = info.enabled_layer_names(&layers).push_next(&mut validation);
+    }
+    // SAFETY: everything that `info` points to lives through the call.
+    match unsafe { entry.create_instance(&info.enabled_extension_names(&names), None) } {
+        Err(vk::Result::ERROR_LAYER_NOT_PRESENT) => Err(Error::NoValidationLayer),
+        Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER | vk::Result::ERROR_INITIALIZATION_FAILED) => {
+            Err(Error::NoDriver("the loader found none".into()))
+        }
+        result => result.during("creating the instance"),
+    }
+}
+
+unsafe extern "system" fn on_message(
+    _: vk::DebugUtilsMessageSeverityFlagsEXT,
+    _: vk::DebugUtilsMessageTypeFlagsEXT,
+    data: *const vk::DebugUtilsMessengerCallbackDataEXT<'_>,
+    listener: *mut c_void,
+) -> vk::Bool32 {
+    // SAFETY: the layer passes a valid message, and the listener that was registered.
+    let (text, listener) = unsafe { ((*data).message_as_c_str(), &*listener.cast::<Listener>()) };
+    listener.probe.count_validation_message();
+    if let (Some(sink), Some(text)) = (&listener.sink, text) {
+        // A panic must not unwind into the driver.
+        let _ = catch_unwind(AssertUnwindSafe(|| sink(&text.to_string_lossy())));
+    }
+    vk::FALSE
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        // SAFETY: the device, which owns the instance, has been destroyed.
+        unsafe {
+            if let Some(messenger) = self.messenger {
+                self.debug_utils().destroy_debug_utils_messenger(messenger, None);
+            }
+            self.raw.destroy_instance(None);
+        }
+        self.listener.probe.count_objects(-1);
+    }
+}

@@ -1,0 +1,211 @@
+//! The Vulkan device and what it owns.
+
+mod capabilities;
+mod features;
+mod garbage;
+mod instance;
+mod memory;
+mod selection;
+mod workarounds;
+
+use std::ffi::CString;
+use std::mem::ManuallyDrop;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
+
+use ash::{ext, khr, vk};
+
+pub use capabilities::{Capabilities, Fallback};
+pub(crate) use garbage::{Garbage, Owned};
+pub use instance::MessageSink;
+pub(crate) use memory::Backing;
+pub use memory::MemoryUse;
+pub use selection::DeviceInfo;
+pub use workarounds::Workarounds;
+
+use crate::pipeline::Layouts;
+use crate::timeline::{Timeline, lock};
+use crate::{Error, Probe, Result, Serial};
+
+/// How to open a [`Device`].
+#[derive(Clone, Default)]
+pub struct DeviceOptions {
+    /// A device's index, or part of its name. Without one, the best GPU is taken.
+    pub device: Option<String>,
+    /// Whether to run under the validation layer, with its synchronization checks.
+    pub validate: bool,
+    /// Receives each validation error and warning, on the thread that caused it.
+    pub messages: Option<MessageSink>,
+    /// Capabilities to do without, even where the device has them.
+    pub fallbacks: Vec<Fallback>,
+    #[doc(hidden)]
+    pub probe: Probe,
+}
+
+/// A Vulkan 1.3 device with one queue. Every method may be called from any thread.
+pub struct Device {
+    raw: ash::Device,
+    adapter: selection::Adapter,
+    capabilities: Capabilities,
+    workarounds: Workarounds,
+    allocator: ManuallyDrop<Mutex<gpu_allocator::vulkan::Allocator>>,
+    graveyard: garbage::Graveyard,
+    pub(crate) push_descriptor: khr::push_descriptor::Device,
+    pub(crate) debug_utils: Option<ext::debug_utils::Device>,
+    pub(crate) timeline: Timeline,
+    pub(crate) layouts: Mutex<Layouts>,
+    pub(crate) image_indices: Mutex<garbage::Indices>,
+    pub(crate) has_encoder: AtomicBool,
+    pub(crate) probe: Probe,
+    instance: instance::Instance,
+}
+
+impl Device {
+    /// Opens a device.
+    pub fn new(options: &DeviceOptions) -> Result<Arc<Self>> {
+        let instance = instance::Instance::new(options)?;
+        let adapter = selection::choose(&instance.raw, options.device.as_deref())?;
+        let workarounds = Workarounds::of(adapter.driver);
+        let mut capabilities = features::query(&instance, &adapter);
+        capabilities.push_descriptors &= !workarounds.avoid_push_descriptors;
+        for fallback in &options.fallbacks {
+            fallback.force(&mut capabilities);
+        }
+        capabilities.border_swizzle &= capabilities.custom_border;
+        let raw = features::create_device(&instance.raw, &adapter, &capabilities)?;
+        let allocator = memory::allocator(&instance.raw, &raw, adapter.raw).inspect_err(|_| {
+            // SAFETY: nothing has been made from the device.
+            unsafe { raw.destroy_device(None) }
+        })?;
+        options.probe.count_objects(1);
+        let named = instance.has_debug_utils && (options.validate || adapter.has_tool);
+        Ok(Arc::new(Self {
+            push_descriptor: khr::push_descriptor::Device::new(&instance.raw, &raw),
+            debug_utils: named.then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),
+            raw,
+            adapter,
+            capabilities,
+            workarounds,
+            allocator: ManuallyDrop::new(Mutex::new(allocator)),
+            graveyard: Default::default(),
+            timeline: Timeline::default(),
+            layouts: Mutex::default(),
+            image_indices: Mutex::default(),
+            has_encoder: AtomicBool::new(false),
+            probe: options.probe.clone(),
+            instance,
+        }))
+    }
+
+    /// The device's functions.
+    #[inline]
+    pub fn raw(&self) -> &ash::Device {
+        &self.raw
+    }
+
+    /// The loader's functions.
+    pub fn entry(&self) -> &ash::Entry {
+        &self.instance.entry
+    }
+
+    /// The instance's functions.
+    pub fn instance(&self) -> &ash::Instance {
+        &self.instance.raw
+    }
+
+    /// The physical device.
+    pub fn physical(&self) -> vk::PhysicalDevice {
+        self.adapter.raw
+    }
+
+    /// The family of the one queue.
+    pub fn queue_family(&self) -> u32 {
+        self.adapter.queue_family
+    }
+
+    /// The names of the device and its driver.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.adapter.info
+    }
+
+    /// What is enabled beyond the base of Vulkan 1.3.
+    #[inline]
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.capabilities
+    }
+
+    /// What is avoided on this driver.
+    pub fn workarounds(&self) -> &Workarounds {
+        &self.workarounds
+    }
+
+    /// The device's limits.
+    #[inline]
+    pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
+        &self.adapter.properties.limits
+    }
+
+    pub(crate) fn properties(&self) -> &vk::PhysicalDeviceProperties {
+        &self.adapter.properties
+    }
+
+    /// What an optimally tiled image of `format` can do.
+    pub fn format_features(&self, format: vk::Format) -> vk::FormatFeatureFlags {
+        if crate::format::is_compressed(format) && !self.capabilities.block_compression {
+            return vk::FormatFeatureFlags::empty();
+        }
+        // SAFETY: the physical device is the instance's.
+        unsafe { self.instance().get_physical_device_format_properties(self.physical(), format) }
+            .optimal_tiling_features
+    }
+
+    /// The validation errors and warnings so far.
+    pub fn validation_messages(&self) -> u64 {
+        self.probe.validation_messages()
+    }
+
+    /// The last submission that reached the queue.
+    pub fn submitted(&self) -> Serial {
+        self.timeline.submitted()
+    }
+
+    /// The last submission that the GPU has finished and whose callbacks have run.
+    pub fn completed(&self) -> Serial {
+        self.timeline.completed()
+    }
+
+    /// The error that stopped the device's threads, if one has.
+    pub fn check(&self) -> Result<()> {
+        self.timeline.check()
+    }
+
+    /// Ends every wait with [`Error::ShutDown`], and drops the work that is not yet submitted.
+    pub fn shut_down(&self) {
+        self.timeline.stop(Error::ShutDown);
+    }
+
+    /// Names an object for validation messages and graphics debuggers.
+    pub(crate) fn set_name(&self, object: impl vk::Handle, name: &str) {
+        let (Some(debug_utils), Ok(name)) = (&self.debug_utils, CString::new(name)) else { return };
+        let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object);
+        // SAFETY: callers name objects that they have just made. A name is not worth an error.
+        let _ = unsafe { debug_utils.set_debug_utils_object_name(&info.object_name(&name)) };
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // SAFETY: the encoder and its threads hold the device, so nothing uses the queue. A lost
+        // device is idle too.
+        let _ = unsafe { self.raw.device_wait_idle() };
+        lock(&self.layouts).retire(self);
+        self.collect_garbage(Serial(u64::MAX));
+        // SAFETY: every object holds the device until it is garbage, and all garbage is gone. The
+        // allocator is not used again.
+        unsafe {
+            ManuallyDrop::drop(&mut self.allocator);
+            self.raw.destroy_device(None);
+        }
+        self.probe.count_objects(-1);
+    }
+}

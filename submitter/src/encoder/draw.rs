@@ -1,0 +1,198 @@
+//! Commands inside the open rendering. Sets, textures and constants follow the bound pipeline's
+//! layout, so bind the pipeline first.
+
+use ash::vk;
+
+use super::Encoder;
+use super::access::User;
+use crate::stream::{Command, Span, State};
+use crate::submit::Callback;
+use crate::{
+    Binding, Buffer, DepthStencil, DescriptorSet, MAX_PUSH_BYTES, PipelineSlot, QueryResult,
+    Raster, Rect, Texture,
+};
+
+/// A helper's draw of three vertices over a rectangle, which is its viewport and its scissor.
+#[derive(Clone, Copy)]
+pub struct Pass<'a> {
+    /// A pipeline with a helper's layout.
+    pub pipeline: &'a PipelineSlot,
+    /// Its bindings, in order.
+    pub bindings: &'a [Binding<'a>],
+    /// Its push constants, in whole words.
+    pub push: &'a [u8],
+    /// The pixels to draw.
+    pub rect: Rect,
+    /// How it writes depth and stencil.
+    pub depth_stencil: DepthStencil,
+}
+
+impl Encoder {
+    #[inline]
+    fn command(&mut self, command: Command) {
+        debug_assert!(self.rendering.id.is_some(), "no rendering is open");
+        self.stream.commands.push(command);
+    }
+
+    #[inline]
+    fn set_state(&mut self, state: State) {
+        let states = Span::append(&mut self.stream.states, [state]);
+        self.command(Command::SetStates(states));
+    }
+
+    /// Binds a graphics pipeline, built or not. Binding the same one again is free.
+    #[inline]
+    pub fn bind_pipeline(&mut self, pipeline: &PipelineSlot) {
+        let slot = pipeline.reference();
+        if self.rendering.pipeline.replace(slot) != Some(slot) {
+            self.command(Command::BindPipeline(slot));
+        }
+    }
+
+    /// Sets the viewport, which must be within the device's limits. Like all dynamic state, it
+    /// reaches the driver only if it has changed.
+    #[inline]
+    pub fn set_viewport(&mut self, viewport: vk::Viewport) {
+        self.set_state(State::Viewport(viewport));
+    }
+
+    /// Sets the scissor, cut to the attachments.
+    #[inline]
+    pub fn set_scissor(&mut self, rect: impl Into<Rect>) {
+        self.set_state(State::Scissor(rect.into().intersection(self.rendering.bounds)));
+    }
+
+    /// Sets the blend colour.
+    #[inline]
+    pub fn set_blend_constants(&mut self, color: [f32; 4]) {
+        self.set_state(State::BlendConstants(color));
+    }
+
+    /// Sets the topology, the culling and the polygon offset.
+    #[inline]
+    pub fn set_raster(&mut self, raster: &Raster) {
+        self.set_state(State::Raster(*raster));
+    }
+
+    /// Sets the depth and stencil tests.
+    #[inline]
+    pub fn set_depth_stencil(&mut self, depth_stencil: &DepthStencil) {
+        self.set_state(State::DepthStencil(*depth_stencil));
+    }
+
+    /// Binds set 0 of a draw's layout, with its dynamic uniform buffer at `offset`.
+    #[inline]
+    pub fn bind_set(&mut self, set: &DescriptorSet, offset: u32) {
+        debug_assert!(self.rendering.pipeline.is_some(), "no pipeline is bound");
+        self.command(Command::BindSet { set: set.raw, is_dynamic: set.is_dynamic, offset });
+    }
+
+    /// Binds indices of 16 or 32 bits. Declare the buffer with [`Encoder::use_buffer`].
+    #[inline]
+    pub fn bind_index_buffer(&mut self, buffer: &Buffer, offset: u32, kind: vk::IndexType) {
+        let is_wide = kind == vk::IndexType::UINT32;
+        self.command(Command::BindIndexBuffer { buffer: buffer.raw(), is_wide, offset });
+    }
+
+    /// Sets the push constants from their start, in whole words.
+    #[inline]
+    pub fn push_constants(&mut self, bytes: &[u8]) {
+        debug_assert!(self.rendering.pipeline.is_some(), "no pipeline is bound");
+        debug_assert!(bytes.len() <= MAX_PUSH_BYTES && bytes.len().is_multiple_of(4));
+        if !bytes.is_empty() {
+            let bytes = Span::copy(&mut self.stream.bytes, bytes);
+            self.command(Command::PushConstants(bytes));
+        }
+    }
+
+    /// Fills set 1 of a draw's layout from binding 0. Declare each image with [`Encoder::sample`].
+    #[inline]
+    pub fn push_textures(&mut self, textures: &[Texture]) {
+        debug_assert!(self.rendering.pipeline.is_some(), "no pipeline is bound");
+        if !textures.is_empty() {
+            let infos =
+                Span::append(&mut self.stream.textures, textures.iter().map(|it| it.info()));
+            self.command(Command::PushTextures(infos));
+        }
+    }
+
+    /// Fills the last set of the bound layout, and declares what it uses.
+    pub fn push_bindings(&mut self, bindings: &[Binding<'_>]) {
+        let mut accesses = std::mem::take(&mut self.accesses);
+        bindings.iter().for_each(|binding| accesses.add_binding(binding, User::Draw));
+        accesses.images.drain(..).for_each(|access| self.use_image(access));
+        accesses.buffers.drain(..).for_each(|access| self.rendering.add_buffer(access));
+        self.accesses = accesses;
+        if !bindings.is_empty() {
+            let descriptors = bindings.iter().map(Binding::descriptor);
+            let descriptors = Span::append(&mut self.stream.descriptors, descriptors);
+            self.command(Command::PushDescriptors(descriptors));
+        }
+    }
+
+    /// Draws `count` vertices, numbered from `first`.
+    #[inline]
+    pub fn draw(&mut self, count: u32, first: u32) {
+        self.command(Command::Draw { count, first });
+    }
+
+    /// Draws `count` indices from index `first` of the bound buffer.
+    #[inline]
+    pub fn draw_indexed(&mut self, count: u32, first: u32, vertex_offset: i32) {
+        self.command(Command::DrawIndexed { count, first, vertex_offset });
+    }
+
+    /// Draws a helper's pass in the open rendering. It ends the query and replaces all state, so
+    /// the rendering gets a new id.
+    pub fn draw_pass(&mut self, pass: &Pass<'_>) {
+        let rect = pass.rect.intersection(self.rendering.bounds);
+        if rect.is_empty() || self.rendering.id.is_none() {
+            return;
+        }
+        self.end_query();
+        self.cover(rect);
+        self.bind_pipeline(pass.pipeline);
+        let states = [
+            State::Viewport(rect.viewport()),
+            State::Scissor(rect),
+            State::Raster(Raster::default()),
+            State::DepthStencil(pass.depth_stencil),
+        ];
+        let states = Span::append(&mut self.stream.states, states);
+        self.command(Command::SetStates(states));
+        self.push_bindings(pass.bindings);
+        self.push_constants(pass.push);
+        self.draw(3, 0);
+        self.rendering.renew_id();
+    }
+
+    /// Counts the samples that the next draws pass, under a `tag` of the caller's.
+    ///
+    /// Counting stops with the rendering, so call it before each draw: it is free while a query
+    /// with the same tag is counting.
+    #[inline]
+    pub fn begin_query(&mut self, tag: u32) {
+        if self.rendering.query != Some(tag) {
+            self.end_query();
+            self.command(Command::BeginQuery(self.stream.queries.len() as u32));
+            self.stream.queries.push(tag);
+            self.rendering.query = Some(tag);
+        }
+    }
+
+    /// Stops counting samples. It may be called at any time.
+    #[inline]
+    pub fn end_query(&mut self) {
+        if self.rendering.query.take().is_some() {
+            self.command(Command::EndQuery(self.stream.queries.len() as u32 - 1));
+        }
+    }
+
+    /// Stops counting, and has the completion thread give `callback` the samples counted since the
+    /// last call, summed for each tag. It does not end the rendering, submit or wait.
+    pub fn read_queries(&mut self, callback: impl FnOnce(&[QueryResult]) + Send + 'static) {
+        self.end_query();
+        let before = self.stream.queries.len();
+        self.stream.callbacks.push(Callback::Queries { before, run: Box::new(callback) });
+    }
+}

@@ -1,0 +1,135 @@
+//! Finding hazards between pieces of work. It needs no device.
+//!
+//! Barrier commands cut the work into *batches*. Each barrier orders every buffer access before it
+//! against every one after it, so buffers are remembered for one batch only. An image is
+//! remembered by its last use; if that was in an earlier batch, its transition can join the
+//! barrier that opened this one.
+
+use super::access::{Access, Accesses, BufferAccess, ImageAccess, ImageUse, Parts, Scope};
+use super::ranges::RangeSet;
+use crate::resource::ImageKey;
+
+/// Past this many ranges a barrier is cheaper than keeping them sorted.
+const MAX_RANGES: usize = 4096;
+
+/// What must come before a piece of work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Need {
+    Nothing,
+    /// Transitions of images that this batch has not used.
+    Transitions,
+    /// The end of this batch.
+    Barrier,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Transition {
+    pub image: ImageKey,
+    pub from: ImageUse,
+    pub to: ImageUse,
+}
+
+#[derive(Clone, Copy, Default)]
+struct ImageState {
+    id: u64,
+    usage: ImageUse,
+    /// What has been used since the last transition.
+    parts: Parts,
+    /// The batch of the last use.
+    batch: Option<u64>,
+}
+
+impl ImageState {
+    fn needs_transition(&self, next: &ImageAccess) -> bool {
+        self.usage != next.usage || (next.usage.writes() && self.parts.overlaps(next.parts))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Hazards {
+    batch: u64,
+    images: Vec<ImageState>,
+    reads: RangeSet,
+    writes: RangeSet,
+    buffer_scope: Scope,
+}
+
+impl Hazards {
+    pub fn find(&self, work: &Accesses) -> Need {
+        if work.buffers.iter().any(|it| self.conflicts(it)) {
+            return Need::Barrier;
+        }
+        let need = |access: &ImageAccess| match self.state(access.image) {
+            state if !state.needs_transition(access) => Need::Nothing,
+            state if state.batch == Some(self.batch) => Need::Barrier,
+            _ => Need::Transitions,
+        };
+        work.images.iter().map(need).max().unwrap_or(Need::Nothing)
+    }
+
+    /// Starts a batch, and tells which buffer accesses its barrier must wait for.
+    pub fn end_batch(&mut self) -> Scope {
+        self.batch += 1;
+        self.reads.clear();
+        self.writes.clear();
+        std::mem::take(&mut self.buffer_scope)
+    }
+
+    /// Adds work to this batch, and reports its transitions.
+    pub fn record(&mut self, work: &Accesses, mut transition: impl FnMut(Transition)) {
+        for (place, access) in work.images.iter().enumerate() {
+            // Several views of an image make one access, since one barrier cannot hold two.
+            let same = |other: &&ImageAccess| other.image.id == access.image.id;
+            if access.usage.writes() && work.images[..place].iter().any(|it| same(&it)) {
+                continue;
+            }
+            let parts = match access.usage.writes() {
+                true => work
+                    .images
+                    .iter()
+                    .filter(same)
+                    .fold(access.parts, |all, it| all.union(it.parts)),
+                false => access.parts,
+            };
+            self.record_image(&ImageAccess { parts, ..*access }, &mut transition);
+        }
+        work.buffers.iter().for_each(|access| self.record_buffer(access));
+    }
+
+    fn record_image(&mut self, access: &ImageAccess, transition: &mut impl FnMut(Transition)) {
+        let mut state = self.state(access.image);
+        if state.needs_transition(access) {
+            transition(Transition { image: access.image, from: state.usage, to: access.usage });
+            state.usage = access.usage;
+            state.parts = Parts::default();
+        }
+        state.parts = state.parts.union(access.parts);
+        state.batch = Some(self.batch);
+        let index = access.image.index as usize;
+        if self.images.len() <= index {
+            self.images.resize(index + 1, ImageState::default());
+        }
+        self.images[index] = state;
+    }
+
+    fn record_buffer(&mut self, access: &BufferAccess) {
+        match access.access {
+            Access::Read => self.reads.insert(access.bytes),
+            Access::Write => self.writes.insert(access.bytes),
+        }
+        let scope = access.scope();
+        self.buffer_scope.stages |= scope.stages;
+        self.buffer_scope.access |= scope.access;
+    }
+
+    fn state(&self, image: ImageKey) -> ImageState {
+        let known = self.images.get(image.index as usize).filter(|state| state.id == image.id);
+        known.copied().unwrap_or(ImageState { id: image.id, ..ImageState::default() })
+    }
+
+    fn conflicts(&self, access: &BufferAccess) -> bool {
+        self.writes.overlaps(access.bytes)
+            || (access.access == Access::Write && self.reads.overlaps(access.bytes))
+            || self.reads.len() + self.writes.len() > MAX_RANGES
+    }
+}

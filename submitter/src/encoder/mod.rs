@@ -1,0 +1,185 @@
+//! Writing the host command stream.
+
+mod access;
+mod barriers;
+mod clear;
+mod draw;
+mod hazards;
+mod outside;
+mod ranges;
+mod readback;
+mod reasons;
+mod rendering;
+mod ring;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use ash::vk;
+
+pub use access::Access;
+pub use clear::ClearValue;
+pub use draw::Pass;
+pub use outside::{Dispatch, ImageRegion};
+pub use reasons::{BarrierReason, Counts, RenderingEnd};
+pub use rendering::{Attachments, RenderingId};
+pub use ring::Ring;
+
+use crate::stream::Stream;
+use crate::submit::{Callback, Link, nanoseconds};
+use crate::{Device, Error, Result, Serial, Totals};
+
+/// A stream of this weight is submitted between renderings, to keep the GPU fed.
+const GOOD_WEIGHT: usize = 4096;
+/// A stream of this weight is submitted even if that splits a rendering.
+const MAX_WEIGHT: usize = 32768;
+
+/// Called first on each thread that the encoder starts, with the thread's name.
+pub type ThreadHook = Arc<dyn Fn(&str) + Send + Sync>;
+/// Called once, on the thread that failed, with the error that stops the device.
+pub type FailureHook = Arc<dyn Fn(&Error) + Send + Sync>;
+
+/// How an [`Encoder`]'s streams are run.
+#[derive(Clone, Default)]
+pub struct EncoderOptions {
+    /// Whether streams are replayed on the encoder's own thread. The completion thread remains.
+    pub inline: bool,
+    /// How long a draw waits for its pipeline before it is skipped; `None` is for ever.
+    pub pipeline_wait: Option<Duration>,
+    /// Whether to gather [`Totals::statistics`], where the device can.
+    pub pipeline_statistics: bool,
+    /// See [`ThreadHook`].
+    pub on_thread_start: Option<ThreadHook>,
+    /// See [`FailureHook`].
+    pub on_failure: Option<FailureHook>,
+}
+
+/// Records work, finds its hazards and writes its barriers.
+///
+/// Work outside a rendering may be recorded while one is open. It then runs before that rendering,
+/// unless it conflicts with an image that the rendering has used, in which case the rendering ends.
+/// Any call that returns a `Result` may also submit, which ends it too. So prepare a draw's
+/// resources first, and open or check the rendering last.
+///
+/// Dropping the encoder shuts the device down: work that has not reached the queue is dropped.
+pub struct Encoder {
+    stream: Stream,
+    rendering: rendering::Open,
+    barriers: barriers::Barriers,
+    /// The accesses of the outside work that is being recorded.
+    accesses: access::Accesses,
+    clears: Vec<clear::Deferred>,
+    staging: outside::Staging,
+    has_readback: bool,
+    counts: Counts,
+    link: Link,
+    device: Arc<Device>,
+}
+
+impl Encoder {
+    /// Starts the device's only encoder, and its threads.
+    pub fn new(device: &Arc<Device>, options: &EncoderOptions) -> Result<Self> {
+        if device.has_encoder.swap(true, Ordering::Relaxed) {
+            return Err(Error::Unsupported("a second encoder".into()));
+        }
+        Ok(Self {
+            stream: Stream::default(),
+            rendering: rendering::Open::default(),
+            barriers: barriers::Barriers::default(),
+            accesses: access::Accesses::default(),
+            clears: Vec::new(),
+            staging: outside::Staging::new(device)?,
+            has_readback: false,
+            counts: Counts::default(),
+            link: Link::new(device, options)?,
+            device: device.clone(),
+        })
+    }
+
+    /// Its device.
+    #[inline]
+    pub fn device(&self) -> &Arc<Device> {
+        &self.device
+    }
+
+    /// The submission that is being recorded.
+    pub fn serial(&self) -> Serial {
+        self.device.timeline.recording()
+    }
+
+    /// Whether anything has been recorded since the last submission.
+    pub fn has_work(&self) -> bool {
+        self.stream.weight() > 0
+    }
+
+    /// What has been done since the last call.
+    pub fn take_counts(&mut self) -> Counts {
+        std::mem::take(&mut self.counts)
+    }
+
+    /// Submits if the stream has grown too long. Call it before each draw, to bound memory.
+    #[inline]
+    pub fn make_room(&mut self) -> Result<()> {
+        if self.stream.weight() >= MAX_WEIGHT {
+            self.submit_because(RenderingEnd::Full)?;
+        }
+        Ok(())
+    }
+
+    /// Runs `callback` on the completion thread once everything recorded so far, and the rest of
+    /// this submission, is complete. Callbacks run in order; after a failure they are dropped.
+    pub fn on_complete(&mut self, callback: impl FnOnce(&Totals) + Send + 'static) {
+        self.stream.callbacks.push(Callback::Complete(Box::new(callback)));
+    }
+
+    /// Hands everything recorded to the submitter. It waits only if that is far behind.
+    pub fn submit(&mut self) -> Result<Serial> {
+        self.submit_because(RenderingEnd::Submit)
+    }
+
+    /// Sleeps until a submission and its callbacks are complete, submitting it first if need be.
+    pub fn wait(&mut self, serial: Serial) -> Result<()> {
+        if serial >= self.serial() {
+            self.submit()?;
+        }
+        let timeline = &self.device.timeline;
+        if timeline.completed() < serial {
+            let _span = tracing::trace_span!("wait for the GPU").entered();
+            let start = Instant::now();
+            timeline.wait(None, || timeline.completed() >= serial)?;
+            self.counts.wait_ns += nanoseconds(start.elapsed());
+        }
+        Ok(())
+    }
+
+    /// Submits, and waits for everything. Whatever was dropped before the call is then freed.
+    pub fn finish(&mut self) -> Result<()> {
+        self.wait(self.serial())
+    }
+
+    fn submit_because(&mut self, reason: RenderingEnd) -> Result<Serial> {
+        self.end_rendering(reason);
+        self.run_old_clears();
+        if std::mem::take(&mut self.has_readback) {
+            self.barriers.publish_to_host(&mut self.stream);
+            self.counts.barriers[BarrierReason::Readback as usize] += 1;
+        }
+        let serial = self.device.timeline.hand_over();
+        self.stream.serial = serial;
+        self.counts.submissions += 1;
+        self.link.send(&mut self.stream, &mut self.counts);
+        self.device.check().map(|()| serial)
+    }
+}
+
+fn all_of(aspect_mask: vk::ImageAspectFlags) -> vk::ImageSubresourceRange {
+    vk::ImageSubresourceRange::default()
+        .aspect_mask(aspect_mask)
+        .level_count(vk::REMAINING_MIP_LEVELS)
+        .layer_count(vk::REMAINING_ARRAY_LAYERS)
+}
+
+pub(crate) fn all_color() -> vk::ImageSubresourceRange {
+    all_of(vk::ImageAspectFlags::COLOR)
+}

@@ -1,0 +1,323 @@
+//! Work outside renderings: dispatches, copies and uploads.
+
+use std::sync::Arc;
+
+use ash::vk::{self, ImageAspectFlags as Aspects};
+
+use super::access::{Access, BufferAccess, ImageAccess, ImageUse, Parts, User};
+use super::{BarrierReason, Encoder, Ring};
+use crate::stream::{Span, Work};
+use crate::{
+    Binding, Buffer, BufferRange, ClearValue, Device, Error, Fault, Image, Memory, PipelineSlot,
+    Result, TexelBlock,
+};
+
+const STAGING_SIZE: u64 = 32 << 20;
+/// Enough for any texel block, and a cache line.
+const STAGING_ALIGNMENT: u64 = 64;
+/// After this many bytes in buffers of their own, the encoder waits for the GPU to free them.
+const MAX_TEMPORARY: u64 = 256 << 20;
+
+/// A run of a compute pipeline.
+#[derive(Clone, Copy)]
+pub struct Dispatch<'a> {
+    /// A compute pipeline with a helper's layout.
+    pub pipeline: &'a PipelineSlot,
+    /// Its bindings, in order.
+    pub bindings: &'a [Binding<'a>],
+    /// Its push constants, in whole words.
+    pub push: &'a [u8],
+    /// The workgroups along each axis. Every device can do 65,535.
+    pub groups: [u32; 3],
+    /// What it is for.
+    pub reason: BarrierReason,
+}
+
+/// A box in one level of an image. In a buffer it is tightly packed, layer after layer.
+#[derive(Clone, Copy, Debug)]
+pub struct ImageRegion {
+    /// Colour, depth or stencil.
+    pub aspect: Aspects,
+    /// The mip level.
+    pub level: u32,
+    /// The first layer.
+    pub first_layer: u32,
+    /// The number of layers.
+    pub layers: u32,
+    /// The first texel.
+    pub offset: vk::Offset3D,
+    /// The size in texels.
+    pub extent: vk::Extent3D,
+}
+
+impl ImageRegion {
+    /// All layers of one level: its colour, or its depth.
+    pub fn level(image: &Image, level: u32) -> Self {
+        Self {
+            aspect: image.key.aspects & !Aspects::STENCIL,
+            level,
+            first_layer: 0,
+            layers: image.desc().layers,
+            offset: vk::Offset3D::default(),
+            extent: image.extent(level),
+        }
+    }
+
+    /// Its size in a buffer.
+    pub fn size(&self, image: &Image) -> Result<u64> {
+        let format = image.desc().format;
+        let block = match self.aspect {
+            Aspects::STENCIL => Some(TexelBlock { bytes: 1, side: 1 }),
+            _ => TexelBlock::of(format),
+        };
+        let block = block.ok_or_else(|| Error::Unsupported(format!("copies of {format:?}")))?;
+        Ok(block.size_of(self.extent) * u64::from(self.layers))
+    }
+
+    fn subresource(&self) -> vk::ImageSubresourceLayers {
+        vk::ImageSubresourceLayers {
+            aspect_mask: self.aspect,
+            mip_level: self.level,
+            base_array_layer: self.first_layer,
+            layer_count: self.layers,
+        }
+    }
+
+    pub(super) fn buffer_copy(&self, offset: u64) -> vk::BufferImageCopy {
+        vk::BufferImageCopy::default()
+            .buffer_offset(offset)
+            .image_subresource(self.subresource())
+            .image_offset(self.offset)
+            .image_extent(self.extent)
+    }
+
+    pub(super) fn access(&self, image: &Image, usage: ImageUse) -> ImageAccess {
+        let parts = Parts::new(self.level, 1, self.first_layer, self.layers);
+        ImageAccess { image: image.key, usage, parts }
+    }
+}
+
+pub(super) struct Staging {
+    /// Taken out while it allocates, since that needs the encoder.
+    ring: Option<Ring>,
+    temporary_bytes: u64,
+}
+
+impl Staging {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        let usage = vk::BufferUsageFlags::empty();
+        let ring = Ring::new(device, "staging", STAGING_SIZE, usage, Memory::Cached)?;
+        Ok(Self { ring: Some(ring), temporary_bytes: 0 })
+    }
+}
+
+impl Encoder {
+    /// Makes way for the work whose accesses have been gathered.
+    pub(super) fn admit(&mut self, reason: BarrierReason) {
+        let mut accesses = std::mem::take(&mut self.accesses);
+        if self.rendering.conflicts(&accesses) {
+            self.end_rendering(reason.rendering_end());
+        }
+        accesses.images.iter().for_each(|access| self.run_clears_of(access.image.id));
+        if !self.device.probe.strikes(Fault::MissingBarrier)
+            && self.barriers.admit(&accesses, &mut self.stream)
+        {
+            self.counts.barriers[reason as usize] += 1;
+        }
+        accesses.clear();
+        self.accesses = accesses;
+    }
+
+    pub(super) fn access_copy(&mut self, range: BufferRange<'_>, access: Access) {
+        self.accesses.buffers.push(BufferAccess::new(range, access, User::Copy));
+    }
+
+    /// Runs a compute pipeline.
+    pub fn dispatch(&mut self, dispatch: Dispatch<'_>) {
+        let Dispatch { pipeline, bindings, push, groups, reason } = dispatch;
+        if groups.contains(&0) {
+            return;
+        }
+        bindings.iter().for_each(|binding| self.accesses.add_binding(binding, User::Dispatch));
+        self.admit(reason);
+        let stream = &mut self.stream;
+        let descriptors =
+            Span::append(&mut stream.descriptors, bindings.iter().map(Binding::descriptor));
+        let push = Span::copy(&mut stream.bytes, push);
+        stream.work.push(Work::Dispatch {
+            pipeline: pipeline.reference(),
+            descriptors,
+            push,
+            groups,
+        });
+        self.counts.dispatches += 1;
+    }
+
+    /// Copies `from` to `offset` in `to`. The two must not overlap.
+    pub fn copy_buffer(
+        &mut self,
+        from: BufferRange<'_>,
+        to: &Buffer,
+        offset: u64,
+        reason: BarrierReason,
+    ) {
+        if from.size > 0 {
+            self.access_copy(from, Access::Read);
+            self.record_copy(from, to.range(offset, from.size), reason);
+        }
+    }
+
+    fn record_copy(
+        &mut self,
+        source: BufferRange<'_>,
+        target: BufferRange<'_>,
+        reason: BarrierReason,
+    ) {
+        self.access_copy(target, Access::Write);
+        self.admit(reason);
+        let region = vk::BufferCopy {
+            src_offset: source.offset,
+            dst_offset: target.offset,
+            size: source.size,
+        };
+        let buffers = (source.buffer.raw(), target.buffer.raw());
+        let stream = &mut self.stream;
+        match stream.work.last_mut() {
+            Some(Work::CopyBuffer { from, to, regions }) if (*from, *to) == buffers => {
+                regions.grow(&mut stream.copies, region);
+            }
+            _ => {
+                let regions = Span::append(&mut stream.copies, [region]);
+                stream.work.push(Work::CopyBuffer { from: buffers.0, to: buffers.1, regions });
+            }
+        }
+    }
+
+    /// Fills whole words with `word`.
+    pub fn fill_buffer(&mut self, range: BufferRange<'_>, word: u32, reason: BarrierReason) {
+        let BufferRange { buffer, offset, size } = range;
+        if size > 0 {
+            self.access_copy(range, Access::Write);
+            self.admit(reason);
+            self.stream.work.push(Work::FillBuffer { buffer: buffer.raw(), offset, size, word });
+        }
+    }
+
+    /// Copies tightly packed texels into an image. `from` starts at a multiple of the texel block's
+    /// size, and of 4.
+    pub fn copy_buffer_to_image(
+        &mut self,
+        from: BufferRange<'_>,
+        to: &Image,
+        region: &ImageRegion,
+        reason: BarrierReason,
+    ) {
+        debug_assert!(region.size(to).is_ok_and(|size| size <= from.size));
+        self.access_copy(from, Access::Read);
+        self.accesses.images.push(region.access(to, ImageUse::CopyDestination));
+        self.admit(reason);
+        let region = region.buffer_copy(from.offset);
+        self.stream.work.push(Work::BufferToImage {
+            from: from.buffer.raw(),
+            to: to.raw(),
+            region,
+        });
+    }
+
+    /// Copies texels out of an image, and packs them tightly.
+    pub fn copy_image_to_buffer(
+        &mut self,
+        from: &Image,
+        region: &ImageRegion,
+        to: BufferRange<'_>,
+        reason: BarrierReason,
+    ) {
+        debug_assert!(region.size(from).is_ok_and(|size| size <= to.size));
+        self.access_copy(to, Access::Write);
+        self.accesses.images.push(region.access(from, ImageUse::CopySource));
+        self.admit(reason);
+        let region = region.buffer_copy(to.offset);
+        self.stream.work.push(Work::ImageToBuffer {
+            from: from.raw(),
+            to: to.buffer.raw(),
+            region,
+        });
+    }
+
+    /// Copies a region to another image. The size is the source region's.
+    pub fn copy_image(
+        &mut self,
+        (from, source): (&Image, &ImageRegion),
+        (to, target): (&Image, &ImageRegion),
+        reason: BarrierReason,
+    ) {
+        self.accesses.images.push(source.access(from, ImageUse::CopySource));
+        self.accesses.images.push(target.access(to, ImageUse::CopyDestination));
+        self.admit(reason);
+        let region = vk::ImageCopy {
+            src_subresource: source.subresource(),
+            src_offset: source.offset,
+            dst_subresource: target.subresource(),
+            dst_offset: target.offset,
+            extent: source.extent,
+        };
+        self.stream.work.push(Work::CopyImage { from: from.raw(), to: to.raw(), region });
+    }
+
+    /// Fills every level and layer of an uncompressed colour image that copies can write.
+    pub fn fill_image(&mut self, image: &Image, value: ClearValue, reason: BarrierReason) {
+        self.accesses.images.push(ImageAccess::whole(image, ImageUse::CopyDestination));
+        self.admit(reason);
+        self.stream.work.push(Work::ClearImage { image: image.raw(), color: value.color() });
+    }
+
+    /// Records a copy into `to`, and returns the bytes that will be copied, for the caller to fill.
+    pub fn upload(&mut self, to: BufferRange<'_>) -> Result<&mut [u8]> {
+        if to.size == 0 {
+            return Ok(&mut []);
+        }
+        self.stage(to.size, |encoder, from| encoder.record_copy(from, to, BarrierReason::Upload))
+    }
+
+    /// Records a copy into an image, and returns its tightly packed texels, for the caller to fill.
+    pub fn upload_image(&mut self, to: &Image, region: &ImageRegion) -> Result<&mut [u8]> {
+        self.stage(region.size(to)?, |encoder, from| {
+            encoder.copy_buffer_to_image(from, to, region, BarrierReason::Upload);
+        })
+    }
+
+    fn stage(
+        &mut self,
+        size: u64,
+        copy: impl FnOnce(&mut Self, BufferRange<'_>),
+    ) -> Result<&mut [u8]> {
+        self.make_room()?;
+        let (buffer, offset) = self.find_staging(size)?;
+        let range = buffer.range(offset, size);
+        copy(self, range);
+        self.counts.uploaded_bytes += size;
+        // SAFETY: these bytes are this copy's alone. While they borrow the encoder it cannot submit,
+        // so the GPU does not read them and a dropped buffer is not destroyed.
+        Ok(unsafe { range.mapping().as_mut() })
+    }
+
+    fn find_staging(&mut self, size: u64) -> Result<(Buffer, u64)> {
+        let Some(mut ring) = self.staging.ring.take_if(|ring| size <= ring.max_allocation()) else {
+            return Ok((self.temporary_buffer("large upload", size)?, 0));
+        };
+        let place =
+            ring.allocate(self, size, STAGING_ALIGNMENT).map(|at| (ring.buffer().clone(), at));
+        self.staging.ring = Some(ring);
+        place
+    }
+
+    /// Makes a mapped buffer for one copy.
+    pub(super) fn temporary_buffer(&mut self, name: &str, size: u64) -> Result<Buffer> {
+        if self.staging.temporary_bytes > MAX_TEMPORARY {
+            self.staging.temporary_bytes = 0;
+            self.finish()?;
+        }
+        self.staging.temporary_bytes += size;
+        Buffer::new(&self.device, name, size, vk::BufferUsageFlags::empty(), Memory::Cached)
+    }
+}

@@ -1,0 +1,202 @@
+//! The host command stream: one submission as plain data.
+//!
+//! Work outside renderings and commands inside them are kept in two lists, and a rendering joins
+//! the first only when it ends. So whatever is recorded outside while it is open runs before it,
+//! and its area, its clears and its barrier can be settled last.
+
+use ash::vk;
+
+use crate::pipeline::{Descriptor, SlotRef};
+use crate::submit::Callback;
+use crate::{DepthStencil, MAX_COLOR_TARGETS, Raster, Rect, RenderingEnd, Serial};
+
+/// A run of one of a stream's lists.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    /// From `start` to the end of `list`.
+    #[inline]
+    pub fn since<T>(start: usize, list: &[T]) -> Self {
+        Self { start: start as u32, end: list.len() as u32 }
+    }
+
+    /// Appends `items` to `list`.
+    #[inline]
+    pub fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Self {
+        let start = list.len();
+        list.extend(items);
+        Self::since(start, list)
+    }
+
+    /// Appends `bytes` to `list`.
+    #[inline]
+    pub fn copy(list: &mut Vec<u8>, bytes: &[u8]) -> Self {
+        let start = list.len();
+        list.extend_from_slice(bytes);
+        Self::since(start, list)
+    }
+
+    /// Appends `item` to a span that ends `list`.
+    pub fn grow<T>(&mut self, list: &mut Vec<T>, item: T) {
+        debug_assert_eq!(self.end as usize, list.len());
+        list.push(item);
+        self.end += 1;
+    }
+
+    #[inline]
+    pub fn of<T>(self, list: &[T]) -> &[T] {
+        &list[self.start as usize..self.end as usize]
+    }
+}
+
+/// A command inside a rendering.
+#[derive(Clone, Copy)]
+pub(crate) enum Command {
+    BindPipeline(SlotRef),
+    BindSet { set: vk::DescriptorSet, is_dynamic: bool, offset: u32 },
+    BindIndexBuffer { buffer: vk::Buffer, is_wide: bool, offset: u32 },
+    PushConstants(Span),
+    PushTextures(Span),
+    PushDescriptors(Span),
+    SetStates(Span),
+    Draw { count: u32, first: u32 },
+    DrawIndexed { count: u32, first: u32, vertex_offset: i32 },
+    Clear(Span),
+    BeginQuery(u32),
+    EndQuery(u32),
+}
+
+const _: () = assert!(size_of::<Command>() == 16);
+
+#[derive(Clone, Copy)]
+pub(crate) enum State {
+    Viewport(vk::Viewport),
+    Scissor(Rect),
+    BlendConstants([f32; 4]),
+    Raster(Raster),
+    DepthStencil(DepthStencil),
+}
+
+/// Work outside a rendering, or a whole rendering.
+pub(crate) enum Work {
+    /// An index into the stream's barriers.
+    Barrier(usize),
+    Render(Rendering),
+    Dispatch {
+        pipeline: SlotRef,
+        descriptors: Span,
+        push: Span,
+        groups: [u32; 3],
+    },
+    CopyBuffer {
+        from: vk::Buffer,
+        to: vk::Buffer,
+        regions: Span,
+    },
+    FillBuffer {
+        buffer: vk::Buffer,
+        offset: u64,
+        size: u64,
+        word: u32,
+    },
+    BufferToImage {
+        from: vk::Buffer,
+        to: vk::Image,
+        region: vk::BufferImageCopy,
+    },
+    ImageToBuffer {
+        from: vk::Image,
+        to: vk::Buffer,
+        region: vk::BufferImageCopy,
+    },
+    CopyImage {
+        from: vk::Image,
+        to: vk::Image,
+        region: vk::ImageCopy,
+    },
+    ClearImage {
+        image: vk::Image,
+        color: vk::ClearColorValue,
+    },
+}
+
+pub(crate) struct Barrier {
+    pub memory: Option<vk::MemoryBarrier2<'static>>,
+    pub images: Span,
+}
+
+/// One aspect of one image in a rendering. The default is none.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Attachment {
+    pub view: vk::ImageView,
+    /// Without a value, the contents are loaded.
+    pub clear: Option<vk::ClearValue>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Targets {
+    pub colors: [Attachment; MAX_COLOR_TARGETS],
+    pub depth: Attachment,
+    pub stencil: Attachment,
+}
+
+pub(crate) struct Rendering {
+    pub targets: Targets,
+    pub area: Rect,
+    /// The clears that come first, but could not be loads.
+    pub clears: Span,
+    pub body: Span,
+    pub end: RenderingEnd,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct AttachmentClear {
+    pub attachment: vk::ClearAttachment,
+    pub rect: Rect,
+}
+
+#[derive(Default)]
+pub(crate) struct Stream {
+    pub serial: Serial,
+    pub work: Vec<Work>,
+    pub commands: Vec<Command>,
+    pub bytes: Vec<u8>,
+    pub textures: Vec<vk::DescriptorImageInfo>,
+    pub descriptors: Vec<Descriptor>,
+    pub states: Vec<State>,
+    pub clears: Vec<AttachmentClear>,
+    pub copies: Vec<vk::BufferCopy>,
+    pub barriers: Vec<Barrier>,
+    pub image_barriers: Vec<vk::ImageMemoryBarrier2<'static>>,
+    /// The tag of each occlusion query.
+    pub queries: Vec<u32>,
+    pub callbacks: Vec<Callback>,
+}
+
+impl Stream {
+    /// Empties it, and keeps its memory.
+    pub fn clear(&mut self) {
+        self.work.clear();
+        self.commands.clear();
+        self.bytes.clear();
+        self.textures.clear();
+        self.descriptors.clear();
+        self.states.clear();
+        self.clears.clear();
+        self.copies.clear();
+        self.barriers.clear();
+        self.image_barriers.clear();
+        self.queries.clear();
+        self.callbacks.clear();
+    }
+
+    /// Roughly how many driver calls it makes.
+    #[inline]
+    pub fn weight(&self) -> usize {
+        self.commands.len() + self.work.len() + self.copies.len() + self.callbacks.len()
+    }
+}

@@ -1,0 +1,112 @@
+//! The only thread that waits for the GPU. It sees only work that has been submitted.
+
+use std::sync::Arc;
+
+use ash::vk;
+use crossbeam_channel::{Receiver, Sender};
+
+use super::submission::Submission;
+use super::{PipelineStatistics, QueryResult, Totals, nanoseconds, thread_cpu_ns};
+use crate::device::Owned;
+use crate::error::During;
+use crate::timeline::WAIT_STEP;
+use crate::{Fault, Result, Serial};
+
+type OnQueries = Box<dyn FnOnce(&[QueryResult]) + Send>;
+
+pub(crate) enum Callback {
+    Complete(Box<dyn FnOnce(&Totals) + Send>),
+    /// For the queries of earlier streams, and the first `before` of this one.
+    Queries {
+        before: usize,
+        run: OnQueries,
+    },
+}
+
+pub(super) struct Completion {
+    semaphore: Arc<Owned<vk::Semaphore>>,
+    running: Receiver<Submission>,
+    recycle: Sender<Submission>,
+    gpu_ns: u64,
+    statistics: PipelineStatistics,
+    /// The samples that no callback has been given yet.
+    unread: Vec<QueryResult>,
+}
+
+impl Completion {
+    pub fn new(
+        semaphore: Arc<Owned<vk::Semaphore>>,
+        running: Receiver<Submission>,
+        recycle: Sender<Submission>,
+    ) -> Self {
+        let statistics = PipelineStatistics::default();
+        Self { semaphore, running, recycle, gpu_ns: 0, statistics, unread: Vec::new() }
+    }
+
+    pub fn run(&mut self) -> Result<()> {
+        let device = self.semaphore.device.clone();
+        while let Ok(mut submission) = self.running.recv() {
+            let serial = submission.serial;
+            self.wait(serial)?;
+            let _span = tracing::trace_span!("complete").entered();
+            assert!(!device.probe.strikes(Fault::CompletionPanic), "injected fault");
+            self.report(&mut submission)?;
+            device.collect_garbage(serial);
+            // The channel has room for every submission, so this fails only at shutdown.
+            let _ = self.recycle.try_send(submission);
+            device.timeline.publish_completed(serial);
+        }
+        Ok(())
+    }
+
+    fn wait(&self, serial: Serial) -> Result<()> {
+        let device = &self.semaphore.device;
+        let (semaphores, values) = ([self.semaphore.raw], [serial.0]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        loop {
+            // SAFETY: the submission that signals this value is on the queue.
+            let wait = || unsafe { device.raw().wait_semaphores(&info, nanoseconds(WAIT_STEP)) };
+            let outcome = device.probe.call(Fault::LostAtWait, wait);
+            if outcome != Err(vk::Result::TIMEOUT) {
+                return outcome.during("waiting for the GPU").and_then(|()| device.check());
+            }
+            device.check()?;
+        }
+    }
+
+    fn report(&mut self, submission: &mut Submission) -> Result<()> {
+        let queries = &mut submission.queries;
+        self.gpu_ns += queries.gpu_ns()?;
+        queries.add_statistics(&mut self.statistics)?;
+        let results = queries.occlusion()?;
+        let totals = Totals {
+            cpu_ns: submission.totals.cpu_ns + thread_cpu_ns(),
+            gpu_ns: self.gpu_ns,
+            statistics: self.statistics,
+            ..submission.totals
+        };
+        let mut summed = 0;
+        for callback in submission.callbacks.drain(..) {
+            match callback {
+                Callback::Complete(run) => run(&totals),
+                Callback::Queries { before, run } => {
+                    self.sum(&results[summed..before]);
+                    summed = before;
+                    run(&self.unread);
+                    self.unread.clear();
+                }
+            }
+        }
+        self.sum(&results[summed..]);
+        Ok(())
+    }
+
+    fn sum(&mut self, results: &[QueryResult]) {
+        for result in results {
+            match self.unread.iter_mut().find(|sum| sum.tag == result.tag) {
+                Some(sum) => sum.samples = sum.samples.wrapping_add(result.samples),
+                None => self.unread.push(*result),
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Running streams: the submitter, in line or on its thread, and the completion thread.
+
+mod completion;
+mod descriptors;
+mod dynamic;
+mod queries;
+mod replay;
+mod submission;
+mod submitter;
+mod threads;
+
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use cpu_time::ThreadTime;
+use crossbeam_channel::{Receiver, Sender, TrySendError, bounded};
+
+pub(crate) use completion::Callback;
+pub use queries::{PipelineStatistics, QueryResult};
+
+use crate::stream::Stream;
+use crate::{Counts, Device, EncoderOptions, Result};
+use submitter::Submitter;
+use threads::Supervisor;
+
+/// How many streams the encoder may be ahead of the submitter.
+const QUEUED_STREAMS: usize = 16;
+
+/// What running streams has cost, from the first to the one that has just completed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Totals {
+    /// CPU nanoseconds of the submitter and the completion thread, in the driver or not.
+    pub cpu_ns: u64,
+    /// Nanoseconds that the submitter waited for the GPU, pipelines and the display.
+    pub wait_ns: u64,
+    /// Nanoseconds between each submission's two timestamps.
+    pub gpu_ns: u64,
+    /// Pipelines that were not built when their turn came.
+    pub pipelines_waited_for: u64,
+    /// The part of `wait_ns` that was for pipelines.
+    pub pipeline_wait_ns: u64,
+    /// Draws and dispatches whose pipeline was late or had failed.
+    pub skipped_draws: u64,
+    /// What the GPU did, if the encoder's options ask for it.
+    pub statistics: PipelineStatistics,
+}
+
+pub(crate) fn nanoseconds(time: Duration) -> u64 {
+    time.as_nanos() as u64
+}
+
+/// The CPU time that this thread has used.
+fn thread_cpu_ns() -> u64 {
+    ThreadTime::try_now().map_or(0, |time| nanoseconds(time.as_duration()))
+}
+
+enum Route {
+    Inline(Box<Submitter>),
+    Thread { full: Sender<Stream>, empty: Receiver<Stream> },
+    Closed,
+}
+
+/// The encoder's end of the threads.
+pub(crate) struct Link {
+    route: Route,
+    supervisor: Supervisor,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Link {
+    pub fn new(device: &Arc<Device>, options: &EncoderOptions) -> Result<Self> {
+        let supervisor = Supervisor::new(device, options);
+        let mut link = Self { route: Route::Closed, supervisor, threads: Vec::new() };
+        let (mut submitter, mut completion) = Submitter::new(device, options)?;
+        link.threads.push(link.supervisor.spawn("completion", move || completion.run())?);
+        if options.inline {
+            link.route = Route::Inline(Box::new(submitter));
+            return Ok(link);
+        }
+        let (full, streams) = bounded::<Stream>(QUEUED_STREAMS);
+        let (recycle, empty) = bounded(QUEUED_STREAMS + 2);
+        link.threads.push(link.supervisor.spawn("submitter", move || {
+            let mut since = thread_cpu_ns();
+            for mut stream in &streams {
+                since = submitter.run(&mut stream, since)?;
+                stream.clear();
+                let _ = recycle.try_send(stream);
+            }
+            Ok(())
+        })?);
+        link.route = Route::Thread { full, empty };
+        Ok(link)
+    }
+
+    /// Runs or queues `stream`, and leaves an empty one. A failure is left with the device.
+    pub fn send(&mut self, stream: &mut Stream, counts: &mut Counts) {
+        match &mut self.route {
+            Route::Inline(submitter) => self.supervisor.guard("submitter", || {
+                let since = thread_cpu_ns();
+                counts.inline_cpu_ns += submitter.run(stream, since)? - since;
+                Ok(())
+            }),
+            Route::Thread { full, empty } => {
+                if let Err(TrySendError::Full(stream)) = full.try_send(std::mem::take(stream)) {
+                    let start = Instant::now();
+                    // This ends at a failure too, since the submitter then hangs up.
+                    let _ = full.send(stream);
+                    counts.wait_ns += nanoseconds(start.elapsed());
+                }
+                *stream = empty.try_recv().unwrap_or_default();
+            }
+            Route::Closed => {}
+        }
+        stream.clear();
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.supervisor.device.shut_down();
+        self.route = Route::Closed;
+        for thread in self.threads.drain(..) {
+            // A panic has already become the device's error.
+            let _ = thread.join();
+        }
+    }
+}

@@ -1,0 +1,357 @@
+//! Turning a stream into driver calls.
+//!
+//! Each call here is safe for the same reasons: the command buffer is recording and belongs to
+//! this thread; every handle in the stream is kept alive until the stream is complete; and the
+//! encoder has put each image in the layout of its use. The comments say "see above".
+
+use std::ffi::CString;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use ash::vk::{self, ImageLayout, PipelineBindPoint as Point};
+
+use super::descriptors::texture_write;
+use super::dynamic::DynamicState;
+use super::submission::Submission;
+use super::{Totals, nanoseconds};
+use crate::pipeline::{Slot, SlotRef};
+use crate::stream::{Attachment, Barrier, Command, Rendering, Span, Stream, Work};
+use crate::{Device, Layout, Result};
+
+pub(super) struct Replay<'a> {
+    device: &'a Device,
+    raw: &'a ash::Device,
+    commands: vk::CommandBuffer,
+    stream: &'a Stream,
+    submission: &'a mut Submission,
+    totals: &'a mut Totals,
+    pipeline_wait: Option<Duration>,
+    dynamic: DynamicState<'a>,
+    /// The pipeline that each bind point has, graphics first.
+    bound: [vk::Pipeline; 2],
+    indices: (vk::Buffer, u32, bool),
+    writes: Vec<vk::WriteDescriptorSet<'a>>,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(
+        device: &'a Device,
+        stream: &'a Stream,
+        submission: &'a mut Submission,
+        totals: &'a mut Totals,
+        pipeline_wait: Option<Duration>,
+    ) -> Self {
+        Self {
+            device,
+            raw: device.raw(),
+            commands: submission.commands,
+            dynamic: DynamicState::new(device, submission.commands),
+            stream,
+            submission,
+            totals,
+            pipeline_wait,
+            bound: Default::default(),
+            indices: Default::default(),
+            writes: Vec::new(),
+        }
+    }
+
+    pub fn run(&mut self) -> Result<()> {
+        let (raw, commands, stream) = (self.raw, self.commands, self.stream);
+        let (source, target) =
+            (ImageLayout::TRANSFER_SRC_OPTIMAL, ImageLayout::TRANSFER_DST_OPTIMAL);
+        for work in &stream.work {
+            // SAFETY: see above.
+            unsafe {
+                match *work {
+                    Work::Barrier(index) => self.barrier(&stream.barriers[index]),
+                    Work::Render(ref rendering) => self.render(rendering)?,
+                    Work::Dispatch { pipeline, descriptors, push, groups } => {
+                        self.dispatch(pipeline, descriptors, push, groups)?;
+                    }
+                    Work::CopyBuffer { from, to, regions } => {
+                        raw.cmd_copy_buffer(commands, from, to, regions.of(&stream.copies));
+                    }
+                    Work::FillBuffer { buffer, offset, size, word } => {
+                        raw.cmd_fill_buffer(commands, buffer, offset, size, word);
+                    }
+                    Work::BufferToImage { from, to, region } => {
+                        raw.cmd_copy_buffer_to_image(commands, from, to, target, &[region]);
+                    }
+                    Work::ImageToBuffer { from, to, region } => {
+                        raw.cmd_copy_image_to_buffer(commands, from, source, to, &[region]);
+                    }
+                    Work::CopyImage { from, to, region } => {
+                        raw.cmd_copy_image(commands, from, source, to, target, &[region]);
+                    }
+                    Work::ClearImage { image, color } => {
+                        let all = [crate::encoder::all_color()];
+                        raw.cmd_clear_color_image(commands, image, target, &color, &all);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn barrier(&self, barrier: &Barrier) {
+        let info = vk::DependencyInfo::default()
+            .memory_barriers(barrier.memory.as_slice())
+            .image_memory_barriers(barrier.images.of(&self.stream.image_barriers));
+        // SAFETY: see above.
+        unsafe { self.raw.cmd_pipeline_barrier2(self.commands, &info) };
+    }
+
+    fn dispatch(
+        &mut self,
+        slot: SlotRef,
+        descriptors: Span,
+        push: Span,
+        [x, y, z]: [u32; 3],
+    ) -> Result<()> {
+        // SAFETY: the stream has not even been submitted.
+        let slot = unsafe { slot.get() };
+        if !self.bind_pipeline(Point::COMPUTE, slot)? {
+            self.totals.skipped_draws += 1;
+            return Ok(());
+        }
+        self.push_descriptors(Point::COMPUTE, &slot.layout, descriptors)?;
+        if !push.of(&self.stream.bytes).is_empty() {
+            self.push_constants(&slot.layout, push);
+        }
+        // SAFETY: see above.
+        unsafe { self.raw.cmd_dispatch(self.commands, x, y, z) };
+        Ok(())
+    }
+
+    fn render(&mut self, rendering: &Rendering) -> Result<()> {
+        let targets = &rendering.targets;
+        let colors = targets.colors.map(|it| attachment(it, ImageLayout::COLOR_ATTACHMENT_OPTIMAL));
+        let last = colors.iter().rposition(|it| it.image_view != vk::ImageView::null());
+        let [depth, stencil] = [targets.depth, targets.stencil]
+            .map(|it| attachment(it, ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL));
+        let mut info = vk::RenderingInfo::default()
+            .render_area(rendering.area.into())
+            .layer_count(1)
+            .color_attachments(&colors[..last.map_or(0, |last| last + 1)]);
+        if depth.image_view != vk::ImageView::null() {
+            info = info.depth_attachment(&depth);
+        }
+        if stencil.image_view != vk::ImageView::null() {
+            info = info.stencil_attachment(&stencil);
+        }
+        self.label(|| format!("rendering, ended by {}", rendering.end.name()));
+        // SAFETY: see above.
+        unsafe { self.raw.cmd_begin_rendering(self.commands, &info) };
+        self.clear(rendering.clears);
+        self.body(rendering.body)?;
+        // SAFETY: see above.
+        unsafe { self.raw.cmd_end_rendering(self.commands) };
+        Ok(())
+    }
+
+    /// Marks the place for a graphics debugger, if one is attached.
+    fn label(&self, text: impl FnOnce() -> String) {
+        if let Some(debug_utils) = &self.device.debug_utils {
+            let text = CString::new(text()).unwrap_or_default();
+            let label = vk::DebugUtilsLabelEXT::default().label_name(&text);
+            // SAFETY: see above.
+            unsafe { debug_utils.cmd_insert_debug_utils_label(self.commands, &label) };
+        }
+    }
+
+    fn body(&mut self, body: Span) -> Result<()> {
+        let (raw, commands, stream) = (self.raw, self.commands, self.stream);
+        let mut layout = &Layout::NONE;
+        let mut can_draw = false;
+        for command in body.of(&stream.commands) {
+            // SAFETY: see above; the stream has not even been submitted.
+            unsafe {
+                match *command {
+                    Command::BindPipeline(slot) => {
+                        layout = &slot.get().layout;
+                        can_draw = self.bind_pipeline(Point::GRAPHICS, slot.get())?;
+                    }
+                    Command::PushConstants(bytes) => self.push_constants(layout, bytes),
+                    Command::PushTextures(textures) => self.push_textures(layout, textures)?,
+                    Command::Draw { count, first } if can_draw => {
+                        raw.cmd_draw(commands, count, 1, first, 0)
+                    }
+                    Command::DrawIndexed { count, first, vertex_offset } if can_draw => {
+                        raw.cmd_draw_indexed(commands, count, 1, first, vertex_offset, 0);
+                    }
+                    Command::Draw { .. } | Command::DrawIndexed { .. } => {
+                        self.totals.skipped_draws += 1
+                    }
+                    Command::SetStates(states) => {
+                        states.of(&stream.states).iter().for_each(|state| self.dynamic.set(state));
+                    }
+                    Command::BindSet { set, is_dynamic, offset } => {
+                        let offsets = &[offset][..usize::from(is_dynamic)];
+                        raw.cmd_bind_descriptor_sets(
+                            commands,
+                            Point::GRAPHICS,
+                            layout.raw,
+                            0,
+                            &[set],
+                            offsets,
+                        );
+                    }
+                    Command::BindIndexBuffer { buffer, is_wide, offset } => {
+                        self.bind_indices(buffer, offset, is_wide)
+                    }
+                    Command::PushDescriptors(span) => {
+                        self.push_descriptors(Point::GRAPHICS, layout, span)?
+                    }
+                    Command::Clear(clears) => self.clear(clears),
+                    Command::BeginQuery(query) => self.begin_query(query),
+                    Command::EndQuery(query) => {
+                        let (pool, query) = self.submission.queries.place(query);
+                        raw.cmd_end_query(commands, pool, query);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Binds a slot's pipeline, and tells whether it has one.
+    #[inline]
+    fn bind_pipeline(&mut self, point: Point, slot: &Slot) -> Result<bool> {
+        if slot.outcome.get().is_none() {
+            self.wait_for(slot)?;
+        }
+        let Some(pipeline) = slot.pipeline() else { return Ok(false) };
+        let bound = &mut self.bound[usize::from(point == Point::COMPUTE)];
+        if std::mem::replace(bound, pipeline) != pipeline {
+            // SAFETY: see above.
+            unsafe { self.raw.cmd_bind_pipeline(self.commands, point, pipeline) };
+        }
+        Ok(true)
+    }
+
+    #[cold]
+    fn wait_for(&mut self, slot: &Slot) -> Result<()> {
+        if slot.late.load(Relaxed) {
+            return Ok(());
+        }
+        let _span = tracing::trace_span!("wait for a pipeline").entered();
+        let start = Instant::now();
+        let limit = self.pipeline_wait.filter(|_| slot.layout.skippable);
+        let deadline = limit.and_then(|limit| start.checked_add(limit));
+        let built = self.device.timeline.wait(deadline, || slot.outcome.get().is_some())?;
+        slot.late.store(!built, Relaxed);
+        let waited = nanoseconds(start.elapsed());
+        self.totals.pipelines_waited_for += 1;
+        self.totals.pipeline_wait_ns += waited;
+        self.totals.wait_ns += waited;
+        Ok(())
+    }
+
+    #[inline]
+    fn push_constants(&self, layout: &Layout, bytes: Span) {
+        let bytes = bytes.of(&self.stream.bytes);
+        // SAFETY: see above.
+        unsafe { self.raw.cmd_push_constants(self.commands, layout.raw, layout.stages, 0, bytes) };
+    }
+
+    #[inline]
+    fn push_textures(&mut self, layout: &Layout, textures: Span) -> Result<()> {
+        let all = &self.stream.textures;
+        if layout.pushed {
+            self.push(Point::GRAPHICS, layout, &[texture_write(textures.of(all))]);
+        } else {
+            let set = self.submission.sets.textures(layout.last_set_layout, textures, all)?;
+            self.bind_last_set(Point::GRAPHICS, layout, set);
+        }
+        Ok(())
+    }
+
+    fn push_descriptors(&mut self, point: Point, layout: &Layout, descriptors: Span) -> Result<()> {
+        let descriptors = descriptors.of(&self.stream.descriptors);
+        if descriptors.is_empty() {
+            return Ok(());
+        }
+        let set = match layout.pushed {
+            true => vk::DescriptorSet::null(),
+            false => self.submission.sets.allocate(layout.last_set_layout)?,
+        };
+        self.writes.clear();
+        self.writes
+            .extend(descriptors.iter().enumerate().map(|(binding, it)| it.write(set, binding)));
+        if layout.pushed {
+            self.push(point, layout, &self.writes);
+        } else {
+            // SAFETY: the set is new, and its layout has these bindings.
+            unsafe { self.raw.update_descriptor_sets(&self.writes, &[]) };
+            self.bind_last_set(point, layout, set);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn push(&self, point: Point, layout: &Layout, writes: &[vk::WriteDescriptorSet<'_>]) {
+        let extension = &self.device.push_descriptor;
+        // SAFETY: see above; only a device with the extension has pushed layouts.
+        unsafe {
+            extension.cmd_push_descriptor_set(
+                self.commands,
+                point,
+                layout.raw,
+                layout.last_set,
+                writes,
+            )
+        };
+    }
+
+    fn bind_last_set(&self, point: Point, layout: &Layout, set: vk::DescriptorSet) {
+        // SAFETY: see above.
+        unsafe {
+            self.raw.cmd_bind_descriptor_sets(
+                self.commands,
+                point,
+                layout.raw,
+                layout.last_set,
+                &[set],
+                &[],
+            )
+        };
+    }
+
+    fn bind_indices(&mut self, buffer: vk::Buffer, offset: u32, is_wide: bool) {
+        if std::mem::replace(&mut self.indices, (buffer, offset, is_wide)) != self.indices {
+            let kind = if is_wide { vk::IndexType::UINT32 } else { vk::IndexType::UINT16 };
+            // SAFETY: see above.
+            unsafe { self.raw.cmd_bind_index_buffer(self.commands, buffer, offset.into(), kind) };
+        }
+    }
+
+    fn clear(&self, clears: Span) {
+        for clear in clears.of(&self.stream.clears) {
+            let rect =
+                vk::ClearRect { rect: clear.rect.into(), base_array_layer: 0, layer_count: 1 };
+            // SAFETY: see above; the rectangle is inside the render area.
+            unsafe { self.raw.cmd_clear_attachments(self.commands, &[clear.attachment], &[rect]) };
+        }
+    }
+
+    fn begin_query(&self, query: u32) {
+        let (pool, query) = self.submission.queries.place(query);
+        let flags = match self.device.capabilities().precise_occlusion {
+            true => vk::QueryControlFlags::PRECISE,
+            false => vk::QueryControlFlags::empty(),
+        };
+        // SAFETY: see above; the query was reset when the submission began.
+        unsafe { self.raw.cmd_begin_query(self.commands, pool, query, flags) };
+    }
+}
+
+fn attachment(attachment: Attachment, layout: ImageLayout) -> vk::RenderingAttachmentInfo<'static> {
+    let load = attachment.clear.map_or(vk::AttachmentLoadOp::LOAD, |_| vk::AttachmentLoadOp::CLEAR);
+    vk::RenderingAttachmentInfo::default()
+        .image_view(attachment.view)
+        .image_layout(layout)
+        .load_op(load)
+        .store_op(vk::AttachmentStoreOp::STORE)
+        .clear_value(attachment.clear.unwrap_or_default())
+}
