@@ -151,10 +151,14 @@ impl Header {
     /// The words in the packet, this one included.
     #[inline]
     pub const fn packet_words(self) -> usize {
-        match self.kind() {
-            Kind::Filler => 1,
-            Kind::RegisterPair(_) => 3,
-            _ => (self.0 >> 16 & 0x3FFF) as usize + 2,
+        // Types 1 and 2 are rare, and a jump table on the type would mispredict.
+        let packet_type = self.0 >> 30;
+        if packet_type.wrapping_sub(1) >= 2 && self.0 != 0 {
+            (self.0 >> 16 & 0x3FFF) as usize + 2
+        } else if packet_type == 1 {
+            3
+        } else {
+            1
         }
     }
 

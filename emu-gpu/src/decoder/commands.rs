@@ -16,8 +16,8 @@ pub(super) enum Exit {
 /// The first `N` words of a body in the host's byte order, and the rest as they are.
 #[inline]
 pub(super) fn split<const N: usize>(body: &[u32]) -> Result<([u32; N], &[u32]), Exit> {
-    let (words, rest) = body.split_first_chunk().ok_or(Exit::Malformed("is too short"))?;
-    Ok((words.map(u32::from_be), rest))
+    let (words, rest) = body.split_first_chunk::<N>().ok_or(Exit::Malformed("is too short"))?;
+    Ok((std::array::from_fn(|at| u32::from_be(words[at])), rest))
 }
 
 #[inline]
@@ -57,7 +57,7 @@ impl Decoder {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn dispatch(&mut self, header: Header, opcode: Opcode, body: &[u32]) -> Result<(), Exit> {
         use Opcode::*;
         match opcode {

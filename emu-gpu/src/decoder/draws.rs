@@ -1,11 +1,9 @@
 //! Packets that give the recorder work: shader loads, draws and swaps.
 
-use xxhash_rust::xxh3::xxh3_64;
-
 use super::commands::{Exit, split};
 use super::{Break, Decoder, Stop};
 use crate::memory::GuestRange;
-use crate::record::{Draw, Indices, Payload, Record, ShaderLoad, Span, Swap};
+use crate::record::{Draw, Indices, Payload, Record, ShaderLoad, Swap};
 use crate::registers::{PaScVizQuery, RbModeControl, VgtDmaSize, VgtDrawInitiator, index};
 use crate::types::{EdramMode, IndexFormat, ShaderStage, SourceSelect};
 use crate::warnings::Warning;
@@ -19,7 +17,7 @@ fn shader_stage(word: u32) -> Result<ShaderStage, Exit> {
 }
 
 impl Decoder {
-    #[inline]
+    #[inline(always)]
     pub(super) fn draw(&mut self, body: &[u32]) -> Result<(), Exit> {
         let ([initiator], rest) = split(body)?;
         let initiator = VgtDrawInitiator::from(initiator);
@@ -81,33 +79,24 @@ impl Decoder {
     pub(super) fn load_shader(&mut self, [place, size]: [u32; 2]) -> Result<(), Exit> {
         let stage = shader_stage(place)?;
         let range = GuestRange::clamped(place & !3, u64::from(size & 0xFFFF) * 4);
-        let start = self.batch.words.len();
-        self.batch.words.resize(start + range.len() as usize / 4, 0);
-        self.memory.read(range.start, bytemuck::cast_slice_mut(&mut self.batch.words[start..]));
-        self.finish_load(stage, start);
+        self.with_loaded(range, |decoder, words| decoder.load_microcode(stage, place, words));
         Ok(())
     }
 
     pub(super) fn load_shader_immediate(&mut self, body: &[u32]) -> Result<(), Exit> {
         let ([stage, size], words) = split(body)?;
         let count = words.len().min(size as usize & 0xFFFF);
-        self.load_microcode(shader_stage(stage)?, &words[..count]);
+        self.load_microcode(shader_stage(stage)?, size, &words[..count]);
         Ok(())
     }
 
-    pub(super) fn load_microcode(&mut self, stage: ShaderStage, words: &[u32]) {
-        let start = self.batch.words.len();
-        self.batch.words.extend_from_slice(words);
-        self.finish_load(stage, start);
-    }
-
-    /// Records the batch's words from `start` as microcode, unless the stage has them already.
-    fn finish_load(&mut self, stage: ShaderStage, start: usize) {
-        let hash = xxh3_64(bytemuck::cast_slice(&self.batch.words[start..]));
-        if self.microcode_hashes[stage as usize].replace(hash) == Some(hash) {
-            return self.batch.words.truncate(start);
+    /// Records big-endian microcode, unless the stage has it already.
+    pub(super) fn load_microcode(&mut self, stage: ShaderStage, hint: u32, words: &[u32]) {
+        let hash = self.hashes.hash(hint, words);
+        if self.loaded_hashes[stage as usize].replace(hash) == Some(hash) {
+            return;
         }
-        let microcode = Span::new(start..self.batch.words.len());
+        let microcode = self.push_words(words.iter().copied());
         self.batch_microcode[stage as usize] = Some(microcode);
         self.batch.records.push(Record::LoadShader(ShaderLoad { stage, hash, microcode }));
     }

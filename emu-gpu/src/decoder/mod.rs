@@ -8,6 +8,7 @@ mod calls;
 mod commands;
 mod draws;
 mod events;
+mod hashes;
 mod overlay;
 mod state;
 #[cfg(test)]
@@ -18,10 +19,12 @@ pub use bulk::Bulk;
 pub use calls::{MAX_CALL_DEPTH, MAX_CALL_WORDS};
 pub use state::{Call, DecoderState};
 
+use crate::memory::GuestRange;
 use crate::pm4::{Header, Kind};
 use crate::record::{Batch, Changes, Payload, Record, SharedBytes, Span};
 use crate::store::StorePort;
 use crate::warnings::Warnings;
+use hashes::MicrocodeHashes;
 use overlay::Overlay;
 
 /// A batch is full when it reaches one of these. Each handover may wake a thread, which costs as
@@ -29,6 +32,8 @@ use overlay::Overlay;
 const BATCH_RECORDS: usize = 1024;
 const BATCH_CHANGES: usize = 12 * 1024;
 const BATCH_WORDS: usize = 96 * 1024;
+/// The most words that one packet loads from memory.
+const MAX_LOADED_WORDS: usize = 0xFFFF;
 
 /// Why [`Decoder::decode`] returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,15 +64,16 @@ pub struct Decoder {
     unclaimed_changes: usize,
     /// Each stage's microcode, if the batch has newer than `state`.
     batch_microcode: [Option<Span>; 2],
-    microcode_hashes: [Option<u64>; 2],
+    loaded_hashes: [Option<u64>; 2],
+    hashes: MicrocodeHashes,
     gamma_changed: bool,
     abandon_wait: bool,
     /// How many more words of indirect buffers the outermost call may run.
     call_budget: u32,
     /// A copy of part of the innermost indirect buffer.
     window: Vec<u32>,
-    /// A copy of constants on their way from memory.
-    constants: Vec<u32>,
+    /// A copy of constants or microcode on the way from memory.
+    loaded: Vec<u32>,
     memory: Overlay,
     bulk: Bulk,
     warnings: Warnings,
@@ -81,12 +87,13 @@ impl Decoder {
             batch: Batch::default(),
             unclaimed_changes: 0,
             batch_microcode: [None; 2],
-            microcode_hashes: [None; 2],
+            loaded_hashes: [None; 2],
+            hashes: MicrocodeHashes::new(),
             gamma_changed: true,
             abandon_wait: false,
             call_budget: MAX_CALL_WORDS,
             window: Vec::new(),
-            constants: vec![0; writes::MAX_LOADED_CONSTANTS],
+            loaded: vec![0; MAX_LOADED_WORDS],
             memory: Overlay::new(port),
             bulk: Bulk::detect(),
             warnings,
@@ -223,6 +230,16 @@ impl Decoder {
         let start = self.batch.words.len();
         self.batch.words.extend(words);
         Span::new(start..self.batch.words.len())
+    }
+
+    /// Lends `use_words` a copy of the big-endian words in `range`.
+    #[inline]
+    fn with_loaded(&mut self, range: GuestRange, use_words: impl FnOnce(&mut Self, &[u32])) {
+        let mut buffer = std::mem::take(&mut self.loaded);
+        let words = &mut buffer[..range.len() as usize / 4];
+        self.memory.read(range.start, bytemuck::cast_slice_mut(words));
+        use_words(self, words);
+        self.loaded = buffer;
     }
 
     fn share(&mut self, bytes: &SharedBytes) -> Payload {

@@ -97,7 +97,11 @@ impl Overlay {
     #[inline]
     pub(super) fn read(&mut self, address: u32, bytes: &mut [u8]) {
         let range = GuestRange::clamped(address, bytes.len() as u64);
-        let last = range.pages().map(|page| self.last_store[page as usize]).max().unwrap_or(0);
+        let pages = range.pages();
+        let last = match self.last_store[pages.start as usize..pages.end as usize] {
+            [only] => only,
+            ref several => several.iter().copied().max().unwrap_or(0),
+        };
         if last <= self.landed {
             self.port.memory().read(address, bytes);
         } else {

@@ -65,10 +65,11 @@ impl Decoder {
     pub fn restore(&mut self, state: &DecoderState) {
         self.restore_registers(0, state.registers.words());
         self.restore_gamma(&state.gamma);
+        self.hashes.clear();
         for stage in [ShaderStage::Vertex, ShaderStage::Pixel] {
             let microcode = &state.microcode[stage as usize];
-            if !microcode.is_empty() || self.microcode_hashes[stage as usize].is_some() {
-                self.load_microcode(stage, microcode);
+            if !microcode.is_empty() || self.loaded_hashes[stage as usize].is_some() {
+                self.load_microcode(stage, 0, microcode);
             }
         }
         self.state.bin_mask = state.bin_mask;

@@ -9,9 +9,6 @@ use crate::registers::index::*;
 use crate::types::Endian;
 use crate::warnings::Warning;
 
-/// The most words that one packet loads from memory.
-pub(super) const MAX_LOADED_CONSTANTS: usize = 0xFFF;
-
 /// The register that a constant packet's bank and offset name.
 #[inline]
 fn banked_register(word: u32) -> Result<u32, Exit> {
@@ -108,16 +105,14 @@ impl Decoder {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn load_constants(&mut self, [address, place, size]: [u32; 3]) -> Result<(), Exit> {
-        let (first, count) = (banked_register(place)?, size as usize & MAX_LOADED_CONSTANTS);
-        if GuestRange::clamped(address, 4 * count as u64).len() as usize != 4 * count {
+        let (first, bytes) = (banked_register(place)?, 4 * (size & 0xFFF));
+        let range = GuestRange::clamped(address, bytes.into());
+        if range.len() < bytes {
             return Err(Exit::Malformed("reads past the end of memory"));
         }
-        let mut constants = std::mem::take(&mut self.constants);
-        self.memory.read(address, bytemuck::cast_slice_mut(&mut constants[..count]));
-        self.write_run(first, &constants[..count]);
-        self.constants = constants;
+        self.with_loaded(range, |decoder, values| decoder.write_run(first, values));
         Ok(())
     }
 
