@@ -14,10 +14,10 @@ pub type MessageSink = Arc<dyn Fn(&str) + Send + Sync>;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 
-/// Enabled wherever they exist, so that a window can be attached later.
-const OPTIONAL_EXTENSIONS: &[&CStr] = &[
-    ext::debug_utils::NAME,
-    khr::portability_enumeration::NAME,
+const OPTIONAL_EXTENSIONS: &[&CStr] = &[ext::debug_utils::NAME, khr::portability_enumeration::NAME];
+
+/// For every window system, since the window comes later.
+const SURFACE_EXTENSIONS: &[&CStr] = &[
     khr::surface::NAME,
     khr::win32_surface::NAME,
     khr::xlib_surface::NAME,
@@ -50,14 +50,16 @@ impl Instance {
         let offered = unsafe { entry.enumerate_instance_extension_properties(None) }
             .during("listing instance extensions")?;
         let has = |name| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
-        let extensions: Vec<_> = OPTIONAL_EXTENSIONS.iter().copied().filter(|it| has(it)).collect();
+        let surfaces = if options.windows { SURFACE_EXTENSIONS } else { &[] };
+        let extensions: Vec<_> =
+            OPTIONAL_EXTENSIONS.iter().chain(surfaces).copied().filter(|it| has(it)).collect();
         let raw = create(&entry, &extensions, options.validate)?;
         options.probe.count_objects(1);
         let listener = Listener { sink: options.messages.clone(), probe: options.probe.clone() };
         let mut instance = Self {
             raw,
             has_debug_utils: has(ext::debug_utils::NAME),
-            has_surfaces: has(khr::surface::NAME),
+            has_surfaces: extensions.contains(&khr::surface::NAME),
             messenger: None,
             listener: Box::new(listener),
             entry,

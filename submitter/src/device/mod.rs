@@ -32,6 +32,8 @@ use crate::{Error, Probe, Result, Serial};
 pub struct DeviceOptions {
     /// A device's index, or part of its name. Without one, the best GPU is taken.
     pub device: Option<String>,
+    /// Whether windows will be attached. Drivers may then connect to the window system.
+    pub windows: bool,
     /// Whether to run under the validation layer, with its synchronization checks.
     pub validate: bool,
     /// Receives each validation error and warning, on the thread that caused it.

@@ -11,6 +11,8 @@ mod readback;
 mod reasons;
 mod rendering;
 mod ring;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;

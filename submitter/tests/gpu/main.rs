@@ -1,0 +1,8 @@
+//! The submitter against a real driver.
+
+mod common;
+mod devices;
+mod failures;
+mod outside;
+mod pipelines;
+mod renderings;
