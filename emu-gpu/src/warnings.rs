@@ -49,6 +49,7 @@ warnings! {
     BadResolve: "resolves skipped",
 
     BadSwap: "swaps without a usable front buffer",
+    Store: "faults of the pipeline store",
 }
 
 type Sink = dyn Fn(&str) + Send + Sync;

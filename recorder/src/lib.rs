@@ -1,1 +1,17 @@
 //! The Xbox 360's GPU on Vulkan, for emulators and static recompilations.
+#![allow(dead_code, unused)]
+
+mod builds;
+mod error;
+mod gpu;
+mod helpers;
+mod memo;
+mod memory;
+mod settings;
+mod stats;
+mod store;
+
+pub use builds::CacheProgress;
+pub use error::{Error, ErrorKind, Result};
+pub use settings::{SettingInfo, Settings};
+pub use stats::{Column, FrameStats};

@@ -1,0 +1,108 @@
+//! The one shape of a memo: it counts its hits, can be switched off, and can verify itself.
+
+use crate::settings::MemoMode;
+
+macro_rules! memo_kinds {
+    ($($kind:ident = $name:literal,)+) => {
+        /// What a memo holds. Each kind has its own hit and miss columns.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum MemoKind {
+            $($kind,)+
+        }
+
+        impl MemoKind {
+            pub const NAMES: &[&str] = &[$($name),+];
+        }
+    };
+}
+
+memo_kinds! {
+    Targets = "targets",
+    Viewport = "viewport",
+    DynamicState = "dynamic_state",
+    Pipeline = "pipeline",
+    SystemConstants = "system_constants",
+    Constants = "constants",
+    StageTextures = "stage_textures",
+    TextureBinding = "texture_binding",
+    Sampler = "sampler",
+    IndexScan = "index_scan",
+}
+
+/// Hits and misses, by [`MemoKind`].
+pub(crate) type MemoCounts = [[u64; 2]; MemoKind::NAMES.len()];
+
+/// The mode that every memo obeys, and what they have counted since the last frame.
+pub(crate) struct Ledger {
+    pub mode: MemoMode,
+    pub counts: MemoCounts,
+    /// The first memo that `verify` caught holding a stale value.
+    pub stale: Option<MemoKind>,
+}
+
+impl Ledger {
+    pub fn new(mode: MemoMode) -> Self {
+        Self { mode, counts: MemoCounts::default(), stale: None }
+    }
+
+    /// Counts one look-up, and says whether the held value may be used without deriving it.
+    #[inline]
+    pub fn reuses(&mut self, kind: MemoKind, inputs_hold: bool) -> bool {
+        let hit = inputs_hold && self.mode != MemoMode::Off;
+        self.counts[kind as usize][usize::from(!hit)] += 1;
+        hit && self.mode == MemoMode::On
+    }
+
+    /// Reports a value derived afresh. If its inputs held, it must be the one that was kept.
+    #[inline]
+    pub fn derived(&mut self, kind: MemoKind, inputs_hold: bool, unchanged: bool) {
+        if inputs_hold && !unchanged && self.mode == MemoMode::Verify {
+            self.stale.get_or_insert(kind);
+        }
+    }
+}
+
+/// The last value derived, and the inputs that it came from.
+pub(crate) struct Memo<K, V> {
+    kind: MemoKind,
+    held: Option<(K, V)>,
+}
+
+impl<K: PartialEq, V: PartialEq> Memo<K, V> {
+    pub fn new(kind: MemoKind) -> Self {
+        Self { kind, held: None }
+    }
+
+    /// The value for `inputs`, which must stand for everything that `derive` reads.
+    #[inline]
+    pub fn get(&mut self, ledger: &mut Ledger, inputs: K, derive: impl FnOnce() -> V) -> &V {
+        let inputs_hold = self.held.as_ref().is_some_and(|held| held.0 == inputs);
+        if !ledger.reuses(self.kind, inputs_hold) {
+            let value = derive();
+            let unchanged = inputs_hold && self.held.as_ref().is_some_and(|held| held.1 == value);
+            ledger.derived(self.kind, inputs_hold, unchanged);
+            self.held = Some((inputs, value));
+        }
+        &self.held.as_ref().expect("a miss has just filled it").1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Looks up one key twice while the derived value changes behind the memo's back.
+    fn look_up_twice(mode: MemoMode) -> (u32, [u64; 2], Option<MemoKind>) {
+        let (mut ledger, mut memo) = (Ledger::new(mode), Memo::new(MemoKind::Viewport));
+        memo.get(&mut ledger, 7, || 1);
+        let second = *memo.get(&mut ledger, 7, || 2);
+        (second, ledger.counts[MemoKind::Viewport as usize], ledger.stale)
+    }
+
+    #[test]
+    fn on_reuses_off_derives_and_verify_catches_a_stale_value() {
+        assert_eq!(look_up_twice(MemoMode::On), (1, [1, 1], None));
+        assert_eq!(look_up_twice(MemoMode::Off), (2, [0, 2], None));
+        assert_eq!(look_up_twice(MemoMode::Verify), (2, [1, 1], Some(MemoKind::Viewport)));
+    }
+}

@@ -1,0 +1,95 @@
+//! A set of small integers with fast operations on runs.
+
+use std::ops::Range;
+
+pub(super) struct BitSet {
+    words: Box<[u64]>,
+}
+
+/// The words that `bits` touches, each with the mask of its bits in the range.
+#[inline]
+pub(super) fn word_masks(bits: Range<u32>) -> impl Iterator<Item = (usize, u64)> {
+    let words = if bits.is_empty() { 0..0 } else { bits.start / 64..bits.end.div_ceil(64) };
+    words.map(move |word| {
+        let below = bits.start.saturating_sub(word * 64);
+        let above = (word * 64 + 64).saturating_sub(bits.end);
+        (word as usize, (!0 << below) & (!0 >> above))
+    })
+}
+
+impl BitSet {
+    pub fn new(len: u32) -> Self {
+        Self { words: vec![0; len.div_ceil(64) as usize].into() }
+    }
+
+    pub fn contains(&self, bit: u32) -> bool {
+        self.words[bit as usize / 64] >> (bit % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub fn all(&self, bits: Range<u32>) -> bool {
+        word_masks(bits).all(|(word, mask)| self.words[word] & mask == mask)
+    }
+
+    #[inline]
+    pub fn any(&self, bits: Range<u32>) -> bool {
+        word_masks(bits).any(|(word, mask)| self.words[word] & mask != 0)
+    }
+
+    pub fn any_shared_with(&self, other: &Self, bits: Range<u32>) -> bool {
+        word_masks(bits).any(|(word, mask)| self.words[word] & other.words[word] & mask != 0)
+    }
+
+    pub fn insert(&mut self, bits: Range<u32>) {
+        word_masks(bits).for_each(|(word, mask)| self.words[word] |= mask);
+    }
+
+    pub fn remove(&mut self, bits: Range<u32>) {
+        word_masks(bits).for_each(|(word, mask)| self.words[word] &= !mask);
+    }
+
+    /// Takes from the front of `bits` the next run of members, or of non-members.
+    pub fn next_run(&self, bits: &mut Range<u32>, members: bool) -> Option<Range<u32>> {
+        let start = self.find(bits.clone(), members)?;
+        bits.start = self.find(start..bits.end, !members).unwrap_or(bits.end);
+        Some(start..bits.start)
+    }
+
+    fn find(&self, bits: Range<u32>, member: bool) -> Option<u32> {
+        word_masks(bits).find_map(|(word, mask)| {
+            let found = if member { self.words[word] } else { !self.words[word] } & mask;
+            (found != 0).then(|| word as u32 * 64 + found.trailing_zeros())
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_agrees_with_a_list_of_flags() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let (mut set, mut flags) = (BitSet::new(300), [false; 300]);
+        let mut range = || {
+            let start = random.u32(..=300);
+            start..random.u32(start..=300)
+        };
+        for step in 0..2000 {
+            let changed = range();
+            changed.clone().for_each(|bit| flags[bit as usize] = step % 2 == 0);
+            if step % 2 == 0 {
+                set.insert(changed)
+            } else {
+                set.remove(changed)
+            }
+
+            let mut asked = range();
+            let members: Vec<u32> = asked.clone().filter(|&bit| flags[bit as usize]).collect();
+            assert_eq!(set.any(asked.clone()), !members.is_empty());
+            assert_eq!(set.all(asked.clone()), members.len() == asked.len());
+            let runs = std::iter::from_fn(|| set.next_run(&mut asked, true));
+            assert_eq!(runs.flatten().collect::<Vec<_>>(), members);
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Every setting, in one typed struct that is read and written as text.
+
+mod values;
+
+use std::path::PathBuf;
+
+pub(crate) use values::*;
+
+use xenos_emu_gpu::edram::Scale;
+use xenos_submitter::Fallback;
+
+use crate::{Error, Result};
+
+/// A setting as `xenos-replay settings` lists it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SettingInfo {
+    /// What [`Settings::set`] calls it.
+    pub key: &'static str,
+    /// The values that it takes.
+    pub values: String,
+    /// Its value in [`Settings::default`].
+    pub default: String,
+    /// What it does.
+    pub meaning: &'static str,
+    /// Whether it can change between the frames of a running backend.
+    pub live: bool,
+}
+
+macro_rules! settings {
+    ($($(#[doc = $doc:literal])+ $when:ident $key:ident: $type:ty = $default:expr,)+) => {
+        /// How a backend renders. [`Settings::describe`] lists the keys and their values.
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct Settings {
+            $(pub(crate) $key: $type,)+
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($key: $default,)+ }
+            }
+        }
+
+        impl Settings {
+            /// Sets `key` to `value`. The error for a misspelt one offers the nearest right one.
+            pub fn set(&mut self, key: &str, value: &str) -> Result<()> {
+                match key {
+                    $(stringify!($key) => self.$key = parse(key, value)?,)+
+                    _ => {
+                        let hint = did_you_mean(key, [$(stringify!($key)),+]);
+                        return Err(Error::input(format!("there is no setting {key:?}{hint}")));
+                    }
+                }
+                Ok(())
+            }
+
+            /// The value of `key`, as [`Settings::set`] takes it.
+            pub fn get(&self, key: &str) -> Option<String> {
+                match key {
+                    $(stringify!($key) => Some(self.$key.show()),)+
+                    _ => None,
+                }
+            }
+
+            /// Every setting, with its values, default and meaning.
+            pub fn describe() -> Vec<SettingInfo> {
+                let defaults = Self::default();
+                vec![$(SettingInfo {
+                    key: stringify!($key),
+                    values: <$type>::values(),
+                    default: defaults.$key.show(),
+                    meaning: concat!($($doc),+).trim(),
+                    live: stringify!($when) == "live",
+                }),+]
+            }
+        }
+    };
+}
+
+settings! {
+    /// Multiplies the width and height of targets, resolved textures and the output.
+    fixed scale: Number<1, 4> = Number(1),
+    /// Host samples for a multisampled target: as many as the guest asks for, at most two, or one.
+    fixed msaa: Msaa = Msaa::Guest,
+    /// Copies resolves and memory exports to the host's RAM before a later fence is seen.
+    live readback: bool = false,
+    /// Reuses derived state while its inputs hold. `verify` also derives it again and fails on a
+    /// difference.
+    live memo: MemoMode = MemoMode::On,
+    /// Runs the decoder, the recorder and the submitter on three threads, not in line on one.
+    fixed threads: bool = true,
+    /// How many milliseconds a live host waits for a pipeline before its draws are skipped. A
+    /// replay always waits.
+    fixed pipeline_wait_ms: Number<0, 3_600_000> = Number(250),
+    /// How many MiB of textures stay cached before the least recently used are evicted.
+    live texture_budget_mib: Number<1, 1_048_576> = Number(1024),
+    /// Lets a resolve write straight into the texture that will read it.
+    live direct_resolves: bool = true,
+    /// Forces this anisotropy on linearly filtered textures with mips; 0 keeps the guest's. Inexact.
+    fixed anisotropy: Number<0, 16> = Number(0),
+    /// `fast` samples gamma textures through sRGB views, which darkens the midtones. Inexact.
+    fixed texture_gamma: TextureGamma = TextureGamma::Exact,
+    /// `2x2` shades once for four pixels where the device can, except under alpha to coverage.
+    /// Inexact.
+    fixed shading_rate: ShadingRate = ShadingRate::Full,
+    /// A folder of SPIR-V files, named `GUESTHASH-SPIRVHASH.spv`, that replace translated shaders.
+    fixed shader_folder: Option<PathBuf> = None,
+    /// Capabilities to do without, between commas, so that their fallbacks run on any device.
+    fixed without: Vec<Fallback> = Vec::new(),
+    /// Counts primitives and shader invocations, where the device can.
+    fixed pipeline_statistics: bool = false,
+    /// Leaves out one phase and accepts a wrong picture, to show what the phase costs.
+    live skip: Skip = Skip::Nothing,
+}
+
+impl Settings {
+    #[inline]
+    pub(crate) fn scale(&self) -> Scale {
+        Scale::new(self.scale.0).unwrap_or_default()
+    }
+}
+
+fn parse<T: Value>(key: &str, text: &str) -> Result<T> {
+    T::parse(text).ok_or_else(|| {
+        let values = T::values();
+        let hint = did_you_mean(text, values.split('|'));
+        Error::input(format!("{key} takes {values}, not {text:?}{hint}"))
+    })
+}
+
+fn did_you_mean<'a>(text: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let text = text.to_lowercase();
+    let nearest = candidates.into_iter().min_by_key(|c| strsim::damerau_levenshtein(&text, c));
+    nearest
+        .filter(|candidate| !candidate.contains(".."))
+        .map_or_else(String::new, |candidate| format!("; did you mean {candidate:?}?"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal(key: &str, value: &str) -> String {
+        Settings::default().set(key, value).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn every_default_can_be_set_again() {
+        let mut settings = Settings::default();
+        for info in Settings::describe() {
+            settings.set(info.key, &info.default).unwrap();
+        }
+        assert_eq!(settings, Settings::default());
+    }
+
+    #[test]
+    fn values_read_back_as_they_were_written() {
+        let mut settings = Settings::default();
+        for (key, value) in
+            [("scale", "3"), ("msaa", "2"), ("skip", "draws:4-9"), ("threads", "off")]
+        {
+            settings.set(key, value).unwrap();
+            assert_eq!(settings.get(key).as_deref(), Some(value));
+        }
+    }
+
+    #[test]
+    fn a_misspelling_gets_the_nearest_right_word() {
+        assert_eq!(refusal("sacle", "2"), r#"there is no setting "sacle"; did you mean "scale"?"#);
+        assert!(refusal("memo", "verfy").ends_with(r#"did you mean "verify"?"#));
+        assert_eq!(refusal("scale", "5"), r#"scale takes 1..4, not "5""#);
+    }
+}

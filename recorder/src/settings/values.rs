@@ -1,0 +1,143 @@
+//! The types of settings, and their text forms.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use xenos_submitter::Fallback;
+
+pub(crate) trait Value: Sized {
+    /// What it accepts, with alternatives between bars.
+    fn values() -> String;
+    fn parse(text: &str) -> Option<Self>;
+    fn show(&self) -> String;
+}
+
+macro_rules! words {
+    ($type:ty { $($value:expr => $word:literal),+ }) => {
+        impl Value for $type {
+            fn values() -> String {
+                [$($word),+].join("|")
+            }
+
+            fn parse(text: &str) -> Option<Self> {
+                [$(($value, $word)),+].into_iter().find(|(_, word)| *word == text).map(|pair| pair.0)
+            }
+
+            fn show(&self) -> String {
+                [$(($value, $word)),+].iter().filter(|(v, _)| v == self).map(|pair| pair.1).collect()
+            }
+        }
+    };
+}
+
+macro_rules! choices {
+    ($($name:ident { $($variant:ident = $word:literal),+ })+) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum $name {
+            $($variant),+
+        }
+
+        words!($name { $($name::$variant => $word),+ });
+    )+};
+}
+
+words!(bool { true => "on", false => "off" });
+
+choices! {
+    Msaa { Guest = "guest", Two = "2", Off = "off" }
+    MemoMode { On = "on", Off = "off", Verify = "verify" }
+    TextureGamma { Exact = "exact", Fast = "fast" }
+    ShadingRate { Full = "1x1", Coarse = "2x2" }
+}
+
+/// A whole number from `MIN` to `MAX`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Number<const MIN: u32, const MAX: u32>(pub u32);
+
+impl<const MIN: u32, const MAX: u32> Value for Number<MIN, MAX> {
+    fn values() -> String {
+        format!("{MIN}..{MAX}")
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok().filter(|n| (MIN..=MAX).contains(n)).map(Self)
+    }
+
+    fn show(&self) -> String {
+        self.0.to_string()
+    }
+}
+
+impl Value for Option<PathBuf> {
+    fn values() -> String {
+        "FOLDER".into()
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        Some((!text.is_empty()).then(|| text.into()))
+    }
+
+    fn show(&self) -> String {
+        self.as_ref().map_or_else(String::new, |path| path.display().to_string())
+    }
+}
+
+impl Value for Vec<Fallback> {
+    fn values() -> String {
+        Fallback::ALL.iter().map(|fallback| fallback.name()).collect::<Vec<_>>().join("|")
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        text.split_terminator(',').map(|name| name.trim().parse().ok()).collect()
+    }
+
+    fn show(&self) -> String {
+        self.iter().map(|fallback| fallback.name()).collect::<Vec<_>>().join(",")
+    }
+}
+
+/// A knock-out: the phase that is left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Skip {
+    Nothing,
+    TextureLoads,
+    Resolves,
+    Transfers,
+    /// The draws to the target that starts at this EDRAM tile.
+    Target(u32),
+    /// These draws of each frame, counted from 0 with the resolves.
+    Draws(RangeInclusive<u64>),
+}
+
+impl Value for Skip {
+    fn values() -> String {
+        "nothing|texture_loads|resolves|transfers|target:TILE|draws:FIRST-LAST".into()
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        Some(match text.split_once(':').unwrap_or((text, "")) {
+            ("nothing", "") => Self::Nothing,
+            ("texture_loads", "") => Self::TextureLoads,
+            ("resolves", "") => Self::Resolves,
+            ("transfers", "") => Self::Transfers,
+            ("target", tile) => Self::Target(tile.parse().ok()?),
+            ("draws", range) => {
+                let (first, last) = range.split_once('-').unwrap_or((range, range));
+                let draws = first.parse().ok()?..=last.parse().ok()?;
+                Self::Draws(Some(draws).filter(|draws| !draws.is_empty())?)
+            }
+            _ => return None,
+        })
+    }
+
+    fn show(&self) -> String {
+        match self {
+            Self::Nothing => "nothing".into(),
+            Self::TextureLoads => "texture_loads".into(),
+            Self::Resolves => "resolves".into(),
+            Self::Transfers => "transfers".into(),
+            Self::Target(tile) => format!("target:{tile}"),
+            Self::Draws(draws) => format!("draws:{}-{}", draws.start(), draws.end()),
+        }
+    }
+}
