@@ -9,6 +9,7 @@ pub mod memory;
 pub mod pm4;
 pub mod record;
 pub mod registers;
+pub mod ring;
 pub mod state;
 pub mod store;
 pub mod texture;

@@ -14,9 +14,18 @@ pub const MAX_CALL_WORDS: u32 = 16 << 20;
 const WINDOW_WORDS: usize = 1024;
 
 impl Decoder {
-    /// Whether an indirect buffer is in progress, so that the packet that called it is not done.
+    /// What is left of the innermost indirect buffer in progress.
+    pub fn current_call(&self) -> Option<Call> {
+        self.state.calls.last().copied()
+    }
+
+    /// Drops what is left of every indirect buffer in progress.
+    pub(crate) fn leave_calls(&mut self) {
+        self.state.calls.clear();
+    }
+
     #[inline]
-    pub fn is_in_call(&self) -> bool {
+    pub(super) fn is_in_call(&self) -> bool {
         !self.state.calls.is_empty()
     }
 
@@ -79,7 +88,7 @@ impl Decoder {
     }
 
     /// Warns of a packet that is longer than what holds it.
-    pub fn skip_cut_packet(&self, header: Header) {
+    pub(crate) fn skip_cut_packet(&self, header: Header) {
         self.warnings.raise(Warning::MalformedPacket, || {
             let words = header.packet_words();
             format!("skipped a packet ({header}) that ends before the {words} words it claims")
