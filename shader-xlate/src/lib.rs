@@ -7,10 +7,18 @@
 
 pub mod abi;
 mod analysis;
+mod disassemble;
 mod error;
+mod interpret;
 pub mod microcode;
 mod shader;
+mod spirv;
 mod stream;
+mod translate;
 
+pub use disassemble::disassemble;
 pub use error::ShaderError;
+pub use interpret::{Interpreter, Outputs, Stop, VertexPosition, vertex_position};
 pub use shader::{FloatConstants, Shader};
+pub use spirv::disassemble_spirv;
+pub use translate::{translate_pixel, translate_vertex};

@@ -213,7 +213,7 @@ pub(super) fn decode(address: usize, words: [Bits; 3]) -> Result<Instruction, Sh
 
 fn result([w0, w1, _]: [Bits; 3]) -> FetchResult {
     let select = [0, 3, 6, 9].map(|first| match w1.field(first, 3) {
-        component @ 0..4 => FetchSelect::Component(component),
+        component @ 0..=3 => FetchSelect::Component(component),
         5 => FetchSelect::One,
         7 => FetchSelect::Keep,
         _ => FetchSelect::Zero,

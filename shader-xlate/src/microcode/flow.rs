@@ -163,6 +163,11 @@ impl Program {
         })
     }
 
+    /// How many instructions of all kinds it has.
+    pub fn size(&self) -> usize {
+        self.flow.len() + self.instructions().count()
+    }
+
     /// Every ALU and fetch instruction, in the order of the control flow.
     pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
         self.flow.iter().flat_map(Flow::instructions)

@@ -19,6 +19,16 @@ pub use opcodes::{Comparison, Infinity, ScalarOp, ScalarOperands, VectorOp};
 /// How many loops, and how many calls, the sequencer keeps track of.
 pub const STACK_DEPTH: usize = 4;
 
+/// The bits of a vertex index that count.
+pub const INDEX_MASK: u32 = 0xFF_FFFF;
+
+/// How often a program of `size` instructions may go round, so that no guest can hang the device.
+/// Nested loops share the allowance, which is always enough for one loop at its longest.
+pub fn repeat_limit(size: usize) -> u32 {
+    const INSTRUCTIONS_RUN: usize = 1 << 22;
+    (INSTRUCTIONS_RUN / size.max(1)).clamp(255, 65_535) as u32
+}
+
 /// One of the 64 temporary registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Register {

@@ -1,0 +1,145 @@
+//! The primitives that Vulkan lacks, made in the vertex shader.
+//!
+//! Several host vertices run the program for the same guest vertex, and only one of them exports
+//! memory.
+
+use std::mem::offset_of;
+
+use super::vertex::{Stage, Vertex};
+use crate::abi::{DrawParameters, Expansion, IndexSource, SystemConstants, VertexKill};
+use crate::spirv::{Bool, Float, Uint, Variable};
+
+/// The corners of a strip of four, as a list of two triangles.
+const STRIP: [u32; 6] = [0, 1, 2, 2, 1, 3];
+/// The same for a quad, whose corners go round.
+const QUAD: [u32; 6] = [0, 1, 3, 3, 1, 2];
+
+impl<'b> Stage<'b> {
+    /// The outputs for one of the host's vertices.
+    pub fn expand(&self, host: Uint<'b>) -> Vertex<'b> {
+        let (primitive, place) = (host / 6, host % 6);
+        let run = |number, may_export| self.run(self.load_index(number), may_export);
+        match self.key.state.expansion() {
+            Expansion::None => self.run(self.swap_index(host), self.builder.constant(true)),
+            Expansion::Points => self.point(run(primitive, place.eq(0)), self.corner(STRIP, place)),
+            Expansion::Rectangles => self.rectangle(primitive, place),
+            Expansion::Quads => {
+                run(primitive * 4 + self.corner(QUAD, place), place.lt(3) | place.eq(5))
+            }
+            Expansion::LineLoop => {
+                let is_own =
+                    host.lt(self.resources.parameter(offset_of!(DrawParameters, index_count)));
+                run(is_own.select(host, 0), is_own)
+            }
+            Expansion::Fan => {
+                let (triangle, place) = (host / 3, host % 3);
+                run(place.eq(2).select(0, triangle + place + 1), triangle.eq(0) | place.eq(1))
+            }
+        }
+    }
+
+    fn corner(&self, corners: [u32; 6], place: Uint<'b>) -> Uint<'b> {
+        let packed = corners.iter().rfold(0, |later, corner| later << 2 | corner);
+        self.builder.constant(packed) >> (place * 2) & 3
+    }
+
+    fn swap_index(&self, stored: Uint<'b>) -> Uint<'b> {
+        stored.swap_bytes(self.resources.parameter(offset_of!(DrawParameters, index_endian)))
+    }
+
+    /// The index of the guest's vertex with this number.
+    fn load_index(&self, number: Uint<'b>) -> Uint<'b> {
+        let (builder, resources) = (self.builder, self.resources);
+        let source = resources.parameter(offset_of!(DrawParameters, index_source));
+        let narrow = source.eq(IndexSource::Guest16 as u32);
+        let start = resources.parameter(offset_of!(DrawParameters, index_address));
+        let address = start + number * narrow.select::<u32>(2, 4);
+        let index = builder.variable(number);
+        let from_guest = || {
+            let word = resources.read_memory(address >> 2);
+            let half = word >> ((address & 2) << 3) & 0xFFFF;
+            index.set(self.swap_index(narrow.select(half, word)));
+        };
+        builder.when(source.ne(IndexSource::Auto as u32), || {
+            let staged = || index.set(resources.staged_index(address >> 2));
+            builder.branch(source.eq(IndexSource::Staged as u32), staged, from_guest);
+        });
+        index.get()
+    }
+
+    /// Moves a point's centre out to a corner.
+    fn point(&self, mut vertex: Vertex<'b>, corner: Uint<'b>) -> Vertex<'b> {
+        let to_ndc: [Float; 2] =
+            self.resources.system().floats(offset_of!(SystemConstants, point_to_ndc));
+        for (axis, far) in [corner.bit(1), corner.bit(0)].into_iter().enumerate() {
+            let radius = vertex.diameter[axis] * to_ndc[axis] * vertex.values[3];
+            vertex.values[axis] = vertex.values[axis] + far.select::<f32>(radius, -radius);
+            vertex.point_coordinates[axis] = far.float();
+        }
+        vertex
+    }
+
+    /// A rectangle's longest edge is its diagonal, and the fourth corner mirrors the third across
+    /// that. So every host vertex needs all three of the guest's.
+    fn rectangle(&self, primitive: Uint<'b>, place: Uint<'b>) -> Vertex<'b> {
+        let (mut vertex, corners) = self.run_three(primitive * 3, place.eq(0));
+        let opposite_edge = |corner: usize| {
+            let (from, to) = (&corners[(corner + 1) % 3], &corners[(corner + 2) % 3]);
+            let [x, y] = [0, 1].map(|axis| to[axis] - from[axis]);
+            x * x + y * y
+        };
+        let [a, b, c] = [0, 1, 2].map(opposite_edge);
+        let right_angle: Uint = (a.gt(b) & a.gt(c)).select(0, b.gt(c).select::<u32>(1, 2));
+        let corner = self.corner(STRIP, place);
+        for (n, value) in vertex.values.iter_mut().enumerate() {
+            let [first, second, third] = [0, 1, 2].map(|turn: usize| -> Float<'b> {
+                let from = |start: usize| corners[(start + turn) % 3][n];
+                right_angle.eq(0).select(from(0), right_angle.eq(1).select(from(1), from(2)))
+            });
+            let early: Float = corner.eq(0).select(first, second);
+            let late: Float = corner.eq(2).select(third, second - first + third);
+            *value = corner.lt(2).select(early, late);
+        }
+        vertex
+    }
+
+    /// Runs the program in a loop for three vertices. Gives each one's values, and a vertex that
+    /// has their joint kill flag.
+    fn run_three(
+        &self,
+        first: Uint<'b>,
+        may_export: Bool<'b>,
+    ) -> (Vertex<'b>, [Vec<Float<'b>>; 3]) {
+        let builder = self.builder;
+        let slots = || Vec::from_iter((0..self.value_count()).map(|_| builder.variable(0.0)));
+        let corners = [slots(), slots(), slots()];
+        let (done, kills) = (builder.variable(0), builder.variable(0));
+        builder.repeat(|| {
+            let vertex = self.run(self.load_index(first + done.get()), may_export);
+            for (n, value) in vertex.values.into_iter().enumerate() {
+                corners[0][n].set(corners[1][n].get());
+                corners[1][n].set(corners[2][n].get());
+                corners[2][n].set(value);
+            }
+            kills.set(kills.get() + vertex.killed.select::<u32>(1, 0));
+            done.set(done.get() + 1);
+            done.get().lt(3)
+        });
+        let killed = match self.key.state.kill() {
+            VertexKill::Never => builder.constant(false),
+            VertexKill::Any => kills.get().ne(0),
+            VertexKill::All => kills.get().eq(3),
+        };
+        let corners = corners.map(|slots| Vec::from_iter(slots.into_iter().map(Variable::get)));
+        let unused = [builder.constant(0.0); 2];
+        (
+            Vertex {
+                values: corners[0].clone(),
+                killed,
+                diameter: unused,
+                point_coordinates: unused,
+            },
+            corners,
+        )
+    }
+}

@@ -1,0 +1,157 @@
+//! Control flow: the structured form, and what the general form shares with it.
+//!
+//! `p0` is tested for each pixel, but derivatives need all four pixels of a quad. So where code
+//! under such a test takes derivatives, the whole quad runs it if any pixel wants to, and the
+//! others undo what they did.
+
+use std::mem::offset_of;
+
+use super::machine::Machine;
+use super::structure::{Loop, Node, Tree};
+use crate::abi::{DrawParameters, FlowConstants};
+use crate::microcode::{Condition, Instruction, Operation, repeat_limit};
+use crate::spirv::{Bool, Uint};
+
+/// The fields of a loop constant.
+pub struct LoopControl<'b> {
+    pub count: Uint<'b>,
+    pub start: Uint<'b>,
+    pub step: Uint<'b>,
+}
+
+impl<'b> Machine<'b> {
+    /// Runs the whole program.
+    pub fn run(&self) {
+        let structured = !self.variant.features.general_flow();
+        match structured.then(|| Tree::of(&self.shader.program)).flatten() {
+            Some(tree) => {
+                self.run_nodes(&tree.nodes, self.builder.constant(repeat_limit(tree.size)))
+            }
+            None => self.run_general(),
+        }
+        self.complete_export();
+    }
+
+    fn flow_constant(&self, offset: usize) -> Uint<'b> {
+        self.resources.block(offset_of!(DrawParameters, flow)).word(offset)
+    }
+
+    pub fn loop_control(&self, constant: u8) -> LoopControl<'b> {
+        let word = self.flow_constant(offset_of!(FlowConstants, loops) + 4 * usize::from(constant));
+        LoopControl {
+            count: word.field(0, 8),
+            start: word.field(8, 8),
+            step: word.signed_field(16, 8),
+        }
+    }
+
+    pub fn test(&self, condition: Condition) -> Bool<'b> {
+        match condition {
+            Condition::Always => self.builder.constant(true),
+            Condition::Predicate(wanted) => self.predicate.get().is(wanted),
+            Condition::Bool(index, wanted) => {
+                let offset = offset_of!(FlowConstants, bools) + 4 * usize::from(index / 32);
+                self.flow_constant(offset).bit(u32::from(index % 32)).is(wanted)
+            }
+        }
+    }
+
+    /// Whether `p0`, tested at the end of a loop, lets it go on.
+    pub fn does_not_break(&self, breaks: Option<bool>) -> Bool<'b> {
+        self.test(breaks.map_or(Condition::Always, |value| Condition::Predicate(!value)))
+    }
+
+    pub fn needs_quad(&self, instructions: &[Instruction]) -> bool {
+        let derives = |instruction: &Instruction| matches!(instruction.operation, Operation::Texture(fetch) if fetch.takes_derivatives());
+        self.is_pixel() && instructions.iter().any(derives)
+    }
+
+    fn nodes_need_quad(&self, nodes: &[Node]) -> bool {
+        nodes.iter().any(|node| match node {
+            Node::Run(instructions) => self.needs_quad(instructions),
+            Node::NextExport => false,
+            Node::If { then, otherwise, .. } => {
+                self.nodes_need_quad(then) || self.nodes_need_quad(otherwise)
+            }
+            Node::Loop(inner) => self.nodes_need_quad(&inner.body),
+        })
+    }
+
+    /// Runs `body` for the whole quad, with a lasting effect only where `wanted` holds.
+    fn run_along(&self, wanted: Bool<'b>, body: impl FnOnce()) {
+        let may_export = self.may_export.get();
+        self.may_export.set(may_export & wanted);
+        self.builder.tentatively(wanted, body);
+        self.may_export.set(may_export);
+    }
+
+    /// Runs `body` where a condition holds that may differ from pixel to pixel.
+    pub fn diverge(&self, wanted: Bool<'b>, needs_quad: bool, body: impl FnOnce()) {
+        match needs_quad {
+            true => self.builder.when(wanted.in_any_of_quad(), || self.run_along(wanted, body)),
+            false => self.builder.when(wanted, body),
+        }
+    }
+
+    /// `repeats` is how often a loop here may run its body: nested loops share one allowance.
+    pub fn run_nodes(&self, nodes: &[Node], repeats: Uint<'b>) {
+        for node in nodes {
+            match node {
+                Node::Run(instructions) => self.execute(instructions),
+                Node::NextExport => self.complete_export(),
+                Node::If { condition, then, otherwise } => {
+                    self.run_if(*condition, then, otherwise, repeats)
+                }
+                Node::Loop(inner) => self.run_loop(inner, repeats),
+            }
+        }
+    }
+
+    fn run_if(&self, condition: Condition, then: &[Node], otherwise: &[Node], repeats: Uint<'b>) {
+        let holds = self.test(condition);
+        let Condition::Predicate(wanted) = condition else {
+            let arm = |nodes| move || self.run_nodes(nodes, repeats);
+            return self.builder.branch(holds, arm(then), arm(otherwise));
+        };
+        for (nodes, taken) in [(then, true), (otherwise, false)] {
+            let needs_quad = self.nodes_need_quad(nodes);
+            if !nodes.is_empty() {
+                self.diverge(holds.is(taken), needs_quad, || {
+                    // The compiler predicates the instructions too, which this makes free, and
+                    // lets the pixels that only run along compute their coordinates.
+                    self.predicate.assume(wanted == taken);
+                    self.run_nodes(nodes, repeats);
+                });
+            }
+        }
+    }
+
+    fn run_loop(&self, this: &Loop, repeats: Uint<'b>) {
+        let builder = self.builder;
+        let control = self.loop_control(this.count_constant);
+        let step = self.loop_control(this.step_constant).step;
+        let count = control.count.min(repeats);
+        let outer_index = self.loop_index.get();
+        let as_quad = this.breaks.is_some() && self.nodes_need_quad(&this.body);
+        builder.when(count.ne(0), || {
+            let inner_repeats = repeats / count;
+            let (left, unbroken) = (builder.variable(count), builder.variable(true));
+            self.loop_index.set(if this.keeps_index { outer_index } else { control.start });
+            builder.repeat(|| {
+                let body = || self.run_nodes(&this.body, inner_repeats);
+                let goes_on = if as_quad {
+                    self.run_along(unbroken.get(), body);
+                    unbroken.set(unbroken.get() & self.does_not_break(this.breaks));
+                    unbroken.get().in_any_of_quad()
+                } else {
+                    body();
+                    self.does_not_break(this.breaks)
+                };
+                self.loop_index.set(self.loop_index.get() + step);
+                left.set(left.get() - 1);
+                goes_on & left.get().ne(0)
+            });
+        });
+        self.loop_index.set(outer_index);
+    }
+}

@@ -1,0 +1,267 @@
+//! The resources, inputs and outputs of a module, as [`crate::abi`] lays them out.
+
+use std::array;
+use std::mem::offset_of;
+
+use rspirv::dr::Operand;
+use rspirv::spirv::{
+    BuiltIn, Capability, Decoration, Dim, ImageFormat, MemorySemantics, Op, Scope, StorageClass,
+    Word,
+};
+use xenos_emu_gpu::memory::ADDRESS_MASK;
+
+use crate::abi::{self, DrawParameters};
+use crate::spirv::{Builder, Float, Scalar, Uint, Value, ids};
+
+/// The push constants and set 0.
+pub struct Resources<'b> {
+    builder: &'b Builder,
+    parameters: Word,
+    window: Word,
+    memory: Word,
+    export: Word,
+    staged_indices: Word,
+}
+
+/// A block of the constant window.
+#[derive(Clone, Copy)]
+pub struct Block<'b> {
+    builder: &'b Builder,
+    window: Word,
+    start: Uint<'b>,
+}
+
+impl<'b> Block<'b> {
+    /// The block that starts `vectors` further on.
+    pub fn skip(self, vectors: Uint<'b>) -> Self {
+        Self { start: self.start + vectors, ..self }
+    }
+
+    /// The word at a byte offset.
+    pub fn word(self, offset: usize) -> Uint<'b> {
+        let builder = self.builder;
+        let vector = builder.vector_type::<u32>(4);
+        let index = self.start + (offset / 16) as u32;
+        let pointer = element(builder, StorageClass::Uniform, self.window, vector, index);
+        builder.split::<u32, 4>(Op::Load, ids([pointer]))[offset / 4 % 4]
+    }
+
+    /// The float at a byte offset.
+    pub fn float(self, offset: usize) -> Float<'b> {
+        self.word(offset).float_from_bits()
+    }
+
+    /// The floats from a byte offset on.
+    pub fn floats<const N: usize>(self, offset: usize) -> [Float<'b>; N] {
+        array::from_fn(|n| self.float(offset + 4 * n))
+    }
+}
+
+/// A pointer into the array that is a block's only member.
+fn element(builder: &Builder, class: StorageClass, block: Word, kind: Word, index: Uint) -> Word {
+    let path = ids([block, builder.constant(0u32).id(), index.id()]);
+    builder.compute(Op::AccessChain, builder.pointer_type(class, kind), path)
+}
+
+fn descriptor(builder: &Builder, class: StorageClass, kind: Word, set: u32, binding: u32) -> Word {
+    let variable = builder.interface(class, kind);
+    builder.decorate(variable, Decoration::DescriptorSet, Some(set.into()));
+    builder.decorate(variable, Decoration::Binding, Some(binding.into()));
+    variable
+}
+
+fn image_type<T: Scalar>(builder: &Builder, dim: Dim, arrayed: bool, format: ImageFormat) -> Word {
+    let usage: u32 = if format == ImageFormat::Unknown { 1 } else { 2 };
+    let mut operands = vec![Operand::IdRef(builder.vector_type::<T>(1)), dim.into()];
+    operands.extend([0, arrayed.into(), 0, usage].map(Operand::LiteralBit32));
+    operands.push(format.into());
+    builder.global(Op::TypeImage, None, operands)
+}
+
+impl<'b> Resources<'b> {
+    /// Declares them all; those that end up unused are dropped.
+    pub fn declare(builder: &'b Builder) -> Self {
+        let (word, vector) = (builder.vector_type::<u32>(1), builder.vector_type::<u32>(4));
+        let shared =
+            |class, kind, binding| descriptor(builder, class, kind, abi::SHARED_SET, binding);
+        let texels = |format, binding| {
+            let kind = image_type::<u32>(builder, Dim::DimBuffer, false, format);
+            shared(StorageClass::UniformConstant, kind, binding)
+        };
+        let parameters = builder.array_type(word, size_of::<DrawParameters>() as u32 / 4);
+        let window = builder.block_type(builder.array_type(vector, abi::WINDOW_VECTORS), 16);
+        let indices = builder.distinct_global(Op::TypeRuntimeArray, None, ids([word]));
+        let indices = builder.block_type(indices, 4);
+        let staged_indices =
+            shared(StorageClass::StorageBuffer, indices, abi::STAGED_INDICES_BINDING);
+        builder.decorate(staged_indices, Decoration::NonWritable, None);
+        Self {
+            builder,
+            parameters: builder
+                .interface(StorageClass::PushConstant, builder.block_type(parameters, 4)),
+            window: shared(StorageClass::Uniform, window, abi::CONSTANTS_BINDING),
+            memory: texels(ImageFormat::Unknown, abi::MEMORY_BINDING),
+            export: texels(ImageFormat::R32ui, abi::EXPORT_BINDING),
+            staged_indices,
+        }
+    }
+
+    fn load_word(&self, class: StorageClass, block: Word, index: Uint) -> Uint<'b> {
+        let pointer =
+            element(self.builder, class, block, self.builder.vector_type::<u32>(1), index);
+        self.builder.scalar(Op::Load, ids([pointer]))
+    }
+
+    /// The word at a byte offset of the [`DrawParameters`].
+    pub fn parameter(&self, offset: usize) -> Uint<'b> {
+        let index = self.builder.constant(offset as u32 / 4);
+        self.load_word(StorageClass::PushConstant, self.parameters, index)
+    }
+
+    /// The block whose start is at a byte offset of the [`DrawParameters`].
+    pub fn block(&self, offset: usize) -> Block<'b> {
+        Block { builder: self.builder, window: self.window, start: self.parameter(offset) }
+    }
+
+    /// The [`abi::SystemConstants`].
+    pub fn system(&self) -> Block<'b> {
+        self.block(offset_of!(DrawParameters, system))
+    }
+
+    /// One of the staged indices.
+    pub fn staged_index(&self, index: Uint) -> Uint<'b> {
+        self.load_word(StorageClass::StorageBuffer, self.staged_indices, index)
+    }
+
+    fn texel_buffer(&self, variable: Word, format: ImageFormat, capability: Capability) -> Word {
+        self.builder.require(capability);
+        let kind = image_type::<u32>(self.builder, Dim::DimBuffer, false, format);
+        self.builder.compute(Op::Load, kind, ids([variable]))
+    }
+
+    /// A word of guest memory, as it lies. Addresses count words, and wrap.
+    pub fn read_memory(&self, address: Uint<'b>) -> Uint<'b> {
+        let buffer =
+            self.texel_buffer(self.memory, ImageFormat::Unknown, Capability::SampledBuffer);
+        self.builder.split::<u32, 4>(Op::ImageFetch, ids([buffer, wrapped(address)]))[0]
+    }
+
+    /// Writes a word of guest memory.
+    pub fn write_memory(&self, address: Uint<'b>, word: Uint<'b>) {
+        let buffer = self.texel_buffer(self.export, ImageFormat::R32ui, Capability::ImageBuffer);
+        let operands = ids([buffer, wrapped(address), self.builder.join(&[word; 4])]);
+        self.builder.effect(Op::ImageWrite, None, operands);
+    }
+
+    /// Writes the bits in `mask` of a word whose other bits other invocations may be writing.
+    pub fn write_memory_bits(&self, address: Uint<'b>, mask: Uint<'b>, bits: Uint<'b>) {
+        let builder = self.builder;
+        builder.require(Capability::ImageBuffer);
+        let word = builder.vector_type::<u32>(1);
+        let texel = ids([self.export, wrapped(address), builder.constant(0u32).id()]);
+        let kind = builder.pointer_type(StorageClass::Image, word);
+        let pointer = builder.compute(Op::ImageTexelPointer, kind, texel);
+        let scope = builder.constant(Scope::Device as u32).id();
+        let relaxed = builder.constant(MemorySemantics::RELAXED.bits()).id();
+        for (op, operand) in [(Op::AtomicAnd, mask ^ u32::MAX), (Op::AtomicOr, bits)] {
+            builder.effect(op, Some(word), ids([pointer, scope, relaxed, operand.id()]));
+        }
+    }
+}
+
+fn wrapped(address: Uint) -> Word {
+    (address & (ADDRESS_MASK / 4)).id()
+}
+
+/// A combined image sampler.
+#[derive(Clone, Copy)]
+pub struct Sampler {
+    variable: Word,
+    kind: Word,
+}
+
+impl Sampler {
+    /// Declares one in the set of textures.
+    pub fn declare(builder: &Builder, binding: u32, shape: abi::TextureShape) -> Self {
+        let dim = match shape {
+            abi::TextureShape::Volume => Dim::Dim3D,
+            abi::TextureShape::Cube => Dim::DimCube,
+            _ => Dim::Dim2D,
+        };
+        let arrayed = shape == abi::TextureShape::Layered;
+        let image = image_type::<f32>(builder, dim, arrayed, ImageFormat::Unknown);
+        let kind = builder.global(Op::TypeSampledImage, None, ids([image]));
+        let variable =
+            descriptor(builder, StorageClass::UniformConstant, kind, abi::TEXTURE_SET, binding);
+        Self { variable, kind }
+    }
+
+    /// The sampled image.
+    pub fn load(self, builder: &Builder) -> Word {
+        builder.compute(Op::Load, self.kind, ids([self.variable]))
+    }
+}
+
+/// What an input or output is connected to.
+#[derive(Clone, Copy)]
+pub enum Port {
+    /// The other stage, or a colour attachment.
+    Location(u32),
+    /// The vertex shader, sampled within the covered part of the pixel.
+    Centroid(u32),
+    /// The fixed-function pipeline.
+    BuiltIn(BuiltIn),
+}
+
+impl Port {
+    fn declare(self, builder: &Builder, class: StorageClass, kind: Word) -> Word {
+        let variable = builder.interface(class, kind);
+        let (decoration, argument) = match self {
+            Self::Location(location) | Self::Centroid(location) => {
+                (Decoration::Location, location.into())
+            }
+            Self::BuiltIn(built_in) => (Decoration::BuiltIn, built_in.into()),
+        };
+        builder.decorate(variable, decoration, Some(argument));
+        match self {
+            Self::Centroid(_) => builder.decorate(variable, Decoration::Centroid, None),
+            Self::BuiltIn(BuiltIn::Position) => {
+                builder.decorate(variable, Decoration::Invariant, None)
+            }
+            _ => {}
+        }
+        variable
+    }
+
+    /// Declares an input of `N` components, and reads it.
+    pub fn read<T: Scalar, const N: usize>(self, builder: &Builder) -> [Value<'_, T>; N] {
+        let variable = self.declare(builder, StorageClass::Input, builder.vector_type::<T>(N));
+        builder.split(Op::Load, ids([variable]))
+    }
+
+    /// Declares a scalar or vector output, and writes it.
+    pub fn write<T: Scalar>(self, builder: &Builder, lanes: &[Value<T>]) {
+        let kind = builder.vector_type::<T>(lanes.len());
+        let variable = self.declare(builder, StorageClass::Output, kind);
+        builder.effect(Op::Store, None, ids([variable, builder.join(lanes)]));
+    }
+
+    /// Declares an output that is an array, and writes it.
+    pub fn write_array<T: Scalar>(self, builder: &Builder, elements: &[Value<T>]) {
+        let scalar = builder.vector_type::<T>(1);
+        let kind = builder.array_type(scalar, elements.len() as u32);
+        let variable = self.declare(builder, StorageClass::Output, kind);
+        let pointer_type = builder.pointer_type(StorageClass::Output, scalar);
+        for (index, value) in (0u32..).zip(elements) {
+            let path = ids([variable, builder.constant(index).id()]);
+            let pointer = builder.compute(Op::AccessChain, pointer_type, path);
+            builder.effect(Op::Store, None, ids([pointer, value.id()]));
+        }
+    }
+}
+
+/// The numbers of the set bits, from the lowest.
+pub fn set_bits(mask: impl Into<u32>) -> impl Iterator<Item = u8> {
+    let mask = mask.into();
+    (0..16).filter(move |bit| mask >> bit & 1 != 0)
+}

@@ -1,0 +1,234 @@
+//! The state of one guest invocation, as shader variables.
+
+use std::array;
+use std::mem::offset_of;
+
+use xenos_emu_gpu::types::ShaderStage;
+
+use super::interface::{Block, Resources, Sampler};
+use crate::Shader;
+use crate::abi::{DrawParameters, Features, StageBlocks, TextureVariant};
+use crate::microcode::{
+    Addressing, Export, FetchResult, FetchSelect, Instruction, Operation, Register, Source,
+    Storage, Target,
+};
+use crate::spirv::{Bool, Builder, Float, Variable};
+
+/// The four components of a register.
+pub type Vector<'b> = [Float<'b>; 4];
+
+/// The part of a key that both stages have.
+#[derive(Clone, Copy)]
+pub struct Variant<'b> {
+    pub features: Features,
+    pub textures: &'b [TextureVariant],
+    pub first_texture: u32,
+    /// How many registers relative addressing can reach.
+    pub registers: u8,
+}
+
+/// An export register.
+pub struct Output<'b> {
+    export: Export,
+    pub lanes: [Variable<'b, f32>; 4],
+    /// Whether anything has been written to it.
+    pub written: Variable<'b, bool>,
+}
+
+/// What the last full vertex fetch left for the mini fetches after it.
+pub struct VertexCursor<'b> {
+    /// The fetch constant.
+    pub constant: [Variable<'b, u32>; 2],
+    /// Where the vertex starts in its buffer, in words.
+    pub start: Variable<'b, u32>,
+}
+
+/// A guest invocation. Each unit's instructions are methods, in that unit's module.
+pub struct Machine<'b> {
+    pub builder: &'b Builder,
+    pub resources: &'b Resources<'b>,
+    pub shader: &'b Shader,
+    pub variant: Variant<'b>,
+    pub samplers: Vec<Sampler>,
+    pub registers: Vec<[Variable<'b, f32>; 4]>,
+    outputs: Vec<Output<'b>>,
+    /// `ps`
+    pub previous: Variable<'b, f32>,
+    /// `p0`
+    pub predicate: Variable<'b, bool>,
+    /// `a0`
+    pub address: Variable<'b, u32>,
+    /// `aL`
+    pub loop_index: Variable<'b, u32>,
+    /// A killed pixel runs on to the end, since its neighbours take derivatives across it.
+    pub killed: Variable<'b, bool>,
+    /// Whether memory exports take effect here.
+    pub may_export: Variable<'b, bool>,
+    pub cursor: VertexCursor<'b>,
+    /// The value of `setTexLOD`.
+    pub lod: Variable<'b, f32>,
+    /// The values of `setGradientH` and `setGradientV`.
+    pub gradients: [[Variable<'b, f32>; 3]; 2],
+}
+
+impl<'b> Machine<'b> {
+    /// An invocation with every register zero.
+    pub fn new(
+        builder: &'b Builder,
+        resources: &'b Resources<'b>,
+        shader: &'b Shader,
+        variant: Variant<'b>,
+    ) -> Self {
+        let (float, word, flag) =
+            (|| builder.variable(0.0), || builder.variable(0), || builder.variable(false));
+        let mut outputs: Vec<Output> = Vec::new();
+        for instruction in shader.program.instructions() {
+            if let Operation::Alu(alu) = instruction.operation
+                && let Target::Export(export) = alu.vector_write.target
+                && outputs.iter().all(|output| output.export != export)
+            {
+                outputs.push(Output {
+                    export,
+                    lanes: array::from_fn(|_| float()),
+                    written: flag(),
+                });
+            }
+        }
+        let textures =
+            (variant.first_texture..).zip(variant.textures).take(shader.textures().len());
+        let register_count = shader.usage.registers.max(variant.registers).clamp(1, 64);
+        Self {
+            builder,
+            resources,
+            shader,
+            variant,
+            samplers: textures
+                .map(|(at, texture)| Sampler::declare(builder, at, texture.shape()))
+                .collect(),
+            registers: (0..register_count).map(|_| array::from_fn(|_| float())).collect(),
+            outputs,
+            previous: float(),
+            predicate: flag(),
+            address: word(),
+            loop_index: word(),
+            killed: flag(),
+            may_export: flag(),
+            cursor: VertexCursor { constant: [word(), word()], start: word() },
+            lod: float(),
+            gradients: array::from_fn(|_| array::from_fn(|_| float())),
+        }
+    }
+
+    pub fn is_pixel(&self) -> bool {
+        self.shader.stage() == ShaderStage::Pixel
+    }
+
+    pub fn zero(&self) -> Float<'b> {
+        self.builder.constant(0.0)
+    }
+
+    /// This stage's block whose start is at a byte offset of the [`StageBlocks`].
+    pub fn stage_block(&self, offset: usize) -> Block<'b> {
+        let stage = match self.shader.stage() {
+            ShaderStage::Vertex => offset_of!(DrawParameters, vertex),
+            ShaderStage::Pixel => offset_of!(DrawParameters, pixel),
+        };
+        self.resources.block(stage + offset)
+    }
+
+    /// An export register, if the program names it.
+    pub fn output(&self, export: Export) -> Option<&Output<'b>> {
+        self.outputs.iter().find(|output| output.export == export)
+    }
+
+    /// What has been exported to a register; zero at first.
+    pub fn exported(&self, export: Export) -> Vector<'b> {
+        self.output(export).map_or([self.zero(); 4], |output| output.lanes.map(Variable::get))
+    }
+
+    /// Runs instructions. A predicated one is computed in any case, so that it has derivatives.
+    pub fn execute(&self, instructions: &[Instruction]) {
+        for instruction in instructions {
+            let guard = match instruction.predicate {
+                Some(wanted) => self.predicate.get().is(wanted),
+                None => self.builder.constant(true),
+            };
+            match &instruction.operation {
+                Operation::Alu(alu) => self.alu(guard, alu),
+                Operation::Vertex(fetch) => self.vertex_fetch(guard, fetch),
+                Operation::Texture(fetch) => self.texture_instruction(guard, fetch),
+            }
+        }
+    }
+
+    /// Each register that `register` may mean, and when it does. Choosing among variables keeps
+    /// them out of scratch memory, and makes a number out of range mean none.
+    fn candidates(&self, register: Register) -> Vec<(Bool<'b>, [Variable<'b, f32>; 4])> {
+        if !register.relative {
+            let named = self.registers.get(usize::from(register.index));
+            return Vec::from_iter(named.map(|&lanes| (self.builder.constant(true), lanes)));
+        }
+        let number = self.loop_index.get() + u32::from(register.index);
+        (0u32..).zip(&self.registers).map(|(n, &lanes)| (number.eq(n), lanes)).collect()
+    }
+
+    pub fn read_register(&self, register: Register) -> Vector<'b> {
+        self.candidates(register).into_iter().fold([self.zero(); 4], |others, (meant, lanes)| {
+            array::from_fn(|lane| meant.select(lanes[lane].get(), others[lane]))
+        })
+    }
+
+    fn read_constant(&self, index: u8, addressing: Addressing) -> Vector<'b> {
+        let block = self.stage_block(offset_of!(StageBlocks, floats));
+        let displacement = match addressing {
+            Addressing::Absolute => {
+                return block.floats(16 * self.shader.float_constants().place(index.into()));
+            }
+            Addressing::AddressRegister => self.address.get(),
+            Addressing::LoopIndex => self.loop_index.get(),
+        };
+        let number = displacement + u32::from(index);
+        block.skip(number & 255).floats(0).map(|lane| number.lt(256).select(lane, 0.0))
+    }
+
+    pub fn read(&self, source: &Source) -> Vector<'b> {
+        let stored = match source.storage {
+            Storage::Register(register) => self.read_register(register),
+            Storage::Constant(index, addressing) => self.read_constant(index, addressing),
+        };
+        source.swizzle.map(|component| {
+            let value = stored[usize::from(component)];
+            let value = if source.absolute { value.abs() } else { value };
+            if source.negate { -value } else { value }
+        })
+    }
+
+    /// Writes the components that are given, where `guard` holds.
+    pub fn write(&self, guard: Bool<'b>, target: Target, values: [Option<Float<'b>>; 4]) {
+        if values.iter().all(Option::is_none) {
+            return;
+        }
+        let destinations = match target {
+            Target::Register(register) => self.candidates(register),
+            Target::Export(export) => Vec::from_iter(self.output(export).map(|output| {
+                output.written.set(output.written.get() | guard);
+                (guard, output.lanes)
+            })),
+        };
+        for (meant, lanes) in destinations {
+            for (lane, value) in lanes.into_iter().zip(values) {
+                value.inspect(|&value| lane.set_if(guard & meant, value));
+            }
+        }
+    }
+
+    pub fn write_fetched(&self, guard: Bool<'b>, result: &FetchResult, fetched: Vector<'b>) {
+        let values = result.select.map(|select| match select {
+            FetchSelect::Component(component) => Some(fetched[usize::from(component)]),
+            FetchSelect::Zero => Some(self.zero()),
+            FetchSelect::One => Some(self.builder.constant(1.0)),
+            FetchSelect::Keep => None,
+        });
+        self.write(guard, Target::Register(result.register), values);
+    }
+}

@@ -1,0 +1,168 @@
+//! A pixel shader around its program: its first registers, the alpha test and the outputs.
+
+use std::array;
+use std::mem::offset_of;
+
+use rspirv::spirv::{BuiltIn, ExecutionMode};
+use xenos_emu_gpu::types::CompareFunction;
+
+use super::half;
+use super::interface::{Block, Port, Resources, set_bits};
+use super::machine::{Machine, Variant, Vector};
+use crate::Shader;
+use crate::abi::{ColorRange, PixelKey, PrimitiveClass, SystemConstants};
+use crate::microcode::{Export, Register, Target};
+use crate::spirv::{Bool, Builder, Float, Uint};
+
+/// The pixel shader that is being built.
+struct Stage<'b> {
+    builder: &'b Builder,
+    machine: Machine<'b>,
+    key: &'b PixelKey,
+    system: Block<'b>,
+    /// The host pixel, if anything needs it.
+    pixel: [Uint<'b>; 2],
+}
+
+pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey) {
+    builder.mode(ExecutionMode::OriginUpperLeft, None);
+    let (state, resources) = (key.state, Resources::declare(builder));
+    let variant = Variant {
+        features: key.features,
+        textures: &key.textures,
+        first_texture: 0,
+        registers: state.registers(),
+    };
+    let mut pixel = [builder.constant(0); 2];
+    if state.has_parameters() || state.alpha_to_coverage() || shader.exports_memory() {
+        let [x, y, ..]: Vector = Port::BuiltIn(BuiltIn::FragCoord).read(builder);
+        pixel = [x.truncated(), y.truncated()];
+    }
+    let machine = Machine::new(builder, &resources, shader, variant);
+    let stage = Stage { builder, machine, key, system: resources.system(), pixel };
+    stage.load_registers();
+    stage.choose_exporter();
+    stage.machine.run();
+    stage.drop_rejected();
+    stage.write_colors();
+    stage.write_depth();
+}
+
+impl<'b> Stage<'b> {
+    fn load_registers(&self) {
+        let state = self.key.state;
+        let load = |index: u8, value: Vector<'b>| {
+            let register = Target::Register(Register { index, relative: false });
+            self.machine.write(self.builder.constant(true), register, value.map(Some));
+        };
+        for (location, n) in (0..).zip(set_bits(state.interpolators())) {
+            let at_centroid = state.centroid() >> n & 1 != 0;
+            let port =
+                if at_centroid { Port::Centroid(location) } else { Port::Location(location) };
+            load(n, port.read(self.builder));
+        }
+        if state.has_parameters() {
+            load(state.parameter_register() as u8, self.parameters());
+        }
+    }
+
+    /// The pixel's position and its place within a point. The signs of the first three tell a back
+    /// face, a point and a line.
+    fn parameters(&self) -> Vector<'b> {
+        let (builder, state) = (self.builder, self.key.state);
+        let is = |class| builder.constant(state.primitive() == class);
+        let inverse_scale = self.system.float(offset_of!(SystemConstants, inverse_scale));
+        let [x, y] = self.pixel.map(|host| host.float() * inverse_scale);
+        let [s, t] = match state.primitive() {
+            PrimitiveClass::Points => Port::Location(state.interpolators().count_ones())
+                .read(builder)
+                .map(Float::saturate),
+            _ => [self.machine.zero(); 2],
+        };
+        let back = match state.primitive() {
+            PrimitiveClass::Polygons => {
+                !Port::BuiltIn(BuiltIn::FrontFacing).read::<bool, 1>(builder)[0]
+            }
+            _ => builder.constant(false),
+        };
+        // Through the bits, since a zero must take the sign too.
+        let signed = |value: Float<'b>, negative: Bool<'b>| {
+            (value.bits() | negative.select::<u32>(1 << 31, 0)).float_from_bits()
+        };
+        [
+            signed(x, back),
+            signed(y, is(PrimitiveClass::Points)),
+            signed(s, is(PrimitiveClass::Lines)),
+            t,
+        ]
+    }
+
+    /// Of the host pixels in a guest pixel, the middle one exports memory.
+    fn choose_exporter(&self) {
+        let scale = self.system.word(offset_of!(SystemConstants, scale));
+        let [x, y] = self.pixel.map(|host| (host % scale).eq(scale >> 1));
+        self.machine
+            .may_export
+            .set(x & y & self.builder.constant(self.key.features.pixel_stores()));
+    }
+
+    /// Applies kills, the alpha test and alpha to coverage, all before the exponent bias.
+    fn drop_rejected(&self) {
+        let alpha = self.machine.exported(Export::Color(0))[3];
+        let reference = self.system.float(offset_of!(SystemConstants, alpha_reference));
+        let passes = match CompareFunction::from_bits(self.key.state.alpha_test()) {
+            CompareFunction::Never => self.builder.constant(false),
+            CompareFunction::Less => alpha.lt(reference),
+            CompareFunction::Equal => alpha.eq(reference),
+            CompareFunction::LessEqual => alpha.le(reference),
+            CompareFunction::Greater => alpha.gt(reference),
+            CompareFunction::NotEqual => alpha.ne(reference),
+            CompareFunction::GreaterEqual => alpha.ge(reference),
+            CompareFunction::Always => self.builder.constant(true),
+        };
+        let mut rejected = self.machine.killed.get() | !passes;
+        if self.key.state.alpha_to_coverage() {
+            let coverage = self.coverage(alpha.saturate());
+            Port::BuiltIn(BuiltIn::SampleMask).write_array(self.builder, &[coverage]);
+            rejected = rejected | coverage.eq(0);
+        }
+        self.builder.kill_when(rejected);
+    }
+
+    fn coverage(&self, alpha: Float<'b>) -> Uint<'b> {
+        let thresholds: Vector =
+            self.system.floats(offset_of!(SystemConstants, coverage_thresholds));
+        let dither: Vector = self.system.floats(offset_of!(SystemConstants, coverage_dither));
+        let [right, lower] = self.pixel.map(|host| host.bit(0));
+        let in_column = |first: usize| lower.select(dither[first + 1], dither[first]);
+        let dither: Float = right.select(in_column(2), in_column(0));
+        let covered = |n: usize| alpha.ge(thresholds[n] - dither).select::<u32>(1 << n, 0);
+        covered(0) | covered(1) | covered(2) | covered(3)
+    }
+
+    fn write_colors(&self) {
+        let scales: Vector = self.system.floats(offset_of!(SystemConstants, color_scale));
+        for target in set_bits(self.key.state.color_targets()) {
+            let (color, n) = (self.machine.exported(Export::Color(target)), usize::from(target));
+            let stored: Vector = array::from_fn(|lane| {
+                let value = color[lane] * scales[n];
+                match self.key.color_range(n) {
+                    ColorRange::Host => value,
+                    ColorRange::Float7e3 => value.clamp(0.0, if lane == 3 { 1.0 } else { 31.875 }),
+                    ColorRange::Fixed16 => value.or_zero().clamp(-32.0, 32767.0 / 1024.0),
+                    ColorRange::Half => value.or_zero().clamp(-half::MAX, half::MAX),
+                }
+            });
+            Port::Location(target.into()).write(self.builder, &stored);
+        }
+    }
+
+    fn write_depth(&self) {
+        if self.key.state.writes_depth() {
+            let factor = if self.key.state.halves_depth() { 0.5 } else { 1.0 };
+            let depth = self.machine.exported(Export::Depth)[0].saturate() * factor;
+            self.builder.mode(ExecutionMode::DepthReplacing, None);
+            Port::BuiltIn(BuiltIn::FragDepth).write(self.builder, &[depth]);
+        }
+    }
+}

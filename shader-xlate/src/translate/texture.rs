@@ -1,0 +1,272 @@
+//! Texture samples.
+
+use std::array;
+use std::mem::offset_of;
+
+use rspirv::spirv::{ImageOperands, Op};
+
+use super::interface::{Block, Sampler};
+use super::machine::{Machine, Vector};
+use crate::abi::{
+    FOLDED_WIDTH, StageBlocks, TextureBinding, TextureParameters, TextureShape, TextureVariant,
+};
+use crate::microcode::{Lanes, TextureInstruction, TextureOp};
+use crate::spirv::{Bool, Builder, Float, ids};
+
+/// Texels added to every coordinate. Titles point-sample exactly between two texels and expect the
+/// later one, which the host's rounding would give them only some of the time.
+const NUDGE: f32 = 1.5 / 1024.0;
+
+/// One instruction's use of its texture.
+pub struct Access<'b> {
+    pub builder: &'b Builder,
+    pub fetch: TextureInstruction,
+    pub variant: TextureVariant,
+    pub sampler: Sampler,
+    pub parameters: Block<'b>,
+    /// The coordinates as the instruction gives them.
+    given: [Float<'b>; 3],
+}
+
+/// How a sample's level of detail is found.
+enum Level<'b> {
+    /// From the neighbouring pixels, with a bias.
+    Implicit(Float<'b>),
+    /// From a horizontal and a vertical gradient.
+    Gradients([Vec<Float<'b>>; 2]),
+    /// It is given.
+    Explicit(Float<'b>),
+}
+
+impl<'b> Machine<'b> {
+    pub fn texture_instruction(&self, guard: Bool<'b>, fetch: &TextureInstruction) {
+        let stored = self.read_register(fetch.source);
+        let given = fetch.swizzle.map(|component| stored[usize::from(component)]);
+        let zero = self.zero();
+        let access = || self.access(fetch, given);
+        let fetched = match fetch.op {
+            TextureOp::SetLod => return self.lod.set_if(guard, given[0]),
+            TextureOp::SetGradientH | TextureOp::SetGradientV => {
+                let gradient = self.gradients[usize::from(fetch.op == TextureOp::SetGradientV)];
+                return (0..3).for_each(|axis| gradient[axis].set_if(guard, given[axis]));
+            }
+            _ if !fetch.result.takes_data() => [zero; 4],
+            TextureOp::Sample => self.sample(&access()),
+            TextureOp::Weights => access().weights(self.is_pixel()),
+            TextureOp::BorderFraction => [access().border_fraction(), zero, zero, zero],
+            TextureOp::ComputedLod if self.is_pixel() => [access().levels()[1], zero, zero, zero],
+            TextureOp::Gradients if self.is_pixel() => {
+                let [[x, y], [z, w]] = [given[0].gradients(), given[1].gradients()];
+                [x, y, z, w]
+            }
+            TextureOp::ComputedLod | TextureOp::Gradients => [zero; 4],
+        };
+        self.write_fetched(guard, &fetch.result, fetched);
+    }
+
+    fn access(&self, fetch: &TextureInstruction, given: [Float<'b>; 3]) -> Access<'b> {
+        let binding = TextureBinding::of(self.shader.stage(), fetch);
+        let place = self.shader.textures().iter().take_while(|&&other| other != binding).count();
+        let vectors = self.builder.constant((place * size_of::<TextureParameters>() / 16) as u32);
+        Access {
+            builder: self.builder,
+            fetch: *fetch,
+            variant: self.variant.textures[place],
+            sampler: self.samplers[place],
+            parameters: self.stage_block(offset_of!(StageBlocks, textures)).skip(vectors),
+            given,
+        }
+    }
+
+    fn sample(&self, access: &Access<'b>) -> Vector<'b> {
+        let filtered = match access.variant.shape() {
+            TextureShape::Folded => access.sample_folded(),
+            TextureShape::Layered => {
+                let (position, level) = (access.position(), self.level(access));
+                blend(access.texels(2), self.blends_layers(access), |layer| {
+                    access.lookup(&[position[0], position[1], layer], &level)
+                })
+            }
+            _ => access.lookup(&access.position(), &self.level(access)),
+        };
+        access.convert(filtered)
+    }
+
+    fn uses_gradients(&self, fetch: &TextureInstruction) -> bool {
+        fetch.computed_lod && (self.is_pixel() || fetch.register_gradients)
+    }
+
+    fn level(&self, access: &Access<'b>) -> Level<'b> {
+        let Access { fetch, parameters, .. } = access;
+        let mut lod = parameters.float(offset_of!(TextureParameters, lod_bias));
+        if fetch.register_lod {
+            lod = self.lod.get() + lod;
+        }
+        if fetch.lod_bias != 0.0 {
+            lod = lod + fetch.lod_bias;
+        }
+        if !self.uses_gradients(fetch) {
+            return Level::Explicit(lod);
+        }
+        if !fetch.register_gradients && !access.variant.skewed() {
+            return Level::Implicit(lod);
+        }
+        let position = access.position();
+        let skews = [offset_of!(TextureParameters, skew_h), offset_of!(TextureParameters, skew_v)];
+        Level::Gradients([0, 1].map(|direction| {
+            let factor = lod.exp2() * parameters.float(skews[direction]);
+            let along = |axis: usize| {
+                let given = self.gradients[direction][axis].get();
+                match access.variant.shape() {
+                    _ if !fetch.register_gradients => position[axis].gradients()[direction],
+                    _ if axis == 1 && access.variant.one_row() => self.zero(),
+                    // A cube's are gradients of the direction, not of s and t.
+                    TextureShape::Cube => given,
+                    _ => access.normalize(axis, given),
+                }
+            };
+            (0..position.len()).map(|axis| along(axis) * factor).collect()
+        }))
+    }
+
+    /// Whether a stacked texture is filtered between its layers, if it ever is.
+    fn blends_layers(&self, access: &Access<'b>) -> Option<Bool<'b>> {
+        let Access { fetch, variant, .. } = access;
+        let magnified = variant.blends_magnified();
+        if magnified == variant.blends_minified() || !self.uses_gradients(fetch) {
+            return magnified.then(|| self.builder.constant(true));
+        }
+        let [across, down] = match fetch.register_gradients {
+            true => self.gradients.map(|gradient| access.denormalize(2, gradient[2].get())),
+            false => access.texels(2).gradients(),
+        };
+        Some(across.abs().max(down.abs()).gt(1.0).is(!magnified))
+    }
+}
+
+/// Filters along an axis that the sampler cannot. `tap` reads the texel with a given number.
+fn blend<'b>(
+    texels: Float<'b>,
+    linear: Option<Bool<'b>>,
+    tap: impl Fn(Float<'b>) -> Vector<'b>,
+) -> Vector<'b> {
+    let Some(linear) = linear else { return tap(texels.floor()) };
+    let place: Float = linear.select(texels - 0.5, texels);
+    let (first, second) = (tap(place.floor()), tap(place.floor() + 1.0));
+    array::from_fn(|n| linear.select(first[n] + (second[n] - first[n]) * place.fract(), first[n]))
+}
+
+impl<'b> Access<'b> {
+    /// The texture's size in host texels.
+    pub fn size(&self, axis: usize) -> Float<'b> {
+        self.parameters.floats::<3>(offset_of!(TextureParameters, size))[axis]
+    }
+
+    /// From the instruction's units to ones in which the texture runs from 0 to 1.
+    fn normalize(&self, axis: usize, value: Float<'b>) -> Float<'b> {
+        let unit = self.parameters.floats::<3>(offset_of!(TextureParameters, unit))[axis];
+        if self.fetch.unnormalized { value * unit } else { value }
+    }
+
+    /// From the instruction's units to host texels.
+    fn denormalize(&self, axis: usize, value: Float<'b>) -> Float<'b> {
+        // Only the width and height of 2D images are ever scaled, and a detour costs precision.
+        let is_guest = axis == 2 || self.variant.shape() == TextureShape::Folded;
+        match self.fetch.unnormalized && is_guest {
+            true => value,
+            false => self.normalize(axis, value) * self.size(axis),
+        }
+    }
+
+    /// A coordinate in host texels, with its offset.
+    pub fn texels(&self, axis: usize) -> Float<'b> {
+        self.denormalize(axis, self.given[axis]) + (self.fetch.offset[axis] + NUDGE)
+    }
+
+    /// A normalized coordinate, with its offset.
+    fn coordinate(&self, axis: usize) -> Float<'b> {
+        if axis == 1 && self.variant.one_row() {
+            return self.builder.constant(0.5);
+        }
+        let texel = self.parameters.floats::<3>(offset_of!(TextureParameters, texel))[axis];
+        self.normalize(axis, self.given[axis]) + texel * (self.fetch.offset[axis] + NUDGE)
+    }
+
+    /// The host's coordinates, without a layer.
+    pub fn position(&self) -> Vec<Float<'b>> {
+        let (s, t) = (self.coordinate(0), self.coordinate(1));
+        match self.variant.shape() {
+            TextureShape::Volume => vec![s, t, self.coordinate(2)],
+            TextureShape::Cube => direction(s, t, self.given[2] + self.fetch.offset[2]).to_vec(),
+            _ => vec![s, t],
+        }
+    }
+
+    fn lookup(&self, position: &[Float<'b>], level: &Level<'b>) -> Vector<'b> {
+        let builder = self.builder;
+        let (op, kind, arguments) = match level {
+            Level::Implicit(bias) => {
+                (Op::ImageSampleImplicitLod, ImageOperands::BIAS, vec![bias.id()])
+            }
+            Level::Explicit(lod) => {
+                (Op::ImageSampleExplicitLod, ImageOperands::LOD, vec![lod.id()])
+            }
+            Level::Gradients(both) => {
+                let both = both.iter().map(|gradient| builder.join(gradient)).collect();
+                (Op::ImageSampleExplicitLod, ImageOperands::GRAD, both)
+            }
+        };
+        let mut operands = ids([self.sampler.load(builder), builder.join(position)]);
+        operands.push(kind.into());
+        operands.extend(ids(arguments));
+        builder.split(op, operands)
+    }
+
+    fn sample_folded(&self) -> Vector<'b> {
+        let width = FOLDED_WIDTH as f32;
+        let last = self.size(0) - 1.0;
+        let rows = (last * width.recip()).floor() + 1.0;
+        let linear = self.variant.blends_magnified().then(|| self.builder.constant(true));
+        blend(self.texels(0), linear, |texel| {
+            let along = texel.clamp(0.0, last) * width.recip();
+            let position = [along.fract() + 0.5 / width, (along.floor() + 0.5) / rows];
+            self.lookup(&position, &Level::Explicit(self.builder.constant(0.0)))
+        })
+    }
+
+    /// From what the host's sampler gives to what the guest's does.
+    fn convert(&self, filtered: Vector<'b>) -> Vector<'b> {
+        let scale: Vector = self.parameters.floats(offset_of!(TextureParameters, scale));
+        let snap: Vector = self.parameters.floats(offset_of!(TextureParameters, snap));
+        let offset: Vector = self.parameters.floats(offset_of!(TextureParameters, offset));
+        array::from_fn(|n| {
+            let is_gamma = Lanes(self.variant.gamma()).has(n);
+            let value = if is_gamma { gamma_to_linear(filtered[n]) } else { filtered[n] };
+            value * scale[n] + snap[n] + offset[n]
+        })
+    }
+}
+
+/// Undoes the ALU's `cube` and the division after it, which leave s and t between 1 and 2.
+fn direction<'b>(s: Float<'b>, t: Float<'b>, face: Float<'b>) -> [Float<'b>; 3] {
+    let (s, t) = (s * 2.0 - 3.0, t * 2.0 - 3.0);
+    let face = face.clamp(0.0, 5.0).truncated();
+    let sign: Float = face.bit(0).select(-1.0, 1.0);
+    let by_axis = |on_x: Float<'b>, on_y: Float<'b>, on_z: Float<'b>| -> Float<'b> {
+        face.lt(2).select(on_x, face.lt(4).select(on_y, on_z))
+    };
+    [by_axis(sign, s, s * sign), by_axis(-t, sign, -t), by_axis(-s * sign, t * sign, sign)]
+}
+
+/// The console's curve: four straight pieces from 8 bits to 10, each twice as steep as the last.
+fn gamma_to_linear(gamma: Float) -> Float {
+    let gamma = gamma.saturate();
+    let piece = |values: [f32; 4]| -> Float {
+        let below: Float = gamma.ge(64.0 / 255.0).select(values[1], values[0]);
+        let above: Float = gamma.ge(192.0 / 255.0).select(values[3], values[2]);
+        gamma.ge(96.0 / 255.0).select(above, below)
+    };
+    let slope = piece([1.0, 2.0, 4.0, 8.0]);
+    let linear = gamma * 255.0 * slope - piece([0.0, 64.0, 256.0, 1024.0]);
+    (linear + (linear * slope * (1.0 / 1024.0)).trunc()) * (1.0 / 1023.0)
+}

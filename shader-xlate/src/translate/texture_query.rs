@@ -1,0 +1,54 @@
+//! The instructions that ask how a texture would be sampled.
+
+use rspirv::spirv::{Capability, Op};
+
+use super::machine::Vector;
+use super::texture::Access;
+use crate::microcode::{Dimension, Lanes};
+use crate::spirv::{Float, ids};
+
+impl<'b> Access<'b> {
+    /// The level that the sampler would read, and the level of detail before its limits.
+    pub fn levels(&self) -> [Float<'b>; 2] {
+        let builder = self.builder;
+        builder.require(Capability::ImageQuery);
+        let operands = ids([self.sampler.load(builder), builder.join(&self.position())]);
+        builder.split(Op::ImageQueryLod, operands)
+    }
+
+    fn axes(&self) -> usize {
+        match self.fetch.dimension {
+            _ if self.variant.one_row() => 1,
+            Dimension::Three => 3,
+            _ => 2,
+        }
+    }
+
+    /// The weights of the later texel along each axis of the base level, and of the later level.
+    pub fn weights(&self, has_neighbours: bool) -> Vector<'b> {
+        let mut weights = [self.builder.constant(0.0); 4];
+        for (axis, weight) in weights.iter_mut().enumerate().take(self.axes()) {
+            *weight = (self.texels(axis) - 0.5).fract();
+        }
+        if has_neighbours && self.fetch.takes_derivatives() {
+            weights[3] = self.levels()[0].fract();
+        }
+        weights
+    }
+
+    /// How much of a sample of the base level is border colour. A cube has no border.
+    pub fn border_fraction(&self) -> Float<'b> {
+        let one = self.builder.constant(1.0);
+        let axes = if self.fetch.dimension == Dimension::Cube { 0 } else { self.axes() };
+        let bordered = Lanes(self.variant.border_axes()).iter().filter(|&axis| axis < axes);
+        let inside = bordered.map(|axis| {
+            let depth = self.texels(axis).min(self.size(axis) - self.texels(axis));
+            if self.variant.border_linear() {
+                (depth + 0.5).saturate()
+            } else {
+                depth.gt(0.0).float()
+            }
+        });
+        one - inside.fold(one, |share, along| along * share)
+    }
+}

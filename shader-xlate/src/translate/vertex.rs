@@ -1,0 +1,155 @@
+//! A vertex shader around its program: from an index to a position in the host's clip space.
+
+use std::array;
+use std::mem::offset_of;
+
+use rspirv::spirv::{BuiltIn, Capability};
+
+use super::interface::{Port, Resources, set_bits};
+use super::machine::{Machine, Variant, Vector};
+use crate::Shader;
+use crate::abi::{Expansion, SystemConstants, VertexKey, VertexKill};
+use crate::microcode::{Export, INDEX_MASK};
+use crate::spirv::{Bool, Builder, Float, Uint};
+
+/// The vertex shader that is being built.
+pub struct Stage<'b> {
+    pub builder: &'b Builder,
+    pub resources: &'b Resources<'b>,
+    pub shader: &'b Shader,
+    pub key: &'b VertexKey,
+}
+
+/// What the program makes of one of the guest's vertices.
+pub struct Vertex<'b> {
+    /// All that is interpolated: the position, the interpolators, then the distances to the planes.
+    pub values: Vec<Float<'b>>,
+    pub killed: Bool<'b>,
+    /// The width and height of a point, in guest pixels.
+    pub diameter: [Float<'b>; 2],
+    /// Where in a point this is, from 0 to 1.
+    pub point_coordinates: [Float<'b>; 2],
+}
+
+pub fn emit(builder: &Builder, shader: &Shader, key: &VertexKey) {
+    let stage = Stage { builder, resources: &Resources::declare(builder), shader, key };
+    let [host_vertex] = Port::BuiltIn(BuiltIn::VertexIndex).read(builder);
+    stage.output(&stage.expand(host_vertex));
+}
+
+impl<'b> Stage<'b> {
+    /// Runs the program for the vertex with this index.
+    pub fn run(&self, index: Uint<'b>, may_export: Bool<'b>) -> Vertex<'b> {
+        let (VertexKey { state, textures, features, .. }, system) =
+            (self.key, self.resources.system());
+        let variant = Variant {
+            features: *features,
+            textures,
+            first_texture: state.first_texture(),
+            registers: state.registers(),
+        };
+        let machine = Machine::new(self.builder, self.resources, self.shader, variant);
+        let index = (index + system.word(offset_of!(SystemConstants, index_offset)) & INDEX_MASK)
+            .max(system.word(offset_of!(SystemConstants, index_min)))
+            .min(system.word(offset_of!(SystemConstants, index_max)));
+        machine.registers[0][0].set(index.float());
+        machine.may_export.set(may_export & self.builder.constant(features.vertex_stores()));
+        machine.run();
+
+        let position = self.clip_space(machine.exported(Export::Position));
+        let mut values = self.host_position(position).to_vec();
+        for n in set_bits(state.interpolators()) {
+            values.extend(machine.exported(Export::Interpolator(n)));
+        }
+        values.extend((0..self.plane_count()).map(|n| {
+            let plane: Vector = system.floats(offset_of!(SystemConstants, clip_planes) + 16 * n);
+            (1..4).fold(position[0] * plane[0], |sum, lane| sum + position[lane] * plane[lane])
+        }));
+        let killed = match state.kill() {
+            VertexKill::Never => self.builder.constant(false),
+            _ => (machine.exported(Export::Misc)[2].bits() << 1).ne(0),
+        };
+        Vertex {
+            values,
+            killed,
+            diameter: self.diameter(&machine),
+            point_coordinates: [machine.zero(); 2],
+        }
+    }
+
+    /// The length of [`Vertex::values`].
+    pub fn value_count(&self) -> usize {
+        4 + 4 * self.key.state.interpolators().count_ones() as usize + self.plane_count()
+    }
+
+    fn plane_count(&self) -> usize {
+        self.key.state.clip_planes().min(6)
+    }
+
+    /// Undoes the perspective division that the shader has done itself.
+    fn clip_space(&self, [x, y, z, w]: Vector<'b>) -> Vector<'b> {
+        let state = self.key.state;
+        let w = if state.w_reciprocal() { w.recip() } else { w };
+        let undo = |value: Float<'b>, divided| if divided { value * w } else { value };
+        [undo(x, state.xy_divided()), undo(y, state.xy_divided()), undo(z, state.z_divided()), w]
+    }
+
+    fn host_position(&self, position: Vector<'b>) -> Vector<'b> {
+        let system = self.resources.system();
+        let scale: [Float; 3] = system.floats(offset_of!(SystemConstants, ndc_scale));
+        let offset: [Float; 3] = system.floats(offset_of!(SystemConstants, ndc_offset));
+        let w = position[3];
+        array::from_fn(|n| if n == 3 { w } else { position[n] * scale[n] + offset[n] * w })
+    }
+
+    fn diameter(&self, machine: &Machine<'b>) -> [Float<'b>; 2] {
+        let system = self.resources.system();
+        let fixed = system.floats(offset_of!(SystemConstants, point_diameter));
+        let Some(misc) = machine.output(Export::Misc).filter(|_| self.shader.writes_point_size())
+        else {
+            return fixed;
+        };
+        // The hardware compares the bits as signed integers, which also settles NaNs.
+        let [least, most] =
+            system.floats(offset_of!(SystemConstants, point_diameter_limits)).map(Float::bits);
+        let own = misc.lanes[0].get().bits().signed_max(least).signed_min(most).float_from_bits();
+        fixed.map(|fixed| misc.written.get().select(own, fixed))
+    }
+
+    fn output(&self, vertex: &Vertex<'b>) {
+        let (builder, state) = (self.builder, self.key.state);
+        let (vectors, distances) = vertex.values.split_at(vertex.values.len() - self.plane_count());
+        let (position, interpolators) = vectors.split_at(4);
+        for (location, interpolator) in (0..).zip(interpolators.chunks(4)) {
+            Port::Location(location).write(builder, interpolator);
+        }
+        if state.point_coordinates() {
+            Port::Location(state.interpolators().count_ones())
+                .write(builder, &vertex.point_coordinates);
+        }
+
+        let can_cull = self.key.features.cull_distance();
+        let (mut clip, mut cull) = (Vec::new(), Vec::new());
+        if state.planes_cull() && can_cull { &mut cull } else { &mut clip }.extend(distances);
+        let mut position = position.to_vec();
+        let has_own_primitive =
+            matches!(state.expansion(), Expansion::Points | Expansion::Rectangles);
+        if state.kill() == VertexKill::All && can_cull && !has_own_primitive {
+            cull.push(vertex.killed.select(-1.0, 0.0));
+        } else {
+            position.iter_mut().for_each(|lane| *lane = vertex.killed.select(f32::NAN, *lane));
+        }
+        Port::BuiltIn(BuiltIn::Position).write(builder, &position);
+        // Polygons may be drawn as their corners.
+        Port::BuiltIn(BuiltIn::PointSize).write(builder, &[builder.constant(1.0)]);
+        for (distances, built_in, capability) in [
+            (clip, BuiltIn::ClipDistance, Capability::ClipDistance),
+            (cull, BuiltIn::CullDistance, Capability::CullDistance),
+        ] {
+            if !distances.is_empty() {
+                builder.require(capability);
+                Port::BuiltIn(built_in).write_array::<f32>(builder, &distances);
+            }
+        }
+    }
+}
