@@ -15,6 +15,7 @@ mod encoder;
 mod error;
 mod format;
 mod pipeline;
+mod present;
 mod probe;
 mod rect;
 mod resource;
@@ -38,6 +39,10 @@ pub use pipeline::{
     Binding, BindingKind, Blend, ColorTarget, DescriptorSet, GraphicsDesc, Layout,
     MAX_COLOR_TARGETS, MAX_PUSH_BYTES, PipelineCache, PipelinePromise, PipelineSlot, ShaderCode,
     Texture,
+};
+pub use present::{
+    Display, OVERLAY_FRAMES, Overlay, OverlayTarget, PresentHook, PresentMode, PresentOptions,
+    Presentation,
 };
 #[doc(hidden)]
 pub use probe::{Fault, Probe};

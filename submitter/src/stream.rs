@@ -7,6 +7,7 @@
 use ash::vk;
 
 use crate::pipeline::{Descriptor, SlotRef};
+use crate::present::Picture;
 use crate::submit::Callback;
 use crate::{DepthStencil, MAX_COLOR_TARGETS, Raster, Rect, RenderingEnd, Serial};
 
@@ -175,6 +176,8 @@ pub(crate) struct Stream {
     /// The tag of each occlusion query.
     pub queries: Vec<u32>,
     pub callbacks: Vec<Callback>,
+    /// What the window shows after it.
+    pub picture: Option<Picture>,
 }
 
 impl Stream {
@@ -192,6 +195,7 @@ impl Stream {
         self.image_barriers.clear();
         self.queries.clear();
         self.callbacks.clear();
+        self.picture = None;
     }
 
     /// Roughly how many driver calls it makes.

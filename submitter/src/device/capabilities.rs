@@ -15,8 +15,6 @@ macro_rules! capabilities {
             pub max_textures: u32,
             /// The most descriptors that can be pushed. Larger layouts use descriptor sets.
             pub max_push_descriptors: u32,
-            /// The most samplers with a custom border colour.
-            pub max_custom_borders: u32,
             /// The size of the largest buffer.
             pub max_buffer_size: u64,
             /// The bits of a timestamp that count.
@@ -78,8 +76,6 @@ capabilities! {
     mirror_clamp, MirrorClamp;
     /// Samplers can have any border colour, without naming a format.
     custom_border, CustomBorder;
-    /// A border colour goes through the view's swizzle, without the sampler naming it.
-    border_swizzle, BorderSwizzle;
     /// Samplers can stop at the edges of a cube's faces.
     non_seamless_cube, NonSeamlessCube;
     /// Occlusion queries count samples exactly. Otherwise they tell only zero from more.

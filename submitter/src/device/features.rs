@@ -14,7 +14,6 @@ struct Features {
     v12: vk::PhysicalDeviceVulkan12Features<'static>,
     v13: vk::PhysicalDeviceVulkan13Features<'static>,
     border: vk::PhysicalDeviceCustomBorderColorFeaturesEXT<'static>,
-    swizzle: vk::PhysicalDeviceBorderColorSwizzleFeaturesEXT<'static>,
     cube: vk::PhysicalDeviceNonSeamlessCubeMapFeaturesEXT<'static>,
     restart: vk::PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT<'static>,
     rate: vk::PhysicalDeviceFragmentShadingRateFeaturesKHR<'static>,
@@ -30,9 +29,6 @@ impl Features {
             .push_next(&mut self.v13);
         if has(ext::custom_border_color::NAME) {
             chain = chain.push_next(&mut self.border);
-        }
-        if has(ext::border_color_swizzle::NAME) {
-            chain = chain.push_next(&mut self.swizzle);
         }
         if has(ext::non_seamless_cube_map::NAME) {
             chain = chain.push_next(&mut self.cube);
@@ -92,8 +88,6 @@ impl Features {
             .shader_demote_to_helper_invocation(on.demote);
         features.border =
             features.border.custom_border_colors(true).custom_border_color_without_format(true);
-        features.swizzle =
-            features.swizzle.border_color_swizzle(true).border_color_swizzle_from_image(true);
         features.cube = features.cube.non_seamless_cube_map(true);
         features.restart = features.restart.primitive_topology_list_restart(true);
         features.rate = features.rate.pipeline_fragment_shading_rate(true);
@@ -105,18 +99,14 @@ impl Features {
 
 /// Everything that the device could enable.
 pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
-    let Features { core, v12, v13, border, swizzle, cube, restart, rate, portable } =
+    let Features { core, v12, v13, border, cube, restart, rate, portable } =
         Features::offered(&instance.raw, adapter);
     let pushes = adapter.has_extension(khr::push_descriptor::NAME);
     let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
     let mut sizes = vk::PhysicalDeviceMaintenance4Properties::default();
     let mut push = vk::PhysicalDevicePushDescriptorPropertiesKHR::default();
-    let mut borders = vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default();
     let mut chain =
         vk::PhysicalDeviceProperties2::default().push_next(&mut floats).push_next(&mut sizes);
-    if adapter.has_extension(ext::custom_border_color::NAME) {
-        chain = chain.push_next(&mut borders);
-    }
     if pushes {
         chain = chain.push_next(&mut push);
     }
@@ -143,8 +133,6 @@ pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
         mirror_clamp: has(v12.sampler_mirror_clamp_to_edge),
         custom_border: has(border.custom_border_colors)
             && has(border.custom_border_color_without_format),
-        border_swizzle: has(swizzle.border_color_swizzle)
-            && has(swizzle.border_color_swizzle_from_image),
         non_seamless_cube: has(cube.non_seamless_cube_map),
         precise_occlusion: has(core.occlusion_query_precise),
         full_index_range: has(core.full_draw_index_uint32),
@@ -163,13 +151,13 @@ pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
         view_reinterpretation: unless_subset(portable.image_view_format_reinterpretation),
         constant_alpha_blend: unless_subset(portable.constant_alpha_color_blend_factors),
         separate_stencil_masks: unless_subset(portable.separate_stencil_mask_ref),
-        swapchain: instance.has_surfaces && adapter.has_extension(khr::swapchain::NAME),
+        swapchain: instance.has_extension(khr::surface::NAME)
+            && adapter.has_extension(khr::swapchain::NAME),
         // The set that all draws share takes one sampled image, as a texel buffer.
         max_textures: (limits.max_per_stage_descriptor_samplers)
             .min(limits.max_per_stage_descriptor_sampled_images - 1)
             .min(crate::pipeline::MAX_BINDINGS),
         max_push_descriptors: push.max_push_descriptors,
-        max_custom_borders: borders.max_custom_border_color_samplers,
         max_buffer_size: sizes.max_buffer_size,
         timestamp_bits: adapter.timestamp_bits,
     }
@@ -188,7 +176,6 @@ pub(super) fn create_device(
         (khr::portability_subset::NAME, adapter.has_extension(khr::portability_subset::NAME)),
         (ext::shader_stencil_export::NAME, on.stencil_export),
         (ext::custom_border_color::NAME, on.custom_border),
-        (ext::border_color_swizzle::NAME, on.border_swizzle),
         (ext::non_seamless_cube_map::NAME, on.non_seamless_cube),
         (ext::primitive_topology_list_restart::NAME, on.list_restart),
     ];

@@ -25,12 +25,12 @@ const SURFACE_EXTENSIONS: &[&CStr] = &[
     khr::wayland_surface::NAME,
     khr::android_surface::NAME,
     ext::metal_surface::NAME,
+    ext::headless_surface::NAME,
 ];
 
 pub(super) struct Instance {
     pub raw: ash::Instance,
-    pub has_debug_utils: bool,
-    pub has_surfaces: bool,
+    extensions: Vec<&'static CStr>,
     messenger: Option<vk::DebugUtilsMessengerEXT>,
     listener: Box<Listener>,
     pub entry: ash::Entry,
@@ -56,18 +56,16 @@ impl Instance {
         let raw = create(&entry, &extensions, options.validate)?;
         options.probe.count_objects(1);
         let listener = Listener { sink: options.messages.clone(), probe: options.probe.clone() };
-        let mut instance = Self {
-            raw,
-            has_debug_utils: has(ext::debug_utils::NAME),
-            has_surfaces: extensions.contains(&khr::surface::NAME),
-            messenger: None,
-            listener: Box::new(listener),
-            entry,
-        };
+        let mut instance =
+            Self { raw, extensions, messenger: None, listener: Box::new(listener), entry };
         if options.validate {
             instance.listen()?;
         }
         Ok(instance)
+    }
+
+    pub fn has_extension(&self, name: &CStr) -> bool {
+        self.extensions.contains(&name)
     }
 
     fn debug_utils(&self) -> ext::debug_utils::Instance {
@@ -76,7 +74,7 @@ impl Instance {
 
     fn listen(&mut self) -> Result<()> {
         use vk::DebugUtilsMessageSeverityFlagsEXT as Severity;
-        if !self.has_debug_utils {
+        if !self.has_extension(ext::debug_utils::NAME) {
             return Err(Error::NoValidationLayer);
         }
         let info = vk::DebugUtilsMessengerCreateInfoEXT::default()

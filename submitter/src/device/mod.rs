@@ -8,7 +8,7 @@ mod memory;
 mod selection;
 mod workarounds;
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::mem::ManuallyDrop;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
@@ -52,6 +52,7 @@ pub struct Device {
     workarounds: Workarounds,
     allocator: ManuallyDrop<Mutex<gpu_allocator::vulkan::Allocator>>,
     graveyard: garbage::Graveyard,
+    pub(crate) queue: Mutex<vk::Queue>,
     pub(crate) push_descriptor: khr::push_descriptor::Device,
     pub(crate) debug_utils: Option<ext::debug_utils::Device>,
     pub(crate) timeline: Timeline,
@@ -73,15 +74,17 @@ impl Device {
         for fallback in &options.fallbacks {
             fallback.force(&mut capabilities);
         }
-        capabilities.border_swizzle &= capabilities.custom_border;
         let raw = features::create_device(&instance.raw, &adapter, &capabilities)?;
         let allocator = memory::allocator(&instance.raw, &raw, adapter.raw).inspect_err(|_| {
             // SAFETY: nothing has been made from the device.
             unsafe { raw.destroy_device(None) }
         })?;
         options.probe.count_objects(1);
-        let named = instance.has_debug_utils && (options.validate || adapter.has_tool);
+        let named = instance.has_extension(ext::debug_utils::NAME)
+            && (options.validate || adapter.has_tool);
         Ok(Arc::new(Self {
+            // SAFETY: the device was made with this queue.
+            queue: Mutex::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) }),
             push_descriptor: khr::push_descriptor::Device::new(&instance.raw, &raw),
             debug_utils: named.then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),
             raw,
@@ -186,6 +189,16 @@ impl Device {
         self.timeline.stop(Error::ShutDown);
     }
 
+    pub(crate) fn has_instance_extension(&self, name: &CStr) -> bool {
+        self.instance.has_extension(name)
+    }
+
+    /// Sleeps until the queue has finished what it has, presents included. A lost device has.
+    pub(crate) fn wait_idle(&self) {
+        // SAFETY: the queue is locked.
+        let _ = unsafe { self.raw.queue_wait_idle(*lock(&self.queue)) };
+    }
+
     /// Names an object for validation messages and graphics debuggers.
     pub(crate) fn set_name(&self, object: impl vk::Handle, name: &str) {
         let (Some(debug_utils), Ok(name)) = (&self.debug_utils, CString::new(name)) else { return };
@@ -197,9 +210,7 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        // SAFETY: the encoder and its threads hold the device, so nothing uses the queue. A lost
-        // device is idle too.
-        let _ = unsafe { self.raw.device_wait_idle() };
+        self.wait_idle();
         lock(&self.layouts).retire(self);
         self.collect_garbage(Serial(u64::MAX));
         // SAFETY: every object holds the device until it is garbage, and all garbage is gone. The

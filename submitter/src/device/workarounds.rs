@@ -4,8 +4,8 @@
 //!
 //! | problem | why not |
 //! | --- | --- |
-//! | AMD loses the device in a wait for work not yet submitted | only the completion thread waits on the GPU, for what the submitter has passed on |
-//! | Adreno 830 returns at once from a wait without a time limit | every wait goes a second at a time |
+//! | AMD loses the device in a wait for work not yet submitted | the driver is asked to wait only for values that the submitter has put on the queue |
+//! | Adreno 830 returns at once from a wait without a time limit | every wait for a semaphore goes a second at a time, and there are no fences |
 //! | a write is declared as a read | a `Binding` is both the descriptor and the hazard |
 //! | a query outlives its rendering | the encoder ends it with the rendering |
 //! | swapchain images share a present semaphore | each image owns one |

@@ -6,6 +6,7 @@ mod clear;
 mod draw;
 mod hazards;
 mod outside;
+mod present;
 mod ranges;
 mod readback;
 mod reasons;
@@ -30,7 +31,7 @@ pub use ring::Ring;
 
 use crate::stream::Stream;
 use crate::submit::{Callback, Link, nanoseconds};
-use crate::{Device, Error, Result, Serial, Totals};
+use crate::{Device, Error, PresentHook, Result, Serial, Totals};
 
 /// A stream of this weight is submitted between renderings, to keep the GPU fed.
 const GOOD_WEIGHT: usize = 4096;
@@ -55,6 +56,8 @@ pub struct EncoderOptions {
     pub on_thread_start: Option<ThreadHook>,
     /// See [`FailureHook`].
     pub on_failure: Option<FailureHook>,
+    /// See [`PresentHook`].
+    pub on_present: Option<PresentHook>,
 }
 
 /// Records work, finds its hazards and writes its barriers.
@@ -74,6 +77,7 @@ pub struct Encoder {
     clears: Vec<clear::Deferred>,
     staging: outside::Staging,
     has_readback: bool,
+    frames: present::Frames,
     counts: Counts,
     link: Link,
     device: Arc<Device>,
@@ -93,6 +97,7 @@ impl Encoder {
             clears: Vec::new(),
             staging: outside::Staging::new(device)?,
             has_readback: false,
+            frames: present::Frames::default(),
             counts: Counts::default(),
             link: Link::new(device, options)?,
             device: device.clone(),
@@ -163,6 +168,7 @@ impl Encoder {
     fn submit_because(&mut self, reason: RenderingEnd) -> Result<Serial> {
         self.end_rendering(reason);
         self.run_old_clears();
+        self.expose_picture();
         if std::mem::take(&mut self.has_readback) {
             self.barriers.publish_to_host(&mut self.stream);
             self.counts.barriers[BarrierReason::Readback as usize] += 1;

@@ -1,16 +1,12 @@
-//! The only thread that waits for the GPU. It sees only work that has been submitted.
+//! The thread that follows the GPU. It sees only work that has been submitted.
 
 use std::sync::Arc;
 
-use ash::vk;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::submission::Submission;
-use super::{PipelineStatistics, QueryResult, Totals, nanoseconds, thread_cpu_ns};
-use crate::device::Owned;
-use crate::error::During;
-use crate::timeline::WAIT_STEP;
-use crate::{Fault, Result, Serial};
+use super::{PipelineStatistics, Progress, QueryResult, Totals, thread_cpu_ns};
+use crate::{Fault, Result};
 
 type OnQueries = Box<dyn FnOnce(&[QueryResult]) + Send>;
 
@@ -24,7 +20,7 @@ pub(crate) enum Callback {
 }
 
 pub(super) struct Completion {
-    semaphore: Arc<Owned<vk::Semaphore>>,
+    progress: Arc<Progress>,
     running: Receiver<Submission>,
     recycle: Sender<Submission>,
     gpu_ns: u64,
@@ -35,19 +31,19 @@ pub(super) struct Completion {
 
 impl Completion {
     pub fn new(
-        semaphore: Arc<Owned<vk::Semaphore>>,
+        progress: Arc<Progress>,
         running: Receiver<Submission>,
         recycle: Sender<Submission>,
     ) -> Self {
         let statistics = PipelineStatistics::default();
-        Self { semaphore, running, recycle, gpu_ns: 0, statistics, unread: Vec::new() }
+        Self { progress, running, recycle, gpu_ns: 0, statistics, unread: Vec::new() }
     }
 
     pub fn run(&mut self) -> Result<()> {
-        let device = self.semaphore.device.clone();
+        let device = self.progress.device().clone();
         while let Ok(mut submission) = self.running.recv() {
             let serial = submission.serial;
-            self.wait(serial)?;
+            self.progress.wait(serial.0)?;
             let _span = tracing::trace_span!("complete").entered();
             assert!(!device.probe.strikes(Fault::CompletionPanic), "injected fault");
             self.report(&mut submission)?;
@@ -57,21 +53,6 @@ impl Completion {
             device.timeline.publish_completed(serial);
         }
         Ok(())
-    }
-
-    fn wait(&self, serial: Serial) -> Result<()> {
-        let device = &self.semaphore.device;
-        let (semaphores, values) = ([self.semaphore.raw], [serial.0]);
-        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
-        loop {
-            // SAFETY: the submission that signals this value is on the queue.
-            let wait = || unsafe { device.raw().wait_semaphores(&info, nanoseconds(WAIT_STEP)) };
-            let outcome = device.probe.call(Fault::LostAtWait, wait);
-            if outcome != Err(vk::Result::TIMEOUT) {
-                return outcome.during("waiting for the GPU").and_then(|()| device.check());
-            }
-            device.check()?;
-        }
     }
 
     fn report(&mut self, submission: &mut Submission) -> Result<()> {

@@ -4,6 +4,7 @@ mod completion;
 mod descriptors;
 mod dynamic;
 mod queries;
+mod queue;
 mod replay;
 mod submission;
 mod submitter;
@@ -14,13 +15,14 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
-use crossbeam_channel::{Receiver, Sender, TrySendError, bounded};
+use crossbeam_channel::{Receiver, Sender, TrySendError, bounded, select_biased};
 
 pub(crate) use completion::Callback;
 pub use queries::{PipelineStatistics, QueryResult};
+pub(crate) use queue::{CommandBuffer, Progress};
 
 use crate::stream::Stream;
-use crate::{Counts, Device, EncoderOptions, Result};
+use crate::{Counts, Device, Display, EncoderOptions, Result};
 use submitter::Submitter;
 use threads::Supervisor;
 
@@ -63,6 +65,7 @@ enum Route {
 
 /// The encoder's end of the threads.
 pub(crate) struct Link {
+    pub display: Display,
     route: Route,
     supervisor: Supervisor,
     threads: Vec<JoinHandle<()>>,
@@ -71,8 +74,9 @@ pub(crate) struct Link {
 impl Link {
     pub fn new(device: &Arc<Device>, options: &EncoderOptions) -> Result<Self> {
         let supervisor = Supervisor::new(device, options);
-        let mut link = Self { route: Route::Closed, supervisor, threads: Vec::new() };
-        let (mut submitter, mut completion) = Submitter::new(device, options)?;
+        let (display, redraws) = Display::new(device, options.on_present.clone());
+        let mut link = Self { display, route: Route::Closed, supervisor, threads: Vec::new() };
+        let (mut submitter, mut completion) = Submitter::new(device, &link.display, options)?;
         link.threads.push(link.supervisor.spawn("completion", move || completion.run())?);
         if options.inline {
             link.route = Route::Inline(Box::new(submitter));
@@ -82,12 +86,17 @@ impl Link {
         let (recycle, empty) = bounded(QUEUED_STREAMS + 2);
         link.threads.push(link.supervisor.spawn("submitter", move || {
             let mut since = thread_cpu_ns();
-            for mut stream in &streams {
-                since = submitter.run(&mut stream, since)?;
-                stream.clear();
-                let _ = recycle.try_send(stream);
+            loop {
+                select_biased! {
+                    recv(streams) -> stream => {
+                        let Ok(mut stream) = stream else { return Ok(()) };
+                        since = submitter.run(&mut stream, since)?;
+                        stream.clear();
+                        let _ = recycle.try_send(stream);
+                    }
+                    recv(redraws) -> _ => since = submitter.show(None, since)?,
+                }
             }
-            Ok(())
         })?);
         link.route = Route::Thread { full, empty };
         Ok(link)
@@ -124,5 +133,7 @@ impl Drop for Link {
             // A panic has already become the device's error.
             let _ = thread.join();
         }
+        self.display.detach();
+        self.display.set_overlay(None);
     }
 }

@@ -44,8 +44,8 @@ impl<'a> Replay<'a> {
         Self {
             device,
             raw: device.raw(),
-            commands: submission.commands,
-            dynamic: DynamicState::new(device, submission.commands),
+            commands: submission.commands.raw,
+            dynamic: DynamicState::new(device, submission.commands.raw),
             stream,
             submission,
             totals,

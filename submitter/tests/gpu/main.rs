@@ -6,3 +6,4 @@ mod failures;
 mod outside;
 mod pipelines;
 mod renderings;
+mod windows;
