@@ -44,6 +44,7 @@ warnings! {
     Tessellation: "tessellated draws skipped",
 
     BadTexture: "textures that cannot be read",
+    BadTexturePack: "files of the texture pack that cannot be used",
 
     BadTarget: "render targets that cannot be used",
     BadResolve: "resolves skipped",

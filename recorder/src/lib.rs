@@ -10,6 +10,7 @@ mod memory;
 mod settings;
 mod stats;
 mod store;
+mod textures;
 
 pub use builds::CacheProgress;
 pub use error::{Error, ErrorKind, Result};

@@ -79,6 +79,8 @@ frame_stats! {
     transfers,
     /// Loads and reloads of textures.
     texture_loads,
+    /// Textures that were evicted to keep within the budget.
+    textures_evicted,
     /// Guest memory and other data sent to the GPU, without constants.
     uploaded_bytes,
     /// Shader constants sent to the GPU.

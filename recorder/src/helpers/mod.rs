@@ -66,6 +66,7 @@ impl HelperKey {
     /// `None` for a key that means nothing, or that this device cannot build.
     fn recipe(self, context: &HelperContext<'_>) -> Option<Recipe> {
         match self.kind {
+            HelperKind::TextureLoad => crate::textures::recipe(self.words),
             _ => None,
         }
     }

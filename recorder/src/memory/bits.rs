@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-pub(super) struct BitSet {
+pub(crate) struct BitSet {
     words: Box<[u64]>,
 }
 

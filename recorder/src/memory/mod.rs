@@ -18,7 +18,7 @@ use xenos_submitter::{
     Access, Buffer, BufferRange, Encoder, Memory, RenderingEnd, RenderingId, vk,
 };
 
-use bits::BitSet;
+pub(crate) use bits::BitSet;
 pub(crate) use detail::Detail;
 use detail::Details;
 pub(crate) use invalidations::Invalidations;

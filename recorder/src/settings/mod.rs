@@ -94,6 +94,9 @@ settings! {
     fixed pipeline_wait_ms: Number<0, 3_600_000> = Number(250),
     /// How many MiB of textures stay cached before the least recently used are evicted.
     live texture_budget_mib: Number<1, 1_048_576> = Number(1024),
+    /// A folder of DDS or KTX2 files, named as `xenos-replay textures` names its dumps, that replace
+    /// textures.
+    fixed texture_pack: Option<PathBuf> = None,
     /// Lets a resolve write straight into the texture that will read it.
     live direct_resolves: bool = true,
     /// Forces this anisotropy on linearly filtered textures with mips; 0 keeps the guest's. Inexact.

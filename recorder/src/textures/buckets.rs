@@ -12,7 +12,11 @@ const BUCKET_BYTES: u32 = 128 << 10;
 pub(super) struct Buckets(Box<[Vec<(GuestRange, TextureId)>]>);
 
 fn buckets(range: GuestRange) -> Range<usize> {
-    let end = if range.is_empty() { range.start / BUCKET_BYTES } else { range.end.div_ceil(BUCKET_BYTES) };
+    let end = if range.is_empty() {
+        range.start / BUCKET_BYTES
+    } else {
+        range.end.div_ceil(BUCKET_BYTES)
+    };
     (range.start / BUCKET_BYTES) as usize..end as usize
 }
 
@@ -36,7 +40,9 @@ impl Buckets {
                 !shared.is_empty() && (shared.start / BUCKET_BYTES) as usize == index
             };
             let entries = self.0[index].iter();
-            entries.filter(move |entry| starts_here(entry.0.intersection(range))).map(|entry| entry.1)
+            entries
+                .filter(move |entry| starts_here(entry.0.intersection(range)))
+                .map(|entry| entry.1)
         })
     }
 }

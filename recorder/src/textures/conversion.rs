@@ -1,7 +1,7 @@
 //! How guest blocks become host texels, and the WGSL that does it.
 
 use bitfield_struct::bitfield;
-use xenos_emu_gpu::texture::TextureFormat;
+use xenos_emu_gpu::texture::{Swizzle, TextureFormat};
 
 /// WGSL for `tiled_offset` and `swap_bytes`.
 pub(crate) const TILING_WGSL: &str = include_str!("tiling.wgsl");
@@ -55,11 +55,12 @@ pub(super) struct Conversion {
     /// The bytes of a host element.
     #[bits(5)]
     pub bytes: u32,
-    /// A bit for each host component that is two's complement.
+    /// A bit for each guest component that is two's complement.
     #[bits(4)]
     signed: u8,
+    /// Three bits for each host component: the [`Swizzle`] that fills it.
     #[bits(12)]
-    __: u32,
+    swizzle: u32,
 }
 
 /// Declares the image for elements of each size, and `texel_put`.
@@ -79,9 +80,15 @@ const LAYER_WRITERS: [&str; 5] = writers!("texture_storage_2d_array", "at.xy, at
 const VOLUME_WRITERS: [&str; 5] = writers!("texture_storage_3d", "at");
 
 impl Conversion {
-    pub fn of(format: TextureFormat, store: Store, bytes: u32, signed: u8) -> Self {
-        let sized = Self::new().with_store(store).with_bytes(bytes);
-        if store.keeps_blocks() { sized } else { sized.with_format(format).with_signed(signed) }
+    /// A conversion to elements of `bytes`, which is all there is to one that keeps blocks.
+    pub fn to(store: Store, bytes: u32) -> Self {
+        Self::new().with_store(store).with_bytes(bytes)
+    }
+
+    /// Says what is decoded.
+    pub fn decoding(self, format: TextureFormat, signed: u8, swizzle: [Swizzle; 4]) -> Self {
+        let swizzle = swizzle.iter().rev().fold(0, |bits, &source| bits << 3 | source as u32);
+        self.with_format(format).with_signed(signed).with_swizzle(swizzle)
     }
 
     /// Checks a word that may come from disk.
@@ -99,6 +106,7 @@ impl Conversion {
             ("TEXEL_COMPONENTS", info.components() as u32),
             ("TEXEL_WIDTHS", u32::from_le_bytes(info.widths)),
             ("TEXEL_SIGNED", self.signed().into()),
+            ("TEXEL_SWIZZLE", self.swizzle()),
             ("TEXEL_STORE", self.store() as u32),
             ("TEXEL_STORE_BYTES", self.bytes()),
         ];
@@ -118,7 +126,8 @@ impl Conversion {
 /// WGSL for `store_texel(position, bits)`, which writes a guest texel, before its bytes are
 /// swapped, to a resolve's destination at `binding`. It needs [`FLOATS_WGSL`].
 pub(crate) fn texel_writer(conversion: u32, binding: u32) -> Option<Wgsl> {
-    let (mut sources, constants) = Conversion::from_word(conversion)?.wgsl_with_image(false, binding);
+    let (mut sources, constants) =
+        Conversion::from_word(conversion)?.wgsl_with_image(false, binding);
     sources.push(
         "fn store_texel(position: vec3<u32>, bits: vec4<u32>) {
             texel_put(position, texel_convert(bits, 0u));

@@ -1,7 +1,7 @@
 //! Which host formats can hold a guest format, best first.
 
-use ash::vk::Format;
-use xenos_emu_gpu::texture::{Encoding, FormatInfo, Sign, TextureFetch, TextureFormat};
+use xenos_emu_gpu::texture::{Encoding, FormatInfo, Sign, Swizzle, TextureFetch, TextureFormat};
+use xenos_submitter::vk::Format;
 
 use super::conversion::{Conversion, Store};
 
@@ -13,8 +13,8 @@ const IN_ORDER: [u8; 4] = [0, 1, 2, 3];
 pub(super) struct Needs {
     /// A bit for each component that is two's complement.
     pub signed: u8,
-    /// Four components in order, even where the guest format repeats its last one.
-    pub four_components: bool,
+    /// A swizzle to apply to the texels, where a view cannot.
+    pub swizzle: Option<[Swizzle; 4]>,
     /// Every value to the bit: for integers, and for half floats above 65504.
     pub exact: bool,
     /// Texels, not blocks.
@@ -37,8 +37,12 @@ impl Needs {
             signed |= u8::from(fetch.signs()[component] == Sign::Signed) << component;
         }
         let signed = if signed != 0 && signed == read { ALL_SIGNED } else { signed };
-        let four_components = signed != 0 && signed != ALL_SIGNED;
-        Self { signed, four_components, exact: fetch.integer(), ..Self::default() }
+        Self { signed, exact: fetch.integer(), ..Self::default() }
+    }
+
+    /// Whether components that repeat the guest format's last one can differ from it.
+    fn four_components(&self) -> bool {
+        self.swizzle.is_some() || !matches!(self.signed, 0 | ALL_SIGNED)
     }
 }
 
@@ -125,6 +129,11 @@ impl HostFormat {
         all.map(move |host| if needs.srgb { host.as_srgb() } else { host })
     }
 
+    /// A format whose texels do not come from the guest.
+    pub fn plain(format: Format, channels: [u8; 4]) -> Self {
+        Self { format, conversion: Conversion::new(), channels, compressed: false, srgb: false }
+    }
+
     /// The unsigned format of the same size, through which a load writes.
     pub fn raw(&self) -> Format {
         match self.conversion.bytes() {
@@ -147,20 +156,24 @@ impl HostFormat {
         let store = if halves { Store::FiniteHalves } else { Store::Raw };
         let channels = [0, 1, 2, 3].map(|c| row.channels[info.stored_component(c)]);
         let compressed = info.is_block_compressed();
-        let unfit = (needs.four_components && channels != IN_ORDER)
+        let unfit = needs
+            .swizzle
+            .is_some_and(|swizzle| swizzle != Swizzle::IDENTITY || channels != IN_ORDER)
             || (needs.decompressed && compressed)
             || (needs.exact && halves);
-        let conversion = Conversion::of(guest, store, info.block_bytes, 0);
+        let conversion = Conversion::to(store, info.block_bytes);
         (!unfit).then_some(Self { format, conversion, channels, compressed, srgb: false })
     }
 
     fn decoded(guest: TextureFormat, store: Store, needs: Needs) -> Option<Self> {
         let &(_, component_bytes, formats) = DECODED.iter().find(|row| row.0 == store)?;
-        let stored = if needs.four_components { 4 } else { guest.info().components() as u32 };
+        let stored = if needs.four_components() { 4 } else { guest.info().components() as u32 };
         let components = stored.next_power_of_two();
+        let swizzle = needs.swizzle.unwrap_or(Swizzle::IDENTITY);
+        let conversion = Conversion::to(store, component_bytes * components);
         Some(Self {
             format: formats[components.ilog2() as usize],
-            conversion: Conversion::of(guest, store, component_bytes * components, needs.signed),
+            conversion: conversion.decoding(guest, needs.signed, swizzle),
             channels: IN_ORDER.map(|channel| channel.min(components as u8 - 1)),
             compressed: false,
             srgb: false,

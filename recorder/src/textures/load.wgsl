@@ -12,7 +12,7 @@ struct Load {
     origin: vec3<u32>,
     // Where the surface of layer 0 starts in `source`. It wraps when that is before the binding.
     surface_offset: u32,
-    // The bytes of `source` that may be read; the rest are zero.
+    // The bytes of `source` that may be read. Blocks past them are zero; none lies before them.
     valid_offset: u32,
     valid_bytes: u32,
     last_guest_element: vec2<u32>,
@@ -39,7 +39,7 @@ fn block_offset(block: vec3<u32>) -> u32 {
 
 fn read_block(offset: u32, plane: u32) -> vec4<u32> {
     var block = vec4(0u);
-    if offset - load.valid_offset <= load.valid_bytes - TEXEL_BLOCK_BYTES {
+    if offset - load.valid_offset + TEXEL_BLOCK_BYTES <= load.valid_bytes {
         let word = (offset + plane * load.plane_stride) >> 2u;
         for (var i = 0u; i * 4u < TEXEL_BLOCK_BYTES; i++) {
             block[i] = swap_bytes(source[word + i], load.endian);

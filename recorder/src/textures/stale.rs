@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use xenos_emu_gpu::edram::GuestRect;
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::texture::{Level, TILE_BLOCKS};
 
@@ -39,17 +40,13 @@ impl TrackedLevel {
         let band_rows = level.blocks[1].div_ceil(u64::BITS).next_multiple_of(TILE_BLOCKS);
         let stale = vec![0; level.blocks[2] as usize].into();
         let mut tracked = Self { level, range, band_rows, stale };
-        tracked.mark_all();
+        let all = bits(0..tracked.bands());
+        tracked.stale.fill(all);
         tracked
     }
 
     pub fn range_of(&self, piece: &Piece) -> GuestRange {
         self.level.range_of(piece.rows.clone(), piece.layers.clone()).intersection(self.range)
-    }
-
-    pub fn mark_all(&mut self) {
-        let all = bits(0..self.bands());
-        self.stale.fill(all);
     }
 
     /// Marks the bands that `changed` touches, except in the layer `spared`. True if it marked any.
@@ -73,19 +70,21 @@ impl TrackedLevel {
         marked
     }
 
-    /// Notes that whole `rows` of a layer were written some other way.
-    pub fn refreshed(&mut self, rows: Range<u32>, layer: u32) {
-        let to_the_end = rows.end >= self.level.blocks[1];
-        let end = if to_the_end { self.bands() } else { rows.end / self.band_rows };
-        self.stale[layer as usize] &= !bits(rows.start.div_ceil(self.band_rows)..end);
+    /// Notes that some blocks of a layer were written in another way than by a load.
+    pub fn refreshed(&mut self, rect: GuestRect, layer: u32) {
+        let [across, down, _] = self.level.blocks;
+        let end = if rect.bottom >= down { self.bands() } else { rect.bottom / self.band_rows };
+        if rect.width() >= across {
+            self.stale[layer as usize] &= !bits(rect.top.div_ceil(self.band_rows)..end);
+        }
     }
 
-    pub fn is_stale(&self) -> bool {
-        self.stale.iter().any(|&bands| bands != 0)
+    pub fn mark_fresh(&mut self) {
+        self.stale.fill(0);
     }
 
-    /// Hands over what is stale in as few boxes as is easy, and counts it as fresh.
-    pub fn take(&mut self, mut each: impl FnMut(Piece)) {
+    /// What is stale, in few boxes.
+    pub fn stale_pieces(&self, mut each: impl FnMut(Piece)) {
         let mut layer = 0;
         for alike in self.stale.chunk_by(u64::eq) {
             let (mut bands, layers) = (alike[0], layer..layer + alike.len() as u32);
@@ -97,7 +96,6 @@ impl TrackedLevel {
             }
             layer = layers.end;
         }
-        self.stale.fill(0);
     }
 
     fn bands(&self) -> u32 {
@@ -138,7 +136,8 @@ mod tests {
 
     fn take(level: &mut TrackedLevel) -> Vec<(Range<u32>, Range<u32>)> {
         let mut pieces = Vec::new();
-        level.take(|piece| pieces.push((piece.rows, piece.layers)));
+        level.stale_pieces(|piece| pieces.push((piece.rows, piece.layers)));
+        level.mark_fresh();
         pieces
     }
 
@@ -150,13 +149,14 @@ mod tests {
         assert!(level.mark(GuestRange::clamped(BASE + 2 * FACE + 2 * BAND - 1, 2), None));
         assert!(level.mark(GuestRange::clamped(BASE + 5 * FACE - 1, 2), Some(4)));
         assert_eq!(take(&mut level), [(32..96, 2..3), (0..32, 5..6)]);
-        assert!(!level.is_stale());
+        assert_eq!(take(&mut level), []);
     }
 
     #[test]
     fn a_direct_write_refreshes_only_the_bands_that_it_covers() {
         let mut level = cube();
-        level.refreshed(8..100, 0);
+        level.refreshed(GuestRect::new(0, 8, 128, 100), 0);
+        level.refreshed(GuestRect::new(8, 0, 128, 128), 1);
         assert_eq!(take(&mut level), [(0..32, 0..1), (96..128, 0..1), (0..128, 1..6)]);
     }
 }

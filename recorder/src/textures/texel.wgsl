@@ -1,5 +1,5 @@
 // Turns a guest block into what the host image stores. Loads and direct resolves share it, so both
-// give the same bits. `Conversion::constants` defines the constants; needs floats.wgsl.
+// give the same bits. `Conversion::wgsl` defines the constants; needs floats.wgsl.
 
 const TEXEL_FIXED = 0u;
 const TEXEL_FLOAT = 1u;
@@ -164,6 +164,12 @@ fn texel_component(fields: vec4<u32>, component: u32) -> f32 {
     }
 }
 
+// The host's component `lane`, through the swizzle where a view cannot apply it.
+fn texel_lane(fields: vec4<u32>, lane: u32) -> f32 {
+    let source = (TEXEL_SWIZZLE >> (3u * lane)) & 7u;
+    return select(texel_component(fields, source & 3u), f32(source & 1u), source >= 4u);
+}
+
 fn texel_encode(value: vec4<f32>) -> vec4<u32> {
     switch TEXEL_STORE {
         case TEXEL_AS_UNORM8: {
@@ -203,10 +209,10 @@ fn texel_convert(block: vec4<u32>, index: u32) -> vec4<u32> {
     } else if TEXEL_STORE != TEXEL_AS_RAW {
         let fields = texel_fields(block, index);
         stored = texel_encode(vec4(
-            texel_component(fields, 0u),
-            texel_component(fields, 1u),
-            texel_component(fields, 2u),
-            texel_component(fields, 3u),
+            texel_lane(fields, 0u),
+            texel_lane(fields, 1u),
+            texel_lane(fields, 2u),
+            texel_lane(fields, 3u),
         ));
     }
     // A value too wide for a narrow image may saturate where it should be cut.

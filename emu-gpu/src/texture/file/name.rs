@@ -8,7 +8,6 @@ use crate::texture::{Dimension, Swizzle, TextureFetch, TextureLayout};
 
 const PREFIX: &str = "v1-";
 const BGR: &str = "-bgr";
-const HASH_DIGITS: usize = 16;
 
 /// What a file's name says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +15,8 @@ pub struct TextureName {
     /// XXH3 of the shape, the format and the base level's blocks. The address, the tiling, the
     /// byte order, the mips and the sampler play no part.
     pub hash: u64,
+    /// The original's width and height, which spare the hashing of textures of other sizes.
+    pub size: [u32; 2],
     /// Whether the file's red and blue are the guest's z and x, so that it looks right in an editor.
     pub bgr: bool,
 }
@@ -29,13 +30,16 @@ impl TextureName {
         let mut hasher = Xxh3::new();
         hasher.update(shape.map(u32::to_le_bytes).as_flattened());
         hasher.update(&layout.read_blocks(base, memory));
-        Some(Self { hash: hasher.digest(), bgr: is_bgr(fetch) })
+        Some(Self { hash: hasher.digest(), size: [width, height], bgr: is_bgr(fetch) })
     }
 
-    /// Reads a file's name without its extension. Only the start and the end matter.
+    /// Reads a file's name without its extension. What follows the height, up to the mark of
+    /// the order, is free text.
     pub fn parse(stem: &str) -> Option<Self> {
-        let digits = stem.strip_prefix(PREFIX)?.get(..HASH_DIGITS)?;
-        Some(Self { hash: u64::from_str_radix(digits, 16).ok()?, bgr: stem.ends_with(BGR) })
+        let mut parts = stem.strip_prefix(PREFIX)?.split(['-', 'x']);
+        let hash = u64::from_str_radix(parts.next()?, 16).ok()?;
+        let mut length = || parts.next()?.parse().ok();
+        Some(Self { hash, size: [length()?, length()?], bgr: stem.ends_with(BGR) })
     }
 
     /// The name of the dump of `fetch`, without an extension.
@@ -47,7 +51,7 @@ impl TextureName {
             _ => String::new(),
         };
         let (format, order) = (fetch.format().base().name(), if self.bgr { BGR } else { "" });
-        format!("{PREFIX}{:0HASH_DIGITS$x}-{width}x{height}{extent}-{format}{order}", self.hash)
+        format!("{PREFIX}{:016x}-{width}x{height}{extent}-{format}{order}", self.hash)
     }
 
     /// Puts a texel of the guest in the order of a file with this name, or the other way round.

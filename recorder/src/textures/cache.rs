@@ -1,0 +1,170 @@
+//! The cached textures, found by key, by address and by age.
+
+use ahash::HashMap;
+use xenos_emu_gpu::memory::GuestRange;
+
+use super::TextureId;
+use super::buckets::Buckets;
+use super::image::HostImage;
+use super::request::Key;
+use super::source::Source;
+
+/// More uses than binding one draw's textures makes. Those used this recently are never evicted.
+const RECENT_USES: u64 = 256;
+/// What a texture counts for at least, so that the budget bounds their number too.
+const MIN_BYTES: u64 = 16 << 10;
+
+pub(super) struct Texture {
+    key: Key,
+    pub image: HostImage,
+    /// None for a null texture.
+    pub source: Option<Source>,
+    last_use: u64,
+}
+
+impl Texture {
+    pub fn new(key: Key, image: HostImage, source: Option<Source>) -> Self {
+        Self { key, image, source, last_use: 0 }
+    }
+
+    #[inline]
+    pub fn is_fresh(&self) -> bool {
+        self.source.as_ref().is_none_or(|source| !source.stale)
+    }
+
+    fn bytes(&self) -> u64 {
+        self.image.image().memory_size().max(MIN_BYTES)
+    }
+
+    fn extents(&self) -> impl Iterator<Item = GuestRange> {
+        self.source.iter().flat_map(|source| source.extents)
+    }
+}
+
+/// One layer of one of a texture's tracked levels.
+#[derive(Clone, Copy)]
+pub(super) struct Layer {
+    pub id: TextureId,
+    pub level: usize,
+    pub layer: u32,
+}
+
+pub(super) struct Cache {
+    slots: Vec<Option<Texture>>,
+    free: Vec<TextureId>,
+    by_key: HashMap<Key, TextureId>,
+    by_address: Buckets,
+    bytes: u64,
+    uses: u64,
+    uses_before_this_frame: u64,
+}
+
+impl Cache {
+    pub fn new() -> Self {
+        Self {
+            slots: Vec::new(),
+            free: Vec::new(),
+            by_key: HashMap::default(),
+            by_address: Buckets::new(),
+            bytes: 0,
+            uses: 0,
+            uses_before_this_frame: 0,
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    pub fn find(&self, key: &Key) -> Option<TextureId> {
+        self.by_key.get(key).copied()
+    }
+
+    #[inline]
+    pub fn get(&mut self, id: TextureId) -> &mut Texture {
+        self.slots[id.0 as usize].as_mut().expect("an id is not used past its generation")
+    }
+
+    /// The texture, which becomes the most recently used.
+    #[inline]
+    pub fn touch(&mut self, id: TextureId) -> &mut Texture {
+        self.uses += 1;
+        let uses = self.uses;
+        let texture = self.get(id);
+        texture.last_use = uses;
+        texture
+    }
+
+    pub fn insert(&mut self, texture: Texture) -> TextureId {
+        let id = self.free.pop().unwrap_or_else(|| {
+            self.slots.push(None);
+            TextureId(self.slots.len() as u32 - 1)
+        });
+        self.bytes += texture.bytes();
+        self.by_key.insert(texture.key, id);
+        texture.extents().for_each(|extent| self.by_address.insert(extent, id));
+        self.slots[id.0 as usize] = Some(texture);
+        id
+    }
+
+    pub fn remove(&mut self, id: TextureId) {
+        if let Some(texture) = self.slots[id.0 as usize].take() {
+            self.bytes -= texture.bytes();
+            self.by_key.remove(&texture.key);
+            texture.extents().for_each(|extent| self.by_address.remove(extent, id));
+            self.free.push(id);
+        }
+    }
+
+    /// The most recently used of the textures in `range` for which `wanted` has an answer.
+    pub fn newest_in<T>(
+        &self,
+        range: GuestRange,
+        wanted: impl Fn(TextureId, &Texture) -> Option<T>,
+    ) -> Option<T> {
+        let answers = self.by_address.overlapping(range).filter_map(|id| {
+            let texture = self.slots[id.0 as usize].as_ref()?;
+            Some((texture.last_use, wanted(id, texture)?))
+        });
+        answers.max_by_key(|answer| answer.0).map(|answer| answer.1)
+    }
+
+    /// Marks what `changed` touches, except one layer. True if it marked anything.
+    pub fn mark(&mut self, changed: GuestRange, spared: Option<Layer>) -> bool {
+        let mut marked = false;
+        for id in self.by_address.overlapping(changed) {
+            let spared = spared.filter(|it| it.id == id).map(|it| (it.level, it.layer));
+            let source = self.slots[id.0 as usize].as_mut().and_then(|it| it.source.as_mut());
+            marked |= source.is_some_and(|source| source.mark(changed, spared));
+        }
+        marked
+    }
+
+    /// Evicts textures that the frame did not use, and counts them. It goes a little below the
+    /// budget, so that a title that streams does not make it evict in every frame.
+    pub fn end_frame(&mut self, budget: u64) -> u64 {
+        let unused_since = std::mem::replace(&mut self.uses_before_this_frame, self.uses);
+        if self.bytes > budget { self.evict(budget - budget / 8, unused_since) } else { 0 }
+    }
+
+    /// Evicts down to `bytes` if it can, and counts the textures.
+    pub fn evict_all_but_the_last_bound(&mut self, bytes: u64) -> u64 {
+        self.evict(bytes, self.uses.saturating_sub(RECENT_USES))
+    }
+
+    fn evict(&mut self, bytes: u64, unused_since: u64) -> u64 {
+        let aged = self.by_key.values().filter_map(|&id| {
+            let last_use = self.slots[id.0 as usize].as_ref()?.last_use;
+            (last_use <= unused_since).then_some((last_use, id))
+        });
+        let mut victims: Vec<_> = aged.collect();
+        victims.sort_unstable_by_key(|victim| victim.0);
+        let before = self.by_key.len();
+        for (_, id) in victims {
+            if self.bytes > bytes {
+                self.remove(id);
+            }
+        }
+        (before - self.by_key.len()) as u64
+    }
+}

@@ -1,0 +1,288 @@
+//! The texture cache: host images of guest textures, kept in step with guest memory.
+//!
+//! A binding becomes a [`Request`], whose key names a cached [`Texture`]. A change to memory marks
+//! bands of rows as stale, and the next binding loads those by compute.
+
+mod buckets;
+mod cache;
+mod conversion;
+mod direct;
+mod host_format;
+mod image;
+mod load;
+mod pack;
+mod request;
+mod sampler;
+mod source;
+mod stale;
+#[cfg(test)]
+mod tests;
+
+use ahash::HashMap;
+use xenos_emu_gpu::memory::GuestRange;
+use xenos_emu_gpu::texture::TextureFetch;
+use xenos_emu_gpu::warnings::Warning;
+use xenos_shader_xlate::abi::{TextureBinding, TextureParameters, TextureVariant};
+use xenos_submitter::vk;
+
+pub(crate) use conversion::{FLOATS_WGSL, TILING_WGSL, texel_writer};
+pub(crate) use direct::DirectWrite;
+pub(crate) use load::recipe;
+
+use self::cache::{Cache, Texture};
+use self::image::{HostImage, Plan};
+use self::load::Loader;
+use self::pack::Pack;
+use self::request::{Key, Request};
+use self::sampler::Samplers;
+use self::source::{Contents, Refusal, Source};
+use crate::gpu::Gpu;
+use crate::memo::MemoKind;
+use crate::memory::{BitSet, Mirror};
+use crate::{ErrorKind, Result};
+
+/// The memo of bindings starts again when it holds this many.
+const MAX_BINDINGS: usize = 1 << 17;
+
+/// A cached texture. It means nothing once [`Textures::generation`] has risen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct TextureId(u32);
+
+/// What a draw needs of one texture binding.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Bound {
+    pub view: vk::ImageView,
+    pub sampler: vk::Sampler,
+    pub parameters: TextureParameters,
+    pub variant: TextureVariant,
+    pub id: TextureId,
+    /// The image is this many times as wide and high as the guest's texture.
+    pub scale: u32,
+}
+
+pub(crate) struct Textures {
+    bindings: HashMap<([u32; 6], TextureBinding), Bound>,
+    generation: u64,
+    cache: Cache,
+    samplers: Samplers,
+    loader: Loader,
+    pack: Pack,
+    /// Pages to which a resolve may have written half floats that the host's would not hold.
+    beyond_half: BitSet,
+}
+
+impl Textures {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        Ok(Self {
+            bindings: HashMap::default(),
+            generation: 0,
+            cache: Cache::new(),
+            samplers: Samplers::default(),
+            loader: Loader::default(),
+            pack: Pack::open(gpu.settings.texture_pack.as_deref())?,
+            beyond_half: BitSet::new(GuestRange::ALL.pages().end),
+        })
+    }
+
+    /// Rises whenever an earlier [`Bound`] may have become stale or invalid, even within `bind`.
+    #[inline]
+    pub fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    /// The view and sampler for a fetch constant, with its texels up to date. It may end the open
+    /// rendering.
+    #[inline]
+    pub fn bind(
+        &mut self,
+        gpu: &mut Gpu,
+        mirror: &mut Mirror,
+        words: [u32; 6],
+        binding: TextureBinding,
+    ) -> Result<Bound> {
+        let held = self.bindings.get(&(words, binding));
+        let held = held.filter(|bound| self.cache.touch(bound.id).is_fresh());
+        match (gpu.memos.reuses(MemoKind::TextureBinding, held.is_some()), held) {
+            (true, Some(bound)) => Ok(*bound),
+            _ => self.bind_afresh(gpu, mirror, words, binding, held.copied()),
+        }
+    }
+
+    /// Declares that the open rendering samples a texture.
+    #[inline]
+    pub fn use_in_rendering(&mut self, gpu: &mut Gpu, id: TextureId) {
+        gpu.encoder.sample(self.cache.touch(id).image.image());
+    }
+
+    /// Marks whatever was loaded from `range` as stale.
+    pub fn memory_changed(&mut self, range: GuestRange) {
+        self.generation += u64::from(self.cache.mark(range, None));
+    }
+
+    /// Evicts what is over the budget and was not used in this frame.
+    pub fn end_frame(&mut self, gpu: &mut Gpu) {
+        let evicted = self.cache.end_frame(budget(gpu));
+        self.note_evictions(gpu, evicted);
+        gpu.stats.texture_memory_bytes = self.cache.bytes();
+    }
+
+    /// Evicts all that the draw being prepared cannot be using, and waits until it is freed.
+    pub fn release_memory(&mut self, gpu: &mut Gpu) -> Result<()> {
+        self.evict_now(gpu, 0)?;
+        Ok(gpu.encoder.finish()?)
+    }
+
+    #[cold]
+    fn bind_afresh(
+        &mut self,
+        gpu: &mut Gpu,
+        mirror: &mut Mirror,
+        words: [u32; 6],
+        binding: TextureBinding,
+        held: Option<Bound>,
+    ) -> Result<Bound> {
+        let (fetch, generation) = (TextureFetch::from_words(words), self.generation);
+        let bound = match self.derive(gpu, mirror, fetch, binding) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                self.release_memory(gpu)?;
+                self.derive(gpu, mirror, fetch, binding)
+            }
+            result => result,
+        }?;
+        let inputs_hold = held.is_some() && generation == self.generation;
+        gpu.memos.derived(MemoKind::TextureBinding, inputs_hold, held == Some(bound));
+        if self.bindings.len() >= MAX_BINDINGS {
+            self.bindings.clear();
+        }
+        self.bindings.insert((words, binding), bound);
+        Ok(bound)
+    }
+
+    fn derive(
+        &mut self,
+        gpu: &mut Gpu,
+        mirror: &mut Mirror,
+        fetch: TextureFetch,
+        binding: TextureBinding,
+    ) -> Result<Bound> {
+        let mut request = Request::of(gpu, fetch, binding);
+        let id = loop {
+            match self.find_or_create(gpu, mirror, request.key)? {
+                Ok(id) => break id,
+                Err(refusal) => warn_of(gpu, &fetch, &refusal),
+            }
+            request = Request::null(fetch, binding);
+        };
+        if self.samplers.is_full() {
+            self.samplers = Samplers::default();
+            self.forget_bindings();
+            gpu.encoder.finish()?;
+        }
+        let image = &mut self.cache.touch(id).image;
+        let (plan, sampled) = (image.plan, request.as_the_shader_sees(&image.plan));
+        Ok(Bound {
+            view: image.sampled_view(request.shape, request.view_swizzle)?.raw(),
+            sampler: self.samplers.get(gpu, request.sampler_for(&plan))?,
+            parameters: TextureParameters::of(&sampled, binding, plan.scale),
+            variant: TextureVariant::of(&sampled, binding),
+            id,
+            scale: plan.scale,
+        })
+    }
+
+    /// The texture for `key`, with nothing stale.
+    fn find_or_create(
+        &mut self,
+        gpu: &mut Gpu,
+        mirror: &mut Mirror,
+        key: Key,
+    ) -> Result<Result<TextureId, Refusal>> {
+        if let Some(id) = self.cache.find(&key) {
+            if self.refresh(gpu, mirror, id)? {
+                return Ok(Ok(id));
+            }
+            self.cache.remove(id);
+            self.forget_bindings();
+        }
+        let texture = match key {
+            Key::Null { volume, ones } => {
+                Ok(Texture::new(key, HostImage::null(gpu, volume, ones)?, None))
+            }
+            Key::Guest(guest) => match Source::of(guest) {
+                Ok(source) => self.create(gpu, mirror, source)?,
+                Err(refusal) => Err(refusal),
+            },
+        };
+        Ok(texture.map(|texture| self.cache.insert(texture)))
+    }
+
+    /// Loads what is stale. False if the texture's new contents need another kind of image.
+    fn refresh(&mut self, gpu: &mut Gpu, mirror: &mut Mirror, id: TextureId) -> Result<bool> {
+        let Texture { image, source, .. } = self.cache.touch(id);
+        let Some(source) = source.as_mut().filter(|source| source.stale) else {
+            return Ok(true);
+        };
+        let contents = Contents::of(gpu, mirror, source, &self.beyond_half, &self.pack)?;
+        let fits = contents == source.contents;
+        if fits {
+            self.loader.load(gpu, mirror, source, image)?;
+        }
+        Ok(fits)
+    }
+
+    fn create(
+        &mut self,
+        gpu: &mut Gpu,
+        mirror: &mut Mirror,
+        mut source: Source,
+    ) -> Result<Result<Texture, Refusal>> {
+        if self.cache.bytes() > 2 * budget(gpu) {
+            self.evict_now(gpu, budget(gpu))?;
+        }
+        if self.cache.bytes() > 2 * budget(gpu) + image::MAX_IMAGE_BYTES {
+            return Ok(Err(Refusal::NoRoom));
+        }
+        source.contents = Contents::of(gpu, mirror, &source, &self.beyond_half, &self.pack)?;
+        let mut image = match (self.pack.load(gpu, &mut source)?, Plan::choose(gpu, &source)) {
+            (Some(replacement), _) => replacement,
+            (None, Some(plan)) => HostImage::new(gpu, plan, &source.name())?,
+            (None, None) => return Ok(Err(Refusal::TooLarge)),
+        };
+        self.loader.load(gpu, mirror, &mut source, &mut image)?;
+        Ok(Ok(Texture::new(Key::Guest(source.key), image, Some(source))))
+    }
+
+    /// Evicts in the middle of a frame, down to `bytes` if it can.
+    fn evict_now(&mut self, gpu: &mut Gpu, bytes: u64) -> Result<()> {
+        let before = self.cache.bytes();
+        let evicted = self.cache.evict_all_but_the_last_bound(bytes);
+        self.note_evictions(gpu, evicted);
+        // Memory comes back only when the GPU has finished with it.
+        if before - self.cache.bytes() > budget(gpu) / 2 {
+            gpu.encoder.finish()?;
+        }
+        Ok(())
+    }
+
+    fn note_evictions(&mut self, gpu: &mut Gpu, count: u64) {
+        gpu.stats.textures_evicted += count;
+        if count > 0 {
+            self.forget_bindings();
+        }
+    }
+
+    fn forget_bindings(&mut self) {
+        self.bindings.clear();
+        self.generation += 1;
+    }
+}
+
+fn budget(gpu: &Gpu) -> u64 {
+    u64::from(gpu.settings.texture_budget_mib.0) << 20
+}
+
+fn warn_of(gpu: &Gpu, fetch: &TextureFetch, refusal: &Refusal) {
+    gpu.warnings.raise(Warning::BadTexture, || {
+        format!("{} reads as zero: {refusal}", source::describe(fetch))
+    });
+}

@@ -1,0 +1,1 @@
+//! The cache on a real device, against the CPU decoder.
