@@ -17,6 +17,7 @@
 
 pub mod assembler;
 pub mod guest;
+pub mod random_program;
 pub mod stream;
 
 pub use assembler::{AssembleError, Microcode, assemble};

@@ -1,0 +1,63 @@
+//! Tests that need no device. What translated shaders compute is tested in `xenos-recorder`.
+
+mod analysis;
+mod garbage;
+mod interpreter;
+mod modules;
+
+use std::process::Command;
+
+use xenos_shader_xlate::abi::*;
+use xenos_shader_xlate::*;
+use xenos_tools::prelude::*;
+
+const ALL_FEATURES: Features = Features::new()
+    .with_preserve_special_floats(true)
+    .with_flush_denormals(true)
+    .with_cull_distance(true)
+    .with_vertex_stores(true)
+    .with_pixel_stores(true);
+
+const TRIANGLES: DrawSetup = DrawSetup {
+    features: ALL_FEATURES,
+    expansion: Expansion::None,
+    primitive: PrimitiveClass::Polygons,
+    color_targets: 0b1111,
+    has_depth: true,
+};
+
+#[track_caller]
+fn shader(stage: ShaderStage, text: &str) -> Shader {
+    Shader::parse(stage, &xenos_tools::assemble(text).unwrap().words).unwrap()
+}
+
+#[track_caller]
+fn vertex(text: &str) -> Shader {
+    shader(ShaderStage::Vertex, text)
+}
+
+#[track_caller]
+fn pixel(text: &str) -> Shader {
+    shader(ShaderStage::Pixel, text)
+}
+
+/// The registers of a guest with ordinary state.
+fn registers() -> RegisterFile {
+    Guest::new(64, 64).registers().clone()
+}
+
+/// Passes a translation through `spirv-val`, and gives its disassembly.
+#[track_caller]
+fn validated(translation: Result<Vec<u32>, ShaderError>) -> String {
+    let words = translation.unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytemuck::cast_slice(&words)).unwrap();
+    let verdict = Command::new("spirv-val")
+        .args(["--target-env", "vulkan1.3"])
+        .arg(file.path())
+        .output()
+        .expect("spirv-val, from the package spirv-tools, is installed");
+    let text = disassemble_spirv(&words).unwrap();
+    assert!(verdict.status.success(), "{}", String::from_utf8_lossy(&verdict.stderr));
+    text
+}
