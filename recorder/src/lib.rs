@@ -2,6 +2,7 @@
 #![allow(dead_code, unused)]
 
 mod builds;
+mod edram;
 mod error;
 mod gpu;
 mod helpers;

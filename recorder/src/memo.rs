@@ -18,6 +18,7 @@ macro_rules! memo_kinds {
 
 memo_kinds! {
     Targets = "targets",
+    TileClaims = "tile_claims",
     Viewport = "viewport",
     DynamicState = "dynamic_state",
     Pipeline = "pipeline",

@@ -77,7 +77,8 @@ impl TargetUse {
             .filter_map(|(view, limit)| Some(view.as_ref()?.extent(limit)))
             .max_by_key(|extent| extent.bottom)
             .unwrap_or(grid.extent(TILE_COUNT));
-        let mut area = grid.touched(area.intersection(reach));
+        let area = area.intersection(reach);
+        let mut area = if area.is_empty() { GuestRect::default() } else { grid.touched(area) };
         // Whole rows from the top save later draws a transfer each. Multisampled views take no
         // more than they must: Direct3D lays one over other targets to clear a part of them.
         if self.msaa == MsaaSamples::X1 {

@@ -67,6 +67,9 @@ impl HelperKey {
     fn recipe(self, context: &HelperContext<'_>) -> Option<Recipe> {
         match self.kind {
             HelperKind::TextureLoad => crate::textures::recipe(self.words),
+            HelperKind::Transfer | HelperKind::Resolve | HelperKind::Snapshot => {
+                crate::edram::recipe(self, context)
+            }
             _ => None,
         }
     }

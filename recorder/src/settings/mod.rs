@@ -82,6 +82,9 @@ settings! {
     fixed scale: Number<1, 4> = Number(1),
     /// Host samples for a multisampled target: as many as the guest asks for, at most two, or one.
     fixed msaa: Msaa = Msaa::Guest,
+    /// `fallback` keeps targets in the formats meant for a device that cannot blend 32-bit floats,
+    /// or that has only one depth format. Inexact.
+    fixed target_formats: TargetFormats = TargetFormats::Exact,
     /// Copies resolves and memory exports to the host's RAM before a later fence is seen.
     live readback: bool = false,
     /// Reuses derived state while its inputs hold. `verify` also derives it again and fails on a

@@ -45,6 +45,7 @@ words!(bool { true => "on", false => "off" });
 
 choices! {
     Msaa { Guest = "guest", Two = "2", Off = "off" }
+    TargetFormats { Exact = "exact", Fallback = "fallback" }
     MemoMode { On = "on", Off = "off", Verify = "verify" }
     TextureGamma { Exact = "exact", Fast = "fast" }
     ShadingRate { Full = "1x1", Coarse = "2x2" }

@@ -1,0 +1,202 @@
+//! Gives a draw its targets, in the open rendering whenever that will do.
+
+use xenos_emu_gpu::edram::{Claim, Claims, DEPTH_SLOT, GuestRect, HostRect, TargetUse};
+use xenos_emu_gpu::types::MsaaSamples;
+use xenos_submitter::{Attachments, RenderingEnd, RenderingId};
+
+use super::targets::{Role, TargetId};
+use super::{Edram, TargetLayout};
+use crate::Result;
+use crate::gpu::Gpu;
+use crate::memo::MemoKind;
+
+/// The colour targets, then depth.
+pub(super) type Slots = [Option<TargetId>; 5];
+
+/// What the open rendering draws to.
+///
+/// It may have attachments that the draw did not ask for, which must not be written or tested,
+/// and lack one whose base an earlier slot has too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BoundTargets {
+    pub layout: TargetLayout,
+    /// The pixels that all attachments have.
+    pub extent: HostRect,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Attached {
+    rendering: RenderingId,
+    slots: Slots,
+    bound: BoundTargets,
+}
+
+impl Attached {
+    pub fn renamed(self, rendering: RenderingId) -> Self {
+        Self { rendering, ..self }
+    }
+}
+
+pub(super) struct Prepared {
+    targets: TargetUse,
+    /// Draws within this need no more tiles.
+    area: GuestRect,
+    slots: Slots,
+    /// The pixels that the attachments must have.
+    needed: HostRect,
+    /// A rendering that is known to do, and what it draws to.
+    open: Option<(RenderingId, BoundTargets)>,
+}
+
+impl Prepared {
+    #[inline]
+    fn serves(&self, targets: &TargetUse, area: GuestRect) -> bool {
+        self.targets == *targets && self.area.contains(area)
+    }
+}
+
+impl Edram {
+    /// Claims the tiles under `area`, and leaves a rendering open that covers it.
+    ///
+    /// `None` means that the draw cannot be made, which has been reported.
+    #[inline]
+    pub fn prepare(
+        &mut self,
+        gpu: &mut Gpu,
+        targets: &TargetUse,
+        area: GuestRect,
+    ) -> Result<Option<BoundTargets>> {
+        let holds = self.prepared.as_ref().is_some_and(|it| it.serves(targets, area));
+        if !gpu.memos.reuses(MemoKind::TileClaims, holds) {
+            self.claim_for_draw(gpu, targets, area, holds)?;
+        }
+        let bound = match self.prepared {
+            None => return Ok(None),
+            Some(Prepared { open: Some((id, bound)), .. })
+                if gpu.encoder.rendering() == Some(id) =>
+            {
+                bound
+            }
+            Some(Prepared { slots, needed, .. }) => {
+                self.continue_or_begin(gpu, targets, slots, needed)
+            }
+        };
+        gpu.encoder.cover(self.host_rect(area));
+        Ok(Some(bound))
+    }
+
+    /// Whether a draw anywhere in `area` would find its tiles claimed already.
+    pub fn is_prepared(&self, targets: &TargetUse, area: GuestRect) -> bool {
+        self.prepared.as_ref().is_some_and(|it| it.serves(targets, area))
+            || self.claims(targets, area).slots.iter().flatten().all(|claim| {
+                let id = self.targets.find(claim.view, Role::Drawn);
+                id.is_some_and(|id| self.has_claimed(id, claim))
+            })
+    }
+
+    fn claims(&self, targets: &TargetUse, area: GuestRect) -> Claims {
+        targets.claims(area.intersection(self.targets.largest))
+    }
+
+    fn has_claimed(&self, id: TargetId, claim: &Claim) -> bool {
+        self.targets[id].extent.contains(claim.area)
+            && claim.spans().all(|span| self.owners.owns(id, claim.view.base(), span))
+    }
+
+    /// Leaves the outcome in `self.prepared`. `held` tells that it is expected to be what is there.
+    #[inline(never)]
+    fn claim_for_draw(
+        &mut self,
+        gpu: &mut Gpu,
+        targets: &TargetUse,
+        area: GuestRect,
+        held: bool,
+    ) -> Result<()> {
+        let claims = self.claims(targets, area);
+        if let Some(prepared) = self.prepared.as_ref().filter(|_| held) {
+            // Shared depth has given its tiles to colour, and keeps the copy that it has.
+            let checked = DEPTH_SLOT + usize::from(!claims.depth_is_shared());
+            let unchanged =
+                (claims.slots.iter().zip(prepared.slots).take(checked)).all(|(claim, id)| {
+                    claim.zip(id).is_none_or(|(claim, id)| self.has_claimed(id, &claim))
+                });
+            gpu.memos.derived(MemoKind::TileClaims, held, unchanged);
+            if unchanged {
+                return Ok(());
+            }
+        }
+        self.prepared = None;
+        if !claims.slots.iter().flatten().all(|claim| self.fits(gpu, claim.view, "a draw")) {
+            return Ok(());
+        }
+        self.make_room(gpu)?;
+        let mut slots = Slots::default();
+        // Depth goes first, so that colour ends up with the tiles that they share.
+        for (slot, claim) in slots.iter_mut().zip(&claims.slots).rev() {
+            let Some(claim) = claim else { continue };
+            let id = self.targets.obtain(gpu, claim.view, Role::Drawn, claim.area.bottom)?;
+            self.claim(gpu, *slot.insert(id), claim.spans())?;
+        }
+        let needed = self.targets.scale.to_host(claims.area.intersection(self.targets.largest));
+        let area = self.served_area(&claims);
+        self.prepared = Some(Prepared { targets: *targets, area, slots, needed, open: None });
+        Ok(())
+    }
+
+    /// The claimed area, without the edges past which there is nothing more to claim.
+    fn served_area(&self, claims: &Claims) -> GuestRect {
+        let (area, reach) = (claims.area, claims.reach.intersection(self.targets.largest));
+        let open_ended = |edge, last| if edge >= last { u32::MAX } else { edge };
+        let (right, bottom) =
+            (open_ended(area.right, reach.right), open_ended(area.bottom, reach.bottom));
+        GuestRect::new(area.left, area.top, right, bottom)
+    }
+
+    #[inline(never)]
+    fn continue_or_begin(
+        &mut self,
+        gpu: &mut Gpu,
+        targets: &TargetUse,
+        slots: Slots,
+        needed: HostRect,
+    ) -> BoundTargets {
+        let is_asked_for =
+            |slot: usize| targets.colors.get(slot).map_or(targets.depth.is_some(), Option::is_some);
+        let will_do = |open: &Attached| {
+            gpu.encoder.rendering() == Some(open.rendering)
+                && open.bound.layout.msaa() == targets.msaa
+                && open.bound.extent.contains(needed)
+                && (0..slots.len())
+                    .all(|slot| !is_asked_for(slot) || open.slots[slot] == slots[slot])
+        };
+        let open = match self.attached.filter(will_do) {
+            Some(open) => open,
+            None => self.begin(gpu, slots, targets.msaa, RenderingEnd::TargetsChanged),
+        };
+        if let Some(prepared) = &mut self.prepared {
+            prepared.open = Some((open.rendering, open.bound));
+        }
+        open.bound
+    }
+
+    pub(super) fn begin(
+        &mut self,
+        gpu: &mut Gpu,
+        slots: Slots,
+        msaa: MsaaSamples,
+        reason: RenderingEnd,
+    ) -> Attached {
+        let targets = slots.map(|id| id.map(|id| &self.targets[id]));
+        let [colors @ .., depth] = targets.map(|target| target.map(|it| &it.attachment));
+        let rendering = gpu.encoder.begin_rendering(&Attachments { colors, depth }, reason);
+        let extents = targets.iter().flatten().map(|target| target.extent);
+        let bound = BoundTargets {
+            layout: TargetLayout::new(targets.map(|it| it.map(|it| it.view.storage)), msaa),
+            extent: self
+                .targets
+                .scale
+                .to_host(extents.fold(self.targets.largest, GuestRect::intersection)),
+        };
+        *self.attached.insert(Attached { rendering, slots, bound })
+    }
+}

@@ -1,0 +1,118 @@
+//! EDRAM as host images.
+//!
+//! Each view that the guest draws to has a host image, and each tile is owned by the image that
+//! holds its present contents. A draw claims tiles, which transfers them from their last owner;
+//! resolves and snapshots read them where they are.
+
+mod bind;
+mod formats;
+mod reading;
+mod recipes;
+mod resolve;
+mod snapshot;
+mod targets;
+mod transfer;
+
+pub(crate) use bind::BoundTargets;
+pub(crate) use formats::{HostFormats, TargetLayout};
+pub(crate) use recipes::recipe;
+use xenos_emu_gpu::edram::{GuestRect, HostRect, Ownership, Storage, TILE_COUNT, TILE_WIDTH, View};
+use xenos_emu_gpu::types::MsaaSamples;
+use xenos_emu_gpu::warnings::Warning;
+use xenos_submitter::Rect;
+
+use self::bind::{Attached, Prepared};
+use self::targets::{Role, TargetId, Targets};
+use self::transfer::Move;
+use crate::Result;
+use crate::gpu::Gpu;
+
+pub(crate) struct Edram {
+    targets: Targets,
+    owners: Ownership<TargetId>,
+    /// For each tile, the last owner whose depth is finer than the guest's.
+    last_fine_depth: Ownership<TargetId>,
+    /// The last draw's claims, for as long as they hold.
+    prepared: Option<Prepared>,
+    /// The last rendering that was opened here.
+    attached: Option<Attached>,
+    /// The transfers of the claim in progress; kept for its allocation.
+    moves: Vec<Move>,
+}
+
+impl Edram {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            targets: Targets::new(gpu),
+            owners: Ownership::default(),
+            last_fine_depth: Ownership::default(),
+            prepared: None,
+            attached: None,
+            moves: Vec::new(),
+        }
+    }
+
+    pub fn formats(&self) -> &HostFormats {
+        &self.targets.formats
+    }
+
+    /// The device memory that targets take.
+    pub fn bytes(&self) -> u64 {
+        self.targets.bytes()
+    }
+
+    pub fn end_frame(&mut self) {
+        self.targets.end_frame();
+        self.drop_ownerless(false);
+    }
+
+    /// Drops the targets that own no tile: all of them, or only those long unused.
+    pub fn drop_ownerless(&mut self, all: bool) {
+        (self.prepared, self.attached) = (None, None);
+        self.targets.drop_unneeded(all, |id| {
+            let owns_tiles = self.owners.owns_any(id);
+            if !owns_tiles {
+                self.last_fine_depth.release(id);
+            }
+            owns_tiles
+        });
+    }
+
+    /// Bounds the memory that a guest can make targets take. It may drop any target.
+    fn make_room(&mut self, gpu: &mut Gpu) -> Result<()> {
+        if self.targets.are_crowded() {
+            self.drop_ownerless(true);
+        }
+        if self.targets.are_crowded() {
+            let view = all_tiles();
+            let keeper =
+                self.targets.obtain(gpu, view, Role::Drawn, view.extent(TILE_COUNT).bottom)?;
+            self.claim(gpu, keeper, std::iter::once(0..TILE_COUNT))?;
+            self.drop_ownerless(true);
+        }
+        Ok(())
+    }
+
+    /// Whether the device can have an image as wide as `view`. If not, `work` is reported skipped.
+    fn fits(&self, gpu: &Gpu, view: View, work: &str) -> bool {
+        let (width, widest) = (view.extent(1).right, self.targets.largest.right);
+        if width > widest {
+            gpu.warnings.raise(Warning::BadTarget, || {
+                format!(
+                    "skipped {work}: its target is {width} pixels wide, and the limit is {widest}"
+                )
+            });
+        }
+        width <= widest
+    }
+
+    fn host_rect(&self, rect: GuestRect) -> Rect {
+        let HostRect { left, top, right, bottom, .. } = self.targets.scale.to_host(rect);
+        Rect { left, top, right, bottom }
+    }
+}
+
+/// A view that holds every bit of EDRAM, and that fits any device at any scale.
+fn all_tiles() -> View {
+    View::new(0, 24 * TILE_WIDTH, MsaaSamples::X1, Storage::Rgba8)
+}

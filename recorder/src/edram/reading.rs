@@ -1,0 +1,123 @@
+//! What every helper needs to read one view's samples from the image that owns their tiles.
+
+use std::ops::Range;
+
+use bitfield_struct::bitfield;
+use bytemuck::{Pod, Zeroable};
+use xenos_emu_gpu::edram::{TILE_COUNT, View};
+use xenos_emu_gpu::types::MsaaSamples;
+use xenos_submitter::{Binding, PipelineSlot};
+
+use super::targets::{Role, Target, TargetId};
+use super::{Edram, all_tiles};
+use crate::Result;
+use crate::gpu::Gpu;
+use crate::helpers::{HelperKey, HelperKind};
+
+/// What specializes reading.wgsl. It is part of stored keys.
+#[bitfield(u32)]
+pub(super) struct ReadingKey {
+    #[bits(4)]
+    pub view_storage: u32,
+    #[bits(2)]
+    pub view_samples: MsaaSamples,
+    #[bits(4)]
+    pub source_storage: u32,
+    #[bits(2)]
+    pub source_samples: MsaaSamples,
+    /// Whether a pixel of the view is the same pixel of the source.
+    pub same_view: bool,
+    #[bits(19)]
+    __: u32,
+}
+
+/// `Reading` in reading.wgsl.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct ReadingConstants {
+    view_base: u32,
+    view_pitch: u32,
+    source_base: u32,
+    source_pitch: u32,
+    source_scale: u32,
+}
+
+/// A span of a view, and the image that it is read from.
+pub(super) struct Reading<'a> {
+    key: ReadingKey,
+    pub constants: ReadingConstants,
+    source: &'a Target,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(view: View, span: &Range<u32>, source: &'a Target) -> Self {
+        let is_target = !matches!(source.role, Role::Snapshot | Role::Blank);
+        let key = ReadingKey::new()
+            .with_view_storage(view.storage as u32)
+            .with_view_samples(view.samples)
+            .with_source_storage(source.view.storage as u32)
+            .with_source_samples(source.view.samples)
+            .with_same_view(is_target && view == source.view && span.end <= TILE_COUNT);
+        let constants = ReadingConstants {
+            view_base: view.base(),
+            view_pitch: view.pitch(),
+            source_base: source.view.base(),
+            source_pitch: source.view.pitch(),
+            source_scale: source.scale,
+        };
+        Self { key, constants, source }
+    }
+
+    /// The helper of this `kind` that reads so, and is specialized further by `words`.
+    pub fn pipeline(
+        &self,
+        gpu: &mut Gpu,
+        kind: HelperKind,
+        words: [u32; 2],
+    ) -> Result<PipelineSlot> {
+        let words = [self.key.into_bits(), words[0], words[1], 0, 0, 0, 0];
+        gpu.helpers.get(HelperKey { kind, words })
+    }
+
+    /// The source's bindings, then those of `others` that are there.
+    pub fn bindings<const N: usize>(&self, others: [Option<Binding<'a>>; N]) -> Bindings<'a> {
+        let mut bindings = Bindings { all: [self.source.values(); 5], count: 1 };
+        for binding in self.source.stencil().into_iter().chain(others.into_iter().flatten()) {
+            bindings.all[bindings.count] = binding;
+            bindings.count += 1;
+        }
+        bindings
+    }
+}
+
+/// A helper's bindings, on the stack.
+pub(super) struct Bindings<'a> {
+    all: [Binding<'a>; 5],
+    count: usize,
+}
+
+impl<'a> Bindings<'a> {
+    pub fn as_slice(&self) -> &[Binding<'a>] {
+        &self.all[..self.count]
+    }
+}
+
+impl Edram {
+    /// Takes from the start of `span` the tiles that one image holds, and tells which image.
+    pub(super) fn next_run(
+        &mut self,
+        gpu: &mut Gpu,
+        base: u32,
+        span: &mut Range<u32>,
+    ) -> Result<Option<(Range<u32>, TargetId)>> {
+        let Some((run, owner)) = self.owners.runs(base, span.clone()).next() else {
+            return Ok(None);
+        };
+        span.start = run.end;
+        let source = match owner {
+            Some(owner) => owner,
+            None => self.targets.obtain(gpu, all_tiles(), Role::Blank, 1)?,
+        };
+        Ok(Some((run, source)))
+    }
+}

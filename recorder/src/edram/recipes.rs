@@ -1,0 +1,183 @@
+//! Puts the helper shaders together from their pieces.
+
+use ash::vk::Format;
+use xenos_emu_gpu::edram::Storage;
+use xenos_emu_gpu::texture::Encoding;
+use xenos_emu_gpu::types::{MsaaSamples, NumberFormat};
+use xenos_submitter::BindingKind;
+
+use super::HostFormats;
+use super::reading::ReadingKey;
+use super::resolve::ResolveKey;
+use super::transfer::{Output, TransferKey};
+use crate::helpers::{HelperContext, HelperKey, HelperKind, Recipe, Stage};
+use crate::textures::{FLOATS_WGSL, TILING_WGSL, texel_writer};
+
+/// The types of a source, single-sampled and multisampled.
+const SOURCE_TYPES: [&str; 2] = [
+    "alias FloatImage = texture_2d<f32>; alias UintImage = texture_2d<u32>;",
+    "alias FloatImage = texture_multisampled_2d<f32>; alias UintImage = texture_multisampled_2d<u32>;",
+];
+
+/// The same for the target of a transfer. Reading the sample's index shades each sample.
+const TARGET_TYPES: [&str; 2] = [
+    "alias TargetImage = texture_2d<f32>;
+    struct Fragment { @builtin(position) position: vec4<f32> }
+    fn sample_of(fragment: Fragment) -> u32 { return 0u; }",
+    "alias TargetImage = texture_multisampled_2d<f32>;
+    struct Fragment { @builtin(position) position: vec4<f32>, @builtin(sample_index) index: u32 }
+    fn sample_of(fragment: Fragment) -> u32 { return fragment.index; }",
+];
+
+// What stands in for the pieces that a case leaves out.
+const NO_EARLIER_DEPTH: &str =
+    "fn most_precise(fragment: Fragment, depth: f32) -> f32 { return depth; }";
+const NO_DETAIL: &str = "fn store_detail(index: u32, word: u32) {}";
+const NO_TEXTURE: &str = "fn store_texel(position: vec3<u32>, bits: vec4<u32>) {}";
+
+/// How to build a transfer, a resolve or a snapshot. `None` if the key, which may come from disk,
+/// means nothing or does not suit the device.
+pub(crate) fn recipe(key: HelperKey, context: &HelperContext<'_>) -> Option<Recipe> {
+    let [reading, details, conversion, ..] = key.words;
+    let mut builder = Builder::reading(ReadingKey::from_bits(reading), context)?;
+    match key.kind {
+        HelperKind::Transfer => builder.transfer(TransferKey::from_bits(details), context)?,
+        HelperKind::Resolve => builder.resolve(ResolveKey::from_bits(details), conversion)?,
+        _ => builder.snapshot(),
+    }
+    Some(builder.recipe)
+}
+
+struct Builder {
+    recipe: Recipe,
+    formats: HostFormats,
+    view: (Storage, MsaaSamples),
+}
+
+/// A table of samples, with two bits for each.
+fn packed(samples: [u8; 4]) -> u32 {
+    samples.iter().rev().fold(0, |table, &sample| table << 2 | u32::from(sample))
+}
+
+impl Builder {
+    fn reading(key: ReadingKey, context: &HelperContext<'_>) -> Option<Self> {
+        let formats = HostFormats::new(context.device, context.settings);
+        let view = Storage::from_number(key.view_storage() as u8)?;
+        let source = Storage::from_number(key.source_storage() as u8)?;
+        let host_samples = formats.samples(key.source_samples());
+        let (fetch, images) = match source.is_depth() {
+            true => (include_str!("shaders/source_depth.wgsl"), 2),
+            false => (include_str!("shaders/source_color.wgsl"), 1),
+        };
+        let recipe = Recipe {
+            name: "",
+            sources: vec![
+                FLOATS_WGSL,
+                include_str!("shaders/storage.wgsl"),
+                include_str!("shaders/reading.wgsl"),
+                SOURCE_TYPES[usize::from(host_samples.count > 1)],
+                fetch,
+            ],
+            constants: vec![
+                ("SCALE", context.settings.scale().get()),
+                ("VIEW_FORMAT", view as u32),
+                ("VIEW_SAMPLES", key.view_samples().into_bits()),
+                ("SOURCE_FORMAT", source as u32),
+                ("SOURCE_SAMPLES", key.source_samples().into_bits()),
+                ("SOURCE_HOST_SAMPLES", packed(host_samples.host_of)),
+                ("SAME_VIEW", key.same_view().into()),
+            ],
+            bindings: vec![BindingKind::SampledImage; images],
+            stage: Stage::Compute,
+        };
+        Some(Self { recipe, formats, view: (view, key.view_samples()) })
+    }
+
+    /// Adds a piece that declares one binding, whose number it takes from `constant`.
+    fn add_binding(&mut self, source: &'static str, constant: &'static str, kind: BindingKind) {
+        self.recipe.sources.push(source);
+        self.recipe.constants.push((constant, self.recipe.bindings.len() as u32));
+        self.recipe.bindings.push(kind);
+    }
+
+    fn transfer(&mut self, key: TransferKey, context: &HelperContext<'_>) -> Option<()> {
+        let (storage, samples) = (self.view.0, self.formats.samples(self.view.1));
+        let exports_stencil = key.output() == Output::DepthAndStencil;
+        if (key.output() == Output::Color) == storage.is_depth()
+            || exports_stencil && !context.device.capabilities().stencil_export
+        {
+            return None;
+        }
+        self.recipe.name = "transfer";
+        self.recipe.sources.extend([
+            TARGET_TYPES[usize::from(samples.count > 1)],
+            include_str!("shaders/transfer.wgsl"),
+            match key.output() {
+                Output::Color => include_str!("shaders/transfer_color.wgsl"),
+                Output::DepthAndStencil => include_str!("shaders/transfer_depth_stencil.wgsl"),
+                Output::Depth => include_str!("shaders/transfer_depth.wgsl"),
+                Output::StencilBit => include_str!("shaders/transfer_stencil_bit.wgsl"),
+            },
+        ]);
+        self.recipe.constants.push(("VIEW_GUEST_SAMPLES", packed(samples.guest_of)));
+        if key.has_earlier_depth() {
+            let source = include_str!("shaders/earlier_depth.wgsl");
+            self.add_binding(source, "EARLIER_BINDING", BindingKind::SampledImage);
+        } else {
+            self.recipe.sources.push(NO_EARLIER_DEPTH);
+        }
+        let format_if =
+            |is_it| if is_it { self.formats.format(storage) } else { Format::UNDEFINED };
+        self.recipe.stage = Stage::Fragment {
+            color_format: format_if(!storage.is_depth()),
+            depth_format: format_if(storage.is_depth()),
+            samples: samples.flags(),
+            sample_mask: samples.mask,
+            exports_stencil,
+        };
+        Some(())
+    }
+
+    /// `conversion` names the texture that is written too, or is 0.
+    fn resolve(&mut self, key: ResolveKey, conversion: u32) -> Option<()> {
+        let format = key.format().info();
+        let number =
+            if format.encoding == Encoding::Float { NumberFormat::Float } else { key.number() };
+        self.recipe.name = "resolve";
+        self.recipe.sources.push(TILING_WGSL);
+        self.recipe.constants.extend([
+            ("FIRST_SAMPLE", key.first_sample()),
+            ("SAMPLE_COUNT", key.sample_count()),
+            ("SWAP", key.swap().into()),
+            ("BIASED", key.biased().into()),
+            ("WIDTHS", u32::from_le_bytes(format.widths)),
+            ("BYTES_A_TEXEL", format.block_bytes),
+            ("NUMBER", number.into_bits()),
+            ("ENDIAN", key.endian().into_bits()),
+            ("VOLUME", key.volume().into()),
+        ]);
+        let source = include_str!("shaders/resolve.wgsl");
+        self.add_binding(source, "MEMORY_BINDING", BindingKind::StorageBuffer);
+        if key.has_detail() {
+            let source = include_str!("shaders/resolve_detail.wgsl");
+            self.add_binding(source, "DETAIL_BINDING", BindingKind::StorageBuffer);
+        } else {
+            self.recipe.sources.push(NO_DETAIL);
+        }
+        if conversion == 0 {
+            self.recipe.sources.push(NO_TEXTURE);
+        } else {
+            let (sources, constants) = texel_writer(conversion, self.recipe.bindings.len() as u32)?;
+            self.recipe.sources.extend(sources);
+            self.recipe.constants.extend(constants);
+            self.recipe.bindings.push(BindingKind::StorageImage);
+        }
+        Some(())
+    }
+
+    fn snapshot(&mut self) {
+        self.recipe.name = "snapshot";
+        let source = include_str!("shaders/snapshot.wgsl");
+        self.add_binding(source, "MEMORY_BINDING", BindingKind::StorageBuffer);
+    }
+}

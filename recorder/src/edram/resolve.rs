@@ -1,0 +1,213 @@
+//! Copies from EDRAM to guest memory, and the clears that ride on them.
+
+use bitfield_struct::bitfield;
+use bytemuck::{Pod, Zeroable};
+use xenos_emu_gpu::RegisterFile;
+use xenos_emu_gpu::edram::{
+    Clear, Destination, GuestRect, Resolve, ResolveCopy, Storage, TILE_COUNT,
+};
+use xenos_emu_gpu::texture::{Encoding, TextureFormat};
+use xenos_emu_gpu::types::{Endian128, NumberFormat};
+use xenos_submitter::{BarrierReason, Binding, Dispatch};
+
+use super::Edram;
+use super::reading::{Reading, ReadingConstants};
+use super::targets::{Role, clear_value};
+use crate::Result;
+use crate::gpu::Gpu;
+use crate::helpers::HelperKind;
+use crate::memory::{Detail, Mirror};
+use crate::textures::{DirectWrite, Textures};
+
+/// The invocations along each side of a workgroup.
+pub(super) const GROUP_SIDE: u32 = 16;
+
+/// What specializes a resolve, beside its reading. It is part of stored keys.
+#[bitfield(u32)]
+pub(super) struct ResolveKey {
+    #[bits(8)]
+    pub format: TextureFormat,
+    /// For a fixed-point format; never `Float`.
+    #[bits(3)]
+    pub number: NumberFormat,
+    #[bits(3)]
+    pub endian: Endian128,
+    pub volume: bool,
+    #[bits(2)]
+    pub first_sample: u32,
+    #[bits(3)]
+    pub sample_count: u32,
+    pub swap: bool,
+    pub biased: bool,
+    pub has_detail: bool,
+    #[bits(9)]
+    __: u32,
+}
+
+impl ResolveKey {
+    fn of(copy: &ResolveCopy) -> Self {
+        let Destination { format, endian, surface, .. } = copy.destination;
+        let is_fixed =
+            format.info().encoding == Encoding::Fixed && copy.number != NumberFormat::Float;
+        Self::new()
+            .with_format(format)
+            .with_number(if is_fixed { copy.number } else { NumberFormat::UnsignedFraction })
+            .with_endian(endian)
+            .with_volume(surface.volume)
+            .with_first_sample(copy.samples.start)
+            .with_sample_count(copy.samples.len() as u32)
+            .with_swap(copy.swap)
+            .with_biased(copy.exponent_bias != 0)
+    }
+}
+
+/// `Resolve` in resolve.wgsl.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct ResolveConstants {
+    reading: ReadingConstants,
+    factor: f32,
+    start: [u32; 2],
+    end: [u32; 2],
+    origin: [u32; 2],
+    destination: [u32; 2],
+    texture_origin: [u32; 2],
+    texture_size: [u32; 2],
+    texture_layer: u32,
+    /// A bit for x and one for y.
+    half_covered_edges: u32,
+    slice: u32,
+    pitch: u32,
+    rows: u32,
+    range_start: u32,
+    range_length: u32,
+    memory_start: u32,
+    detail_start: u32,
+    plane_stride: u32,
+}
+
+impl ResolveConstants {
+    /// Those that are the same whichever image is read.
+    fn new(
+        rect: GuestRect,
+        copy: &ResolveCopy,
+        memory_offset: u32,
+        detail: Option<&Detail>,
+        texture: Option<&DirectWrite>,
+    ) -> Self {
+        let to = &copy.destination;
+        let [texture_x, texture_y, texture_layer] = texture.map_or([0; 3], |it| it.origin);
+        let [left_edge, top_edge] = copy.half_covered_edges.map(u32::from);
+        Self {
+            factor: 2f32.powi(copy.exponent_bias) / copy.samples.len() as f32,
+            origin: [rect.left, rect.top],
+            destination: [to.rect.left, to.rect.top],
+            texture_origin: [texture_x, texture_y],
+            texture_size: texture.map_or([0; 2], |it| it.size),
+            texture_layer,
+            half_covered_edges: left_edge | top_edge << 1,
+            slice: to.slice,
+            pitch: to.surface.pitch,
+            rows: to.surface.rows,
+            range_start: (to.range.start - to.base) / 4,
+            range_length: to.range.len() / 4,
+            memory_start: memory_offset / 4,
+            detail_start: detail.map_or(0, |it| it.offset / 4),
+            plane_stride: detail.map_or(0, |it| it.plane_stride / 4),
+            ..Self::zeroed()
+        }
+    }
+}
+
+/// Whether a 16-bit float of the copy may be one that the host takes for infinity or NaN.
+fn may_exceed_half(copy: &ResolveCopy) -> bool {
+    use Storage::{Float16x2, Float16x4, Float32, Float32x2};
+    // Every other format stays within 32.
+    matches!(copy.source.storage, Float16x2 | Float16x4 | Float32 | Float32x2)
+        || copy.exponent_bias > 10
+}
+
+impl Edram {
+    /// Runs the resolve that the registers describe. A bad one is reported and skipped.
+    pub fn resolve(
+        &mut self,
+        gpu: &mut Gpu,
+        mirror: &mut Mirror,
+        textures: &mut Textures,
+        registers: &RegisterFile,
+    ) -> Result<()> {
+        let Some(resolve) = Resolve::of(registers, mirror.guest(), &gpu.warnings) else {
+            return Ok(());
+        };
+        if let Some(copy) = &resolve.copy {
+            let texture =
+                textures.begin_resolve(gpu, mirror, &copy.destination, may_exceed_half(copy))?;
+            self.copy(gpu, mirror, resolve.rect, copy, texture.as_ref())?;
+        }
+        resolve.clears.iter().flatten().try_for_each(|clear| self.clear(gpu, resolve.rect, clear))
+    }
+
+    fn copy(
+        &mut self,
+        gpu: &mut Gpu,
+        mirror: &mut Mirror,
+        rect: GuestRect,
+        copy: &ResolveCopy,
+        texture: Option<&DirectWrite>,
+    ) -> Result<()> {
+        let (view, range) = (copy.source, copy.destination.range);
+        let detail = mirror.detail(gpu, range)?;
+        let (memory, memory_offset) = mirror.window(range);
+        let outputs = [
+            Some(Binding::WriteBuffer(memory)),
+            detail.as_ref().map(|it| Binding::WriteBuffer(it.buffer.whole())),
+            texture.map(|it| Binding::StorageImage(&it.view)),
+        ];
+        let key = ResolveKey::of(copy).with_has_detail(detail.is_some());
+        let words = [key.into_bits(), texture.map_or(0, |it| it.conversion)];
+        let mut constants =
+            ResolveConstants::new(rect, copy, memory_offset, detail.as_ref(), texture);
+        let texels_a_word = (4 / copy.destination.surface.block_bytes).max(1);
+        let scale = self.targets.scale.get();
+        let groups = |invocations: u32| (invocations * scale).div_ceil(GROUP_SIDE);
+
+        // Whole rows of tiles, so that one owner means one dispatch.
+        let rows = GuestRect::new(0, rect.top, view.extent(1).right, rect.bottom);
+        let mut rest = view.spans(rows, u32::MAX).next().unwrap_or_default();
+        while let Some((run, source)) = self.next_run(gpu, view.base(), &mut rest)? {
+            let reading = Reading::new(view, &run, &self.targets[source]);
+            constants.reading = reading.constants;
+            let parts = view.rects(run).map(|part| part.intersection(rect));
+            for part in parts.filter(|part| !part.is_empty()) {
+                constants.start = [part.left, part.top];
+                constants.end = [part.right, part.bottom];
+                let pipeline = reading.pipeline(gpu, HelperKind::Resolve, words)?;
+                gpu.encoder.dispatch(Dispatch {
+                    pipeline: &pipeline,
+                    bindings: reading.bindings(outputs).as_slice(),
+                    push: bytemuck::bytes_of(&constants),
+                    groups: [groups(part.width() / texels_a_word), groups(part.height()), 1],
+                    reason: BarrierReason::Resolve,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    fn clear(&mut self, gpu: &mut Gpu, rect: GuestRect, clear: &Clear) -> Result<()> {
+        let view = clear.view;
+        let rect = rect.intersection(view.extent(TILE_COUNT)).intersection(self.targets.largest);
+        if rect.is_empty() || !self.fits(gpu, view, "a clear") {
+            return Ok(());
+        }
+        self.make_room(gpu)?;
+        let id = self.targets.obtain(gpu, view, Role::Drawn, rect.bottom)?;
+        view.spans(view.covered(rect), TILE_COUNT).for_each(|span| self.take(id, span));
+        self.claim(gpu, id, view.spans(rect, TILE_COUNT))?;
+        // Depth that shares these tiles has a copy of them, which is now out of date.
+        self.prepared = None;
+        let value = clear_value(view.storage, clear.words);
+        gpu.encoder.clear(&self.targets[id].attachment, self.host_rect(rect), value);
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+// Reads EDRAM through one view from the host image of another, the source, that owns the tiles.
+// `View::word_index` is the same layout on the CPU.
+//
+// Constants: VIEW_FORMAT and SOURCE_FORMAT; VIEW_SAMPLES and SOURCE_SAMPLES, as logarithms;
+// SAME_VIEW; SOURCE_HOST_SAMPLES, two bits for each guest sample; SCALE.
+
+const TILE = vec2(80u, 16u);
+const LAST_TILE = 2047u;
+
+struct Reading {
+    view_base: u32,
+    view_pitch: u32,
+    source_base: u32,
+    source_pitch: u32,
+    // SCALE for a target, 1 for a snapshot, and 0 for one pixel that stands for all.
+    source_scale: u32,
+}
+
+// One sample. At a larger scale each host pixel of a guest pixel is a plane of EDRAM of its own.
+struct Sample {
+    pixel: vec2<u32>,
+    index: u32,
+    plane: vec2<u32>,
+}
+
+struct SourceWord {
+    value: vec4<f32>,
+    is_high: bool,
+}
+
+fn spread(at: vec2<u32>) -> vec2<u32> {
+    return ((at >> vec2(1u)) << vec2(2u)) | (at & vec2(1u));
+}
+
+fn gather(at: vec2<u32>) -> vec2<u32> {
+    return ((at >> vec2(2u)) << vec2(1u)) | (at & vec2(1u));
+}
+
+// Where a sample of the view lies in a single-sampled one.
+fn place_of(at: Sample) -> vec2<u32> {
+    if VIEW_SAMPLES == 2u {
+        return spread(at.pixel) | vec2((at.index & 1u) << 1u, at.index & 2u);
+    }
+    if VIEW_SAMPLES == 1u {
+        return vec2((at.pixel.x & ~2u) | (at.index << 1u), spread(at.pixel).y | (at.pixel.x & 2u));
+    }
+    return at.pixel;
+}
+
+fn source_sample_at(place: vec2<u32>, plane: vec2<u32>) -> Sample {
+    if SOURCE_SAMPLES == 2u {
+        return Sample(gather(place), ((place.x >> 1u) & 1u) | (place.y & 2u), plane);
+    }
+    if SOURCE_SAMPLES == 1u {
+        let pixel = vec2((place.x & ~2u) | (place.y & 2u), gather(place).y);
+        return Sample(pixel, (place.x >> 1u) & 1u, plane);
+    }
+    return Sample(place, 0u, plane);
+}
+
+fn source_word(reading: Reading, at: Sample, word: u32) -> SourceWord {
+    if SAME_VIEW != 0u {
+        return SourceWord(fetch(at.pixel * SCALE + at.plane, host_sample_of(at.index)), word != 0u);
+    }
+    let place = place_of(at) * vec2(words_in(VIEW_FORMAT), 1u) + vec2(word, 0u);
+    var within = place % TILE;
+    // Depth has the two halves of each tile the other way round.
+    if (VIEW_FORMAT >= DEPTH24) != (SOURCE_FORMAT >= DEPTH24) {
+        within.x = (within.x + TILE.x / 2u) % TILE.x;
+    }
+    let view_tile = place.y / TILE.y * reading.view_pitch + place.x / TILE.x;
+    let tile = (reading.view_base + view_tile - reading.source_base) & LAST_TILE;
+    let found = vec2(tile % reading.source_pitch, tile / reading.source_pitch) * TILE + within;
+    let words = words_in(SOURCE_FORMAT);
+    let owner = source_sample_at(vec2(found.x / words, found.y), at.plane);
+    let position = (owner.pixel * SCALE + owner.plane) * reading.source_scale / SCALE;
+    return SourceWord(fetch(position, host_sample_of(owner.index)), found.x % words != 0u);
+}
+
+fn host_sample_of(guest_sample: u32) -> u32 {
+    return (SOURCE_HOST_SAMPLES >> (guest_sample * 2u)) & 3u;
+}
+
+// The words of a sample of the view.
+fn read_words(reading: Reading, at: Sample) -> vec2<u32> {
+    let low = source_word(reading, at, 0u);
+    let words = pack(SOURCE_FORMAT, low.value);
+    if words_in(VIEW_FORMAT) > words_in(SOURCE_FORMAT) {
+        return vec2(words.x, pack(SOURCE_FORMAT, source_word(reading, at, 1u).value).x);
+    }
+    return select(words, words.yx, low.is_high);
+}

@@ -1,0 +1,6 @@
+// A transfer of depth alone.
+
+@fragment
+fn main(fragment: Fragment) -> @builtin(frag_depth) f32 {
+    return most_precise(fragment, transferred(fragment).x) / depth_range(VIEW_FORMAT);
+}

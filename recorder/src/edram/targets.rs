@@ -1,0 +1,208 @@
+//! The host images that stand for views of EDRAM.
+
+use std::ops::Index;
+
+use ash::vk::{ImageAspectFlags as Aspects, ImageUsageFlags as Usage};
+use xenos_emu_gpu::edram::{EDRAM_BYTES, GuestRect, Scale, Storage, TILE_COUNT, View};
+use xenos_submitter::{Binding, ClearValue, Image, ImageDesc, ImageView, ViewDesc};
+
+use super::HostFormats;
+use crate::Result;
+use crate::gpu::Gpu;
+
+/// A target that owns nothing is dropped after this many frames without use.
+const IDLE_FRAMES: u64 = 120;
+/// More targets than this are crowded.
+const MOST_TARGETS: usize = 256;
+/// So are targets that take this many times the size of EDRAM, at the same scale.
+const MOST_COPIES: u64 = 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct TargetId(u32);
+
+/// What an image is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Draws and clears to its view go here.
+    Drawn,
+    /// A taller image has taken its place. It lasts while it owns tiles.
+    Outgrown,
+    /// It holds a copy of the drawn image's depth, which a transfer cannot both read and write.
+    EarlierDepth,
+    /// It holds a snapshot, at the guest's resolution.
+    Snapshot,
+    /// One pixel of zeros, for tiles that nothing has written.
+    Blank,
+}
+
+pub(super) struct Target {
+    pub view: View,
+    pub role: Role,
+    /// The guest pixels that the image holds.
+    pub extent: GuestRect,
+    /// The image's pixels along a guest pixel.
+    pub scale: u32,
+    pub attachment: ImageView,
+    /// Shaders read the aspects of a depth image apart.
+    depth_and_stencil: Option<[ImageView; 2]>,
+    last_used: u64,
+}
+
+impl Target {
+    /// Its colour or its depth.
+    pub fn values(&self) -> Binding<'_> {
+        let depth = self.depth_and_stencil.as_ref().map(|[depth, _]| depth);
+        Binding::SampledImage(depth.unwrap_or(&self.attachment))
+    }
+
+    pub fn stencil(&self) -> Option<Binding<'_>> {
+        self.depth_and_stencil.as_ref().map(|[_, stencil]| Binding::SampledImage(stencil))
+    }
+}
+
+/// What a clear writes to the host image for a sample of these words.
+pub(super) fn clear_value(storage: Storage, words: [u32; 2]) -> ClearValue {
+    let value @ [depth, stencil, ..] = storage.decode(words);
+    let depth = match storage {
+        Storage::Depth24 => depth,
+        Storage::Depth20e4 => depth / 2.0,
+        _ => return ClearValue::Float(value),
+    };
+    ClearValue::DepthStencil { depth: Some(depth), stencil: Some(stencil as u8) }
+}
+
+pub(super) struct Targets {
+    pub formats: HostFormats,
+    pub scale: Scale,
+    /// The most guest pixels that an image can hold.
+    pub largest: GuestRect,
+    slots: Vec<Option<Target>>,
+    count: usize,
+    bytes: u64,
+    frame: u64,
+}
+
+impl Targets {
+    pub fn new(gpu: &Gpu) -> Self {
+        let (limits, scale) = (gpu.device.limits(), gpu.scale());
+        let [width, height] = [limits.max_framebuffer_width, limits.max_framebuffer_height]
+            .map(|side| side.min(limits.max_image_dimension2_d) / scale.get() / 16 * 16);
+        Self {
+            formats: HostFormats::new(&gpu.device, &gpu.settings),
+            scale,
+            largest: GuestRect::of_size(width, height),
+            slots: Vec::new(),
+            count: 0,
+            bytes: 0,
+            frame: 0,
+        }
+    }
+
+    /// The device memory that they take.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// Whether there are more than any title needs at once.
+    pub fn are_crowded(&self) -> bool {
+        let budget = MOST_COPIES * EDRAM_BYTES as u64 * u64::from(self.scale.planes());
+        self.count > MOST_TARGETS || self.bytes > budget
+    }
+
+    pub fn find(&self, view: View, role: Role) -> Option<TargetId> {
+        let is_it = |target: &Target| (target.view, target.role) == (view, role);
+        let slot = self.slots.iter().position(|target| target.as_ref().is_some_and(is_it));
+        slot.map(|slot| TargetId(slot as u32))
+    }
+
+    /// The image for `view` in `role`, with at least `rows` rows of pixels. A new one holds zeros.
+    pub fn obtain(&mut self, gpu: &mut Gpu, view: View, role: Role, rows: u32) -> Result<TargetId> {
+        let mut rows = rows.max(1);
+        if let Some(id) = self.find(view, role) {
+            let target = self.slots[id.0 as usize].as_mut().expect("it was just found");
+            target.last_used = self.frame;
+            if target.extent.bottom >= rows {
+                return Ok(id);
+            }
+            // Room to spare, or a target that is drawn from top to bottom would grow at every row.
+            rows = rows.max(target.extent.bottom * 3 / 2);
+            target.role = Role::Outgrown;
+        }
+        let whole = view.extent(TILE_COUNT);
+        let extent = view.touched(GuestRect::of_size(whole.right, rows.min(whole.bottom)));
+        let target = self.create(gpu, view, role, extent.intersection(self.largest))?;
+        Ok(self.insert(target))
+    }
+
+    /// Drops the targets for which `is_needed` is false: all of them, or only those long unused.
+    pub fn drop_unneeded(&mut self, all: bool, mut is_needed: impl FnMut(TargetId) -> bool) {
+        for (id, slot) in (0..).map(TargetId).zip(&mut self.slots) {
+            let is_idle =
+                |it: &Target| it.role == Role::Outgrown || it.last_used + IDLE_FRAMES < self.frame;
+            if let Some(target) = slot.take_if(|it| (all || is_idle(it)) && !is_needed(id)) {
+                self.count -= 1;
+                self.bytes -= target.attachment.image().memory_size();
+            }
+        }
+    }
+
+    pub fn end_frame(&mut self) {
+        self.frame += 1;
+    }
+
+    fn create(&self, gpu: &mut Gpu, view: View, role: Role, extent: GuestRect) -> Result<Target> {
+        let (scale, usage) = match role {
+            Role::Blank => (0, Usage::COLOR_ATTACHMENT),
+            Role::Snapshot => (1, Usage::COLOR_ATTACHMENT | Usage::TRANSFER_DST),
+            _ if view.storage.is_depth() => (self.scale.get(), Usage::DEPTH_STENCIL_ATTACHMENT),
+            _ => (self.scale.get(), Usage::COLOR_ATTACHMENT),
+        };
+        let name =
+            format!("{role:?} {:?} {:?} at tile {}", view.storage, view.samples, view.base());
+        let [width, height] = [extent.right, extent.bottom].map(|side| (side * scale).max(1));
+        let format = self.formats.format(view.storage);
+        let desc = ImageDesc {
+            samples: self.formats.samples(view.samples).flags(),
+            ..ImageDesc::new(&name, format, width, height, usage | Usage::SAMPLED)
+        };
+        let image = Image::new(&gpu.device, &desc)?;
+        let aspect =
+            |aspects| image.view(&ViewDesc { aspects, usage: Usage::SAMPLED, ..image.view_desc() });
+        let depth_and_stencil = match view.storage.is_depth() {
+            true => Some([aspect(Aspects::DEPTH)?, aspect(Aspects::STENCIL)?]),
+            false => None,
+        };
+        let attachment = image.whole_view()?;
+        gpu.encoder.clear(&attachment, attachment.bounds(), clear_value(view.storage, [0, 0]));
+        Ok(Target {
+            view,
+            role,
+            extent,
+            scale,
+            attachment,
+            depth_and_stencil,
+            last_used: self.frame,
+        })
+    }
+
+    fn insert(&mut self, target: Target) -> TargetId {
+        self.count += 1;
+        self.bytes += target.attachment.image().memory_size();
+        let slot = self.slots.iter().position(Option::is_none).unwrap_or_else(|| {
+            self.slots.push(None);
+            self.slots.len() - 1
+        });
+        self.slots[slot] = Some(target);
+        TargetId(slot as u32)
+    }
+}
+
+impl Index<TargetId> for Targets {
+    type Output = Target;
+
+    fn index(&self, id: TargetId) -> &Target {
+        self.slots[id.0 as usize]
+            .as_ref()
+            .expect("ids are forgotten before their targets are dropped")
+    }
+}
