@@ -150,6 +150,10 @@ impl HostImage {
         &self.image
     }
 
+    pub fn views(&self) -> impl Iterator<Item = &ImageView> {
+        self.sampled.iter().map(|view| &view.1)
+    }
+
     pub fn sampled_view(
         &mut self,
         shape: TextureShape,

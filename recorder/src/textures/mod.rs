@@ -23,7 +23,7 @@ use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::texture::TextureFetch;
 use xenos_emu_gpu::warnings::Warning;
 use xenos_shader_xlate::abi::{TextureBinding, TextureParameters, TextureVariant};
-use xenos_submitter::vk;
+use xenos_submitter::{ImageView, vk};
 
 pub(crate) use conversion::{FLOATS_WGSL, TILING_WGSL, texel_writer};
 pub(crate) use direct::DirectWrite;
@@ -106,6 +106,19 @@ impl Textures {
             (true, Some(bound)) => Ok(*bound),
             _ => self.bind_afresh(gpu, mirror, words, binding, held.copied()),
         }
+    }
+
+    /// The view that `bind` gives, for a helper's binding, and its scale.
+    pub fn bind_view(
+        &mut self,
+        gpu: &mut Gpu,
+        mirror: &mut Mirror,
+        fetch: TextureFetch,
+        binding: TextureBinding,
+    ) -> Result<(ImageView, u32)> {
+        let Bound { id, view, scale, .. } = self.bind(gpu, mirror, fetch.words(), binding)?;
+        let view = self.cache.get(id).image.views().find(|owned| owned.raw() == view);
+        Ok((view.expect("a texture owns its views").clone(), scale))
     }
 
     /// Declares that the open rendering samples a texture.

@@ -48,6 +48,18 @@ pub struct TextureBinding {
 }
 
 impl TextureBinding {
+    /// Constant 0, read by an instruction that leaves every filter to the constant.
+    pub fn plain(dimension: Dimension) -> Self {
+        Self::new()
+            .with_dimension(dimension)
+            .with_mag_filter(Filter::UseFetchConstant)
+            .with_min_filter(Filter::UseFetchConstant)
+            .with_mip_filter(Filter::UseFetchConstant)
+            .with_anisotropy(Anisotropy::UseFetchConstant)
+            .with_volume_mag_filter(Filter::UseFetchConstant)
+            .with_volume_min_filter(Filter::UseFetchConstant)
+    }
+
     pub(crate) fn of(stage: ShaderStage, fetch: &TextureInstruction) -> Self {
         let has_gradients = fetch.op == TextureOp::ComputedLod
             || fetch.computed_lod && (stage == ShaderStage::Pixel || fetch.register_gradients);
