@@ -15,7 +15,7 @@ macro_rules! capabilities {
             pub max_textures: u32,
             /// The most descriptors that can be pushed. Larger layouts use descriptor sets.
             pub max_push_descriptors: u32,
-            /// The size of the largest buffer.
+            /// The size of the largest buffer, and of the largest allocation.
             pub max_buffer_size: u64,
             /// The bits of a timestamp that count.
             pub timestamp_bits: u32,

@@ -57,7 +57,6 @@ impl Features {
     fn wanted(on: &Capabilities, offered: &Self) -> Self {
         let mut features = Self::default();
         features.core = (features.core)
-            .robust_buffer_access(true)
             .independent_blend(on.independent_blend)
             .depth_clamp(on.depth_clamp)
             .depth_bias_clamp(on.depth_bias_clamp)
@@ -73,11 +72,11 @@ impl Features {
             .full_draw_index_uint32(on.full_index_range)
             .pipeline_statistics_query(on.pipeline_statistics)
             .shader_storage_image_extended_formats(on.extended_storage_formats);
+        // Only a portability device can lack it.
+        features.core.robust_buffer_access = offered.core.robust_buffer_access;
         features.core.variable_multisample_rate = offered.core.variable_multisample_rate;
-        features.v12 = (features.v12)
-            .timeline_semaphore(true)
-            .host_query_reset(true)
-            .sampler_mirror_clamp_to_edge(on.mirror_clamp);
+        features.v12 =
+            (features.v12).timeline_semaphore(true).sampler_mirror_clamp_to_edge(on.mirror_clamp);
         features.v13 = (features.v13)
             .dynamic_rendering(true)
             .synchronization2(true)
@@ -104,9 +103,12 @@ pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
     let pushes = adapter.has_extension(khr::push_descriptor::NAME);
     let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
     let mut sizes = vk::PhysicalDeviceMaintenance4Properties::default();
+    let mut memory = vk::PhysicalDeviceMaintenance3Properties::default();
     let mut push = vk::PhysicalDevicePushDescriptorPropertiesKHR::default();
-    let mut chain =
-        vk::PhysicalDeviceProperties2::default().push_next(&mut floats).push_next(&mut sizes);
+    let mut chain = vk::PhysicalDeviceProperties2::default()
+        .push_next(&mut floats)
+        .push_next(&mut sizes)
+        .push_next(&mut memory);
     if pushes {
         chain = chain.push_next(&mut push);
     }
@@ -158,7 +160,7 @@ pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
             .min(limits.max_per_stage_descriptor_sampled_images - 1)
             .min(crate::pipeline::MAX_BINDINGS),
         max_push_descriptors: push.max_push_descriptors,
-        max_buffer_size: sizes.max_buffer_size,
+        max_buffer_size: sizes.max_buffer_size.min(memory.max_memory_allocation_size),
         timestamp_bits: adapter.timestamp_bits,
     }
 }

@@ -94,7 +94,8 @@ impl Backing {
             true => (Fault::BufferMemory, "allocating a buffer"),
             false => (Fault::ImageMemory, "allocating an image"),
         };
-        if device.probe.strikes(fault) {
+        if requirements.size > device.capabilities().max_buffer_size || device.probe.strikes(fault)
+        {
             return Err(Error::OutOfMemory(action));
         }
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
