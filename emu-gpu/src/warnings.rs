@@ -51,6 +51,7 @@ warnings! {
 
     BadSwap: "swaps without a usable front buffer",
     Store: "faults of the pipeline store",
+    ShaderFile: "shader files that cannot be read or written",
 }
 
 type Sink = dyn Fn(&str) + Send + Sync;

@@ -2,18 +2,24 @@
 #![allow(dead_code, unused)]
 
 mod builds;
+mod draw;
 mod edram;
 mod error;
 mod gpu;
 mod helpers;
 mod memo;
 mod memory;
+mod pipelines;
+mod queries;
+mod recorder;
 mod settings;
 mod stats;
 mod store;
+mod swap;
 mod textures;
 
 pub use builds::CacheProgress;
 pub use error::{Error, ErrorKind, Result};
 pub use settings::{SettingInfo, Settings};
 pub use stats::{Column, FrameStats};
+pub use swap::Picture;

@@ -26,7 +26,6 @@ memo_kinds! {
     Constants = "constants",
     StageTextures = "stage_textures",
     TextureBinding = "texture_binding",
-    Sampler = "sampler",
     IndexScan = "index_scan",
 }
 
@@ -67,24 +66,44 @@ impl Ledger {
 pub(crate) struct Memo<K, V> {
     kind: MemoKind,
     held: Option<(K, V)>,
+    version: u64,
+}
+
+/// A memo's value, with a number that stands for it: from 1, and rising when it changes.
+pub(crate) struct Versioned<'a, V> {
+    pub value: &'a V,
+    pub version: u64,
 }
 
 impl<K: PartialEq, V: PartialEq> Memo<K, V> {
     pub fn new(kind: MemoKind) -> Self {
-        Self { kind, held: None }
+        Self { kind, held: None, version: 0 }
     }
 
     /// The value for `inputs`, which must stand for everything that `derive` reads.
     #[inline]
-    pub fn get(&mut self, ledger: &mut Ledger, inputs: K, derive: impl FnOnce() -> V) -> &V {
+    pub fn get(
+        &mut self,
+        ledger: &mut Ledger,
+        inputs: K,
+        derive: impl FnOnce() -> V,
+    ) -> Versioned<'_, V> {
         let inputs_hold = self.held.as_ref().is_some_and(|held| held.0 == inputs);
         if !ledger.reuses(self.kind, inputs_hold) {
             let value = derive();
-            let unchanged = inputs_hold && self.held.as_ref().is_some_and(|held| held.1 == value);
+            let unchanged = self.held.as_ref().is_some_and(|held| held.1 == value);
             ledger.derived(self.kind, inputs_hold, unchanged);
+            self.version += u64::from(!unchanged);
             self.held = Some((inputs, value));
         }
-        &self.held.as_ref().expect("a miss has just filled it").1
+        self.last()
+    }
+
+    /// What the last call of [`Memo::get`] gave.
+    #[inline]
+    pub fn last(&self) -> Versioned<'_, V> {
+        let value = &self.held.as_ref().expect("it has been asked before").1;
+        Versioned { value, version: self.version }
     }
 }
 
@@ -96,7 +115,7 @@ mod tests {
     fn look_up_twice(mode: MemoMode) -> (u32, [u64; 2], Option<MemoKind>) {
         let (mut ledger, mut memo) = (Ledger::new(mode), Memo::new(MemoKind::Viewport));
         memo.get(&mut ledger, 7, || 1);
-        let second = *memo.get(&mut ledger, 7, || 2);
+        let second = *memo.get(&mut ledger, 7, || 2).value;
         (second, ledger.counts[MemoKind::Viewport as usize], ledger.stale)
     }
 

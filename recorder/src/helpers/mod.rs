@@ -66,11 +66,11 @@ impl HelperKey {
     /// `None` for a key that means nothing, or that this device cannot build.
     fn recipe(self, context: &HelperContext<'_>) -> Option<Recipe> {
         match self.kind {
+            HelperKind::Gamma => crate::swap::recipe(self.words),
             HelperKind::TextureLoad => crate::textures::recipe(self.words),
             HelperKind::Transfer | HelperKind::Resolve | HelperKind::Snapshot => {
                 crate::edram::recipe(self, context)
             }
-            _ => None,
         }
     }
 
@@ -103,6 +103,11 @@ impl Helpers {
             Some(pipeline) if !pipeline.has_failed() => Ok(pipeline.clone()),
             _ => self.start(key, Urgency::Needed),
         }
+    }
+
+    /// Forgets every helper, so that each is asked for, and stored, again.
+    pub fn clear(&mut self) {
+        self.pipelines.clear();
     }
 
     /// Starts to build a helper that a store names. One that makes no sense here is passed over.

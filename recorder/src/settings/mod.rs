@@ -62,6 +62,13 @@ macro_rules! settings {
                 }
             }
 
+            /// Copies the settings that can change between frames.
+            pub(crate) fn take_live(&mut self, other: &Self) {
+                $(if stringify!($when) == "live" {
+                    self.$key.clone_from(&other.$key);
+                })+
+            }
+
             /// Every setting, with its values, default and meaning.
             pub fn describe() -> Vec<SettingInfo> {
                 let defaults = Self::default();
@@ -111,8 +118,13 @@ settings! {
     fixed shading_rate: ShadingRate = ShadingRate::Full,
     /// A folder of SPIR-V files, named `GUESTHASH-SPIRVHASH.spv`, that replace translated shaders.
     fixed shader_folder: Option<PathBuf> = None,
+    /// A folder to which translated shaders are written, under the names that replace them.
+    fixed shader_dump_folder: Option<PathBuf> = None,
     /// Capabilities to do without, between commas, so that their fallbacks run on any device.
     fixed without: Vec<Fallback> = Vec::new(),
+    /// Turns control flow into structured SPIR-V where the microcode allows it. `off` forces the
+    /// general form, which is slower.
+    fixed structured_flow: bool = true,
     /// Counts primitives and shader invocations, where the device can.
     fixed pipeline_statistics: bool = false,
     /// Leaves out one phase and accepts a wrong picture, to show what the phase costs.

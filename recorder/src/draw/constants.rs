@@ -1,0 +1,223 @@
+//! The blocks of constants that shaders read, each written again only when its inputs change.
+//!
+//! Blocks go one after another into a window of a mapped ring. A draw names its blocks in the push
+//! constants, so a descriptor is bound only when the window moves on.
+
+use xenos_emu_gpu::registers::RegisterFile;
+use xenos_emu_gpu::state::{GpuState, Group};
+use xenos_emu_gpu::types::ShaderStage;
+use xenos_shader_xlate::abi::{
+    DrawParameters, FlowConstants, MAX_TEXTURES, StageBlocks, SystemConstants, TextureParameters,
+    WINDOW_VECTORS,
+};
+use xenos_submitter::{BufferRange, Memory, Ring, vk};
+
+use super::shaders::Program;
+use super::stage_textures::StageTextures;
+use crate::Result;
+use crate::gpu::Gpu;
+use crate::memo::{MemoKind, Versioned};
+use crate::settings::MemoMode;
+
+const RING_BYTES: u64 = 32 << 20;
+const VECTOR_BYTES: usize = 16;
+const WINDOW_BYTES: usize = WINDOW_VECTORS as usize * VECTOR_BYTES;
+/// The largest that `minUniformBufferOffsetAlignment` may be.
+const WINDOW_ALIGNMENT: u64 = 256;
+/// The most that one draw writes: for each stage 256 floats, 96 vertex buffers and its textures.
+const MAX_DRAW_BYTES: usize = 2
+    * (256 * 16 + 96 * 8 + MAX_TEXTURES * size_of::<TextureParameters>())
+    + size_of::<FlowConstants>()
+    + size_of::<SystemConstants>();
+
+/// Where a block lies in the window, and what it was made from.
+#[derive(Clone, Copy, Default)]
+struct Block<K> {
+    made_from: Option<K>,
+    start: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct StageMemory {
+    /// From the mask of the constants that it holds, which many shaders share.
+    floats: Block<[u64; 4]>,
+    /// From a shader's hash, and the slots that it reads.
+    vertex_fetch: Block<(u64, u128)>,
+    textures: Block<u64>,
+}
+
+#[derive(Default)]
+struct Blocks {
+    stages: [StageMemory; 2],
+    flow: Block<u64>,
+    system: Block<u64>,
+}
+
+struct Window {
+    ring: Ring,
+    offset: u64,
+    used: usize,
+}
+
+pub(super) struct Constants {
+    window: Window,
+    blocks: Blocks,
+}
+
+impl Window {
+    /// The start of `block` in vectors, once it holds what `fill` writes.
+    #[inline(always)]
+    fn place<K: PartialEq>(
+        &mut self,
+        gpu: &mut Gpu,
+        block: &mut Block<K>,
+        inputs: K,
+        len: usize,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> u32 {
+        let holds = block.made_from.as_ref() == Some(&inputs);
+        if len > 0 && !gpu.memos.reuses(MemoKind::Constants, holds) {
+            let (bytes, start) = (self.ring.bytes(self.offset, WINDOW_BYTES), self.used);
+            fill(&mut bytes[start..start + len]);
+            if holds && gpu.memos.mode == MemoMode::Verify {
+                let unchanged = bytes[block.start..][..len] == bytes[start..][..len];
+                gpu.memos.derived(MemoKind::Constants, holds, unchanged);
+            }
+            *block = Block { made_from: Some(inputs), start };
+            self.used += len.next_multiple_of(VECTOR_BYTES);
+            gpu.stats.constant_bytes += len as u64;
+        }
+        (block.start / VECTOR_BYTES) as u32
+    }
+}
+
+impl Constants {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        // Short scattered writes are slow to write-combined memory.
+        let usage = vk::BufferUsageFlags::UNIFORM_BUFFER;
+        let ring = Ring::new(&gpu.device, "constants", RING_BYTES, usage, Memory::Cached)?;
+        Ok(Self {
+            window: Window { ring, offset: 0, used: WINDOW_BYTES },
+            blocks: Blocks::default(),
+        })
+    }
+
+    /// What the dynamic uniform buffer's descriptor shows.
+    pub fn descriptor_range(&self) -> BufferRange<'_> {
+        self.window.ring.buffer().range(0, WINDOW_BYTES as u64)
+    }
+
+    #[inline]
+    pub fn window_offset(&self) -> u32 {
+        self.window.offset as u32
+    }
+
+    /// Forgets the blocks that hold a changed register.
+    #[inline]
+    pub fn expire(&mut self, floats: &[[u64; 4]; 2], fetch_slots: u128) {
+        for (stage, changed) in self.blocks.stages.iter_mut().zip(floats) {
+            stage.floats.made_from.take_if(|held| intersect(held, changed));
+            stage.vertex_fetch.made_from.take_if(|held| held.1 & fetch_slots != 0);
+        }
+    }
+
+    /// Moves to a new window unless any draw fits this one. It may end the open rendering.
+    #[inline]
+    pub fn make_room(&mut self, gpu: &mut Gpu) -> Result<()> {
+        let window = &mut self.window;
+        if window.used + MAX_DRAW_BYTES > WINDOW_BYTES {
+            window.offset =
+                window.ring.allocate(&mut gpu.encoder, WINDOW_BYTES as u64, WINDOW_ALIGNMENT)?;
+            window.used = 0;
+            self.blocks = Blocks::default();
+        }
+        Ok(())
+    }
+
+    /// Brings the blocks of a draw up to date, and says where they are.
+    #[inline]
+    pub fn write(
+        &mut self,
+        gpu: &mut Gpu,
+        state: &GpuState,
+        (vertex, pixel): (&Program, Option<&Program>),
+        textures: &[StageTextures; 2],
+        system: Versioned<'_, SystemConstants>,
+    ) -> DrawParameters {
+        let registers = &state.registers;
+        let mut parameters = DrawParameters::default();
+        parameters.vertex = self.write_stage(gpu, registers, vertex, &textures[0]);
+        if let Some(pixel) = pixel {
+            parameters.pixel = self.write_stage(gpu, registers, pixel, &textures[1]);
+        }
+        let Self { window, blocks } = self;
+        if [Some(vertex), pixel].iter().flatten().any(|it| it.shader.reads_flow_constants()) {
+            let (epoch, len) = (state.epoch(Group::Flow), size_of::<FlowConstants>());
+            parameters.flow = window.place(gpu, &mut blocks.flow, epoch, len, |bytes| {
+                bytes.copy_from_slice(bytemuck::bytes_of(&FlowConstants::of(registers)));
+            });
+        }
+        let values = bytemuck::bytes_of(system.value);
+        let copy = |bytes: &mut [u8]| bytes.copy_from_slice(values);
+        parameters.system =
+            window.place(gpu, &mut blocks.system, system.version, values.len(), copy);
+        parameters
+    }
+
+    #[inline(always)]
+    fn write_stage(
+        &mut self,
+        gpu: &mut Gpu,
+        registers: &RegisterFile,
+        program: &Program,
+        textures: &StageTextures,
+    ) -> StageBlocks {
+        let (shader, window) = (&*program.shader, &mut self.window);
+        let held = &mut self.blocks.stages[shader.stage() as usize];
+
+        let used = shader.float_constants();
+        let floats = window.place(
+            gpu,
+            &mut held.floats,
+            *used.mask(),
+            used.count() * VECTOR_BYTES,
+            |bytes| {
+                pack_floats(bytes, registers, shader.stage(), used.ranges());
+            },
+        );
+
+        let (slots, inputs) = (shader.vertex_slots(), (shader.hash(), program.vertex_slots));
+        let vertex_fetch =
+            window.place(gpu, &mut held.vertex_fetch, inputs, slots.len() * 8, |bytes| {
+                for (words, &slot) in bytes.as_chunks_mut::<8>().0.iter_mut().zip(slots) {
+                    *words = bytemuck::cast(registers.vertex_fetch(slot.into()).0);
+                }
+            });
+
+        let values: &[u8] = bytemuck::cast_slice(textures.parameters());
+        let (version, copy) =
+            (textures.versions.parameters, |bytes: &mut [u8]| bytes.copy_from_slice(values));
+        let textures = window.place(gpu, &mut held.textures, version, values.len(), copy);
+        StageBlocks { floats, vertex_fetch, textures }
+    }
+}
+
+#[inline]
+pub(super) fn intersect(left: &[u64; 4], right: &[u64; 4]) -> bool {
+    left.iter().zip(right).fold(0, |shared, (left, right)| shared | left & right) != 0
+}
+
+#[inline]
+fn pack_floats(
+    mut bytes: &mut [u8],
+    registers: &RegisterFile,
+    stage: ShaderStage,
+    runs: &[std::ops::Range<usize>],
+) {
+    for run in runs {
+        let values: &[u8] = bytemuck::cast_slice(&registers.float_constants(stage)[run.clone()]);
+        let (packed, rest) = bytes.split_at_mut(values.len());
+        packed.copy_from_slice(values);
+        bytes = rest;
+    }
+}

@@ -1,0 +1,253 @@
+//! A draw's indices. Nearly all are read where they lie; the CPU rewrites the rest.
+
+use ahash::AHashMap;
+use xenos_emu_gpu::memory::{GuestMemory, GuestRange};
+use xenos_emu_gpu::record::{Batch, Draw, Indices};
+use xenos_emu_gpu::registers::{PaSuScModeCntl, RegisterFile, VgtMultiPrimIbResetIndx};
+use xenos_emu_gpu::types::{Endian, IndexFormat, PrimitiveType};
+use xenos_shader_xlate::abi::Expansion;
+
+use super::primitive::Primitive;
+use crate::memo::{Ledger, MemoKind};
+use crate::memory::Mirror;
+
+/// The guest ignores an index's top byte.
+const INDEX_MASK: u32 = 0xFF_FFFF;
+/// What restarts a strip of staged indices.
+const RESTART: u32 = u32::MAX;
+const MAX_SCANS: usize = 1 << 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct IndexBuffer {
+    pub range: GuestRange,
+    pub format: IndexFormat,
+    pub endian: Endian,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Source {
+    Auto,
+    Guest(IndexBuffer),
+    /// See [`IndexStage::staged`].
+    Staged,
+}
+
+/// The vertices of a draw, in a form that the host can draw.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Vertices {
+    pub primitive: Primitive,
+    pub source: Source,
+    /// How many indices the source holds.
+    pub count: u32,
+    /// Whether an index of all ones restarts the strip.
+    pub restarts: bool,
+}
+
+/// How a buffer's resets relate to the host's, whose index is always all ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Resets {
+    None,
+    AllOnes,
+    Other,
+}
+
+pub(super) struct IndexStage {
+    /// Whether the device takes any 32-bit index, as one with its bytes still swapped is.
+    takes_any_index: bool,
+    /// What a scan of a buffer for a reset index found, and the memory's stamp then.
+    scans: AHashMap<(IndexBuffer, u32), (u64, Resets)>,
+    decoded: Vec<u32>,
+    staged: Vec<u32>,
+}
+
+impl IndexStage {
+    pub fn new(takes_any_index: bool) -> Self {
+        Self { takes_any_index, scans: AHashMap::new(), decoded: Vec::new(), staged: Vec::new() }
+    }
+
+    /// The native indices of the last draw whose source was [`Source::Staged`].
+    pub fn staged(&self) -> &[u32] {
+        &self.staged
+    }
+
+    /// The indices of the draw in hand, in the host's byte order.
+    pub fn list(&mut self, memory: &GuestMemory, vertices: &Vertices) -> &[u32] {
+        match vertices.source {
+            Source::Staged => return &self.staged,
+            Source::Guest(buffer) => buffer.decode(memory, &mut self.decoded),
+            Source::Auto => {
+                self.decoded.clear();
+                self.decoded.extend(0..vertices.count);
+            }
+        }
+        &self.decoded
+    }
+
+    #[inline]
+    pub fn prepare(
+        &mut self,
+        ledger: &mut Ledger,
+        mirror: &Mirror,
+        registers: &RegisterFile,
+        (batch, draw): (&Batch, &Draw),
+        primitive: Primitive,
+    ) -> Vertices {
+        let format = draw.initiator.index_size();
+        let mut count = draw.initiator.num_indices();
+        let reset = reset_index(registers, format).filter(|_| primitive.resets);
+        if draw.initiator.prim_type() == PrimitiveType::QuadStrip && reset.is_none() {
+            count &= !1;
+        }
+        let buffer = match draw.indices {
+            Indices::Auto => {
+                return Vertices { primitive, source: Source::Auto, count, restarts: false };
+            }
+            Indices::Inline(span) => {
+                self.decoded.clear();
+                self.decoded.extend(batch.inline_indices(span).iter().take(count as usize));
+                return self.stage(primitive, reset);
+            }
+            Indices::Guest { address, size, endian } => {
+                count = count.min(size / format.bytes());
+                let range = GuestRange::clamped(address, (count * format.bytes()).into());
+                IndexBuffer { range, format, endian }
+            }
+        };
+
+        let expands = primitive.expansion != Expansion::None;
+        let resets = match reset {
+            None => Resets::None,
+            Some(0xFFFF) if format == IndexFormat::U16 && !expands => Resets::AllOnes,
+            // RAM does not hold what the GPU wrote, so assume what Direct3D does.
+            Some(_) if mirror.is_gpu_written(buffer.range) && !expands => Resets::AllOnes,
+            Some(reset) => self.scan(ledger, mirror, buffer, reset),
+        };
+        let readable = expands || format == IndexFormat::U16 || self.takes_any_index;
+        if readable && (resets == Resets::None || resets == Resets::AllOnes && !expands) {
+            let restarts = resets == Resets::AllOnes;
+            return Vertices { primitive, source: Source::Guest(buffer), count, restarts };
+        }
+        buffer.decode(mirror.guest(), &mut self.decoded);
+        self.stage(primitive, reset)
+    }
+
+    fn scan(
+        &mut self,
+        ledger: &mut Ledger,
+        mirror: &Mirror,
+        buffer: IndexBuffer,
+        reset: u32,
+    ) -> Resets {
+        let stamp = mirror.stamp(buffer.range);
+        let known = self.scans.get(&(buffer, reset)).filter(|scan| Some(scan.0) == stamp);
+        let known = known.map(|scan| scan.1);
+        if let (true, Some(resets)) = (ledger.reuses(MemoKind::IndexScan, known.is_some()), known) {
+            return resets;
+        }
+        buffer.decode(mirror.guest(), &mut self.decoded);
+        let resets = find_resets(&self.decoded, buffer.format, reset);
+        ledger.derived(MemoKind::IndexScan, known.is_some(), known == Some(resets));
+        if self.scans.len() == MAX_SCANS {
+            self.scans.clear();
+        }
+        self.scans.extend(stamp.map(|stamp| ((buffer, reset), (stamp, resets))));
+        resets
+    }
+
+    /// Turns `decoded` into indices that the host can draw.
+    fn stage(&mut self, mut primitive: Primitive, reset: Option<u32>) -> Vertices {
+        self.decoded.iter_mut().for_each(|index| *index &= INDEX_MASK);
+        self.staged.clear();
+        let restarts = reset.is_some() && primitive.expansion != Expansion::Fan;
+        if let Some(reset) = reset {
+            // A shader cannot find where a run began, so loops and fans are expanded here.
+            for run in self.decoded.split(|&index| index == reset) {
+                append_run(&mut self.staged, run, primitive.expansion);
+            }
+            primitive.expansion = Expansion::None;
+        } else {
+            self.staged.extend(&self.decoded);
+        }
+        Vertices { primitive, source: Source::Staged, count: self.staged.len() as u32, restarts }
+    }
+}
+
+fn reset_index(registers: &RegisterFile, format: IndexFormat) -> Option<u32> {
+    let index = registers.get::<VgtMultiPrimIbResetIndx>().reset_indx();
+    let can_match = format == IndexFormat::U32 || index <= 0xFFFF;
+    (registers.get::<PaSuScModeCntl>().multi_prim_ib_ena() && can_match).then_some(index)
+}
+
+fn find_resets(indices: &[u32], format: IndexFormat, reset: u32) -> Resets {
+    let all_ones = u32::MAX >> (32 - 8 * format.bytes());
+    let is_reset = |index: &u32| index & INDEX_MASK == reset;
+    if !indices.iter().any(is_reset) {
+        Resets::None
+    } else if indices.iter().all(|index| is_reset(index) == (*index == all_ones)) {
+        Resets::AllOnes
+    } else {
+        Resets::Other
+    }
+}
+
+fn append_run(staged: &mut Vec<u32>, run: &[u32], expansion: Expansion) {
+    let [first, rest @ ..] = run else { return };
+    if expansion == Expansion::Fan {
+        staged.extend(rest.windows(2).flat_map(|edge| [edge[0], edge[1], *first]));
+        return;
+    }
+    staged.extend(run);
+    if expansion == Expansion::LineLoop && !rest.is_empty() {
+        staged.push(*first);
+    }
+    staged.push(RESTART);
+}
+
+impl IndexBuffer {
+    /// Replaces `indices` with the buffer's, in the host's byte order.
+    fn decode(self, memory: &GuestMemory, indices: &mut Vec<u32>) {
+        indices.clear();
+        let addresses = (self.range.start..self.range.end).step_by(self.format.bytes() as usize);
+        indices.extend(addresses.map(|address| match self.format {
+            IndexFormat::U32 => self.endian.swap(memory.read_word(address)),
+            IndexFormat::U16 => {
+                let index = (memory.read_word(address) >> (address % 4 * 8)) as u16;
+                let swaps = matches!(self.endian, Endian::Swap8In16 | Endian::Swap8In32);
+                u32::from(if swaps { index.swap_bytes() } else { index })
+            }
+        }));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn staged(guest: PrimitiveType, indices: &[u32]) -> Vec<u32> {
+        let mut stage = IndexStage::new(true);
+        stage.decoded.extend(indices);
+        stage.stage(Primitive::of(guest, false).unwrap(), Some(9));
+        stage.staged
+    }
+
+    #[test]
+    fn each_run_of_a_loop_closes_on_its_own_first_vertex() {
+        let loops = staged(PrimitiveType::LineLoop, &[0, 1, 2, 9, 9, 3, 4]);
+        assert_eq!(loops, [0, 1, 2, 0, RESTART, 3, 4, 3, RESTART]);
+    }
+
+    #[test]
+    fn each_run_of_a_fan_turns_about_its_own_first_vertex() {
+        let fans = staged(PrimitiveType::TriangleFan, &[0, 1, 2, 3, 0x5A00_0009, 4, 5, 6]);
+        assert_eq!(fans, [1, 2, 0, 2, 3, 0, 5, 6, 4]);
+    }
+
+    #[test]
+    fn only_resets_of_all_ones_can_be_left_to_the_host() {
+        let found = |indices: &[u32]| find_resets(indices, IndexFormat::U32, INDEX_MASK);
+        assert_eq!(found(&[0, 1, 2]), Resets::None);
+        assert_eq!(found(&[0, u32::MAX, 2]), Resets::AllOnes);
+        assert_eq!(found(&[0, u32::MAX, INDEX_MASK]), Resets::Other);
+        assert_eq!(find_resets(&[5, 0xFFFF], IndexFormat::U16, 5), Resets::Other);
+    }
+}

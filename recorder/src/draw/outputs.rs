@@ -1,0 +1,107 @@
+//! What a draw writes, which decides its targets and whether it is worth drawing at all.
+
+use xenos_emu_gpu::edram::TargetUse;
+use xenos_emu_gpu::registers::*;
+use xenos_emu_gpu::state::Group;
+use xenos_emu_gpu::types::{CompareFunction, EdramMode, StencilOp, VertexExportMode};
+use xenos_shader_xlate::Shader;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Outputs {
+    /// Whether any sample can come of it.
+    pub rasterizes: bool,
+    pub runs_pixel_shader: bool,
+    /// The components written of each colour target.
+    pub color_masks: [u8; 4],
+    /// The tests, with those that cannot matter switched off.
+    pub tests: RbDepthControl,
+    pub targets: TargetUse,
+}
+
+impl Outputs {
+    /// The register groups that [`Outputs::derive`] reads.
+    pub const READS: &[Group] =
+        &[Group::Targets, Group::DepthStencil, Group::Blend, Group::Raster, Group::Program];
+
+    pub fn derive(registers: &RegisterFile, pixel: Option<&Shader>, has_faces: bool) -> Self {
+        let surface = registers.get::<RbSurfaceInfo>();
+        let rasterizes = rasterizes(registers, has_faces);
+        let pixel = pixel.filter(|_| rasterizes && shades_pixels(registers));
+        let written = pixel.map_or(0, Shader::color_targets);
+        let color_masks = [0, 1, 2, 3].map(|n| color_mask(registers, n) * (written >> n & 1));
+        let tests = if rasterizes { live_tests(registers) } else { RbDepthControl::new() };
+
+        let color = |n: usize| {
+            let info = registers.color_info(n);
+            (color_masks[n] != 0).then(|| (info.color_base() as u16, info.color_format()))
+        };
+        let depth = registers.get::<RbDepthInfo>();
+        let targets = TargetUse {
+            pitch: surface.surface_pitch(),
+            msaa: surface.msaa_samples(),
+            colors: [0, 1, 2, 3].map(color),
+            depth: (tests.z_enable() || tests.stencil_enable())
+                .then(|| (depth.depth_base() as u16, depth.depth_format())),
+            depth_written: tests.z_write_enable() || writes_stencil(registers, tests),
+        };
+        let runs_pixel_shader =
+            pixel.is_some_and(|pixel| color_masks != [0; 4] || has_side_effects(registers, pixel));
+        Self { rasterizes, runs_pixel_shader, color_masks, tests, targets }
+    }
+
+    pub fn writes_edram(&self) -> bool {
+        self.color_masks != [0; 4] || self.targets.depth_written
+    }
+}
+
+/// In depth-only mode the loaded pixel shader is a leftover, and need not even be valid.
+pub(super) fn shades_pixels(registers: &RegisterFile) -> bool {
+    registers.get::<RbModeControl>().edram_mode() == EdramMode::ColorDepth
+}
+
+fn rasterizes(registers: &RegisterFile, has_faces: bool) -> bool {
+    let (mode, query) = (registers.get::<PaSuScModeCntl>(), registers.get::<PaScVizQuery>());
+    let edram_mode = registers.get::<RbModeControl>().edram_mode();
+    matches!(edram_mode, EdramMode::ColorDepth | EdramMode::DepthOnly)
+        && registers.get::<SqProgramCntl>().vs_export_mode() != VertexExportMode::Multipass
+        && registers.get::<RbSurfaceInfo>().surface_pitch() != 0
+        && !(has_faces && mode.cull_front() && mode.cull_back())
+        && !(query.viz_query_ena() && query.kill_pix_post_hi_z())
+}
+
+fn color_mask(registers: &RegisterFile, target: usize) -> u8 {
+    let present = (1 << registers.color_info(target).color_format().component_count()) - 1;
+    match registers.get::<RbColorMask>().target(target) & present {
+        0 => 0,
+        // Absent components count as written, so that no driver takes its masked path for them.
+        mask => (mask | !present) as u8 & 0xF,
+    }
+}
+
+fn live_tests(registers: &RegisterFile) -> RbDepthControl {
+    let tests = registers.get::<RbDepthControl>();
+    let writes = tests.z_enable() && tests.z_write_enable();
+    let compares = tests.z_enable() && tests.zfunc() != CompareFunction::Always;
+    tests.with_z_enable(writes || compares).with_z_write_enable(writes)
+}
+
+fn writes_stencil(registers: &RegisterFile, tests: RbDepthControl) -> bool {
+    let writes = |masks: RbStencilRefMask, operations| {
+        masks.stencilwritemask() != 0 && operations != [StencilOp::Keep; 3]
+    };
+    let front = [tests.stencilfail(), tests.stencilzpass(), tests.stencilzfail()];
+    let back = [tests.stencilfail_bf(), tests.stencilzpass_bf(), tests.stencilzfail_bf()];
+    tests.stencil_enable()
+        && (writes(registers.get(), front)
+            || tests.backface_enable() && writes(registers.stencil_ref_mask_back(), back))
+}
+
+fn has_side_effects(registers: &RegisterFile, pixel: &Shader) -> bool {
+    let control = registers.get::<RbColorControl>();
+    let tests_alpha = control.alpha_to_mask_enable()
+        || control.alpha_test_enable() && control.alpha_func() != CompareFunction::Always;
+    pixel.kills()
+        || pixel.writes_depth()
+        || pixel.exports_memory()
+        || tests_alpha && pixel.color_targets() & 1 != 0
+}

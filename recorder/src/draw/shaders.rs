@@ -1,0 +1,126 @@
+//! The microcode that the guest has loaded, parsed once.
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use xenos_emu_gpu::record::{Batch, ShaderLoad};
+use xenos_emu_gpu::types::ShaderStage;
+use xenos_emu_gpu::warnings::{Warning, Warnings};
+use xenos_shader_xlate::abi::TextureBinding;
+use xenos_shader_xlate::{Shader, ShaderError};
+
+/// Loads of other microcode after which the table starts afresh. No title comes near, but a guest
+/// that loads noise must not fill the host's memory.
+const MAX_LOADS: usize = 1 << 16;
+
+/// A parsed shader, with the masks that a draw tests.
+pub(crate) struct Program {
+    pub shader: Arc<Shader>,
+    /// A bit for each two-word fetch slot that its textures are described by.
+    pub texture_slots: u128,
+    /// The same for its vertex buffers.
+    pub vertex_slots: u128,
+}
+
+struct Refusal {
+    hash: u64,
+    cause: ShaderError,
+    reported: std::cell::Cell<bool>,
+}
+
+#[derive(Default)]
+pub(crate) struct Shaders {
+    parsed: Vec<Result<Program, Refusal>>,
+    /// For each stage, from the hash of a load to its place in `parsed`.
+    places: [AHashMap<u64, usize>; 2],
+    loaded: [Option<usize>; 2],
+    /// Rises with each load.
+    epoch: u64,
+}
+
+impl Shaders {
+    pub fn load(&mut self, batch: &Batch, load: &ShaderLoad) {
+        if self.parsed.len() == MAX_LOADS {
+            self.forget_all_but_the_loaded();
+        }
+        let stage = load.stage as usize;
+        let place = *self.places[stage].entry(load.hash).or_insert_with(|| {
+            let parsed = Shader::parse(load.stage, &batch.microcode(load)).map(Program::new);
+            let refusal = |cause| Refusal { hash: load.hash, cause, reported: false.into() };
+            self.parsed.push(parsed.map_err(refusal));
+            self.parsed.len() - 1
+        });
+        self.loaded[stage] = Some(place);
+        self.epoch += 1;
+    }
+
+    fn forget_all_but_the_loaded(&mut self) {
+        let mut old: Vec<_> = self.parsed.drain(..).map(Some).collect();
+        self.places = Default::default();
+        for place in self.loaded.iter_mut().flatten() {
+            self.parsed.extend(old[*place].take());
+            *place = self.parsed.len() - 1;
+        }
+    }
+
+    #[inline]
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    /// The stage's shader. One that does not parse is reported when a draw first needs it.
+    #[inline]
+    pub fn get(&self, stage: ShaderStage, warnings: &Warnings) -> Option<&Program> {
+        match self.loaded[stage as usize].map(|place| &self.parsed[place]) {
+            Some(Ok(program)) => return Some(program),
+            Some(Err(refusal)) => refusal.report(stage, warnings),
+            None => warnings.raise(Warning::BadDraw, || format!("a draw has no {stage:?} shader")),
+        }
+        None
+    }
+
+    /// Whether the guest has loaded anything for the stage, valid or not.
+    #[inline]
+    pub fn is_loaded(&self, stage: ShaderStage) -> bool {
+        self.loaded[stage as usize].is_some()
+    }
+}
+
+/// The three fetch slots that make up a texture's constant.
+#[inline]
+pub(super) fn slots_of(binding: TextureBinding) -> u128 {
+    0b111 << (3 * binding.constant())
+}
+
+impl Program {
+    fn new(shader: Shader) -> Self {
+        let textures = shader.textures().iter().copied().map(slots_of);
+        let buffers = shader.vertex_slots().iter().map(|&slot| 1 << slot);
+        Self {
+            texture_slots: textures.fold(0, |all, slots: u128| all | slots),
+            vertex_slots: buffers.fold(0, |all, slot: u128| all | slot),
+            shader: Arc::new(shader),
+        }
+    }
+}
+
+impl Refusal {
+    #[cold]
+    fn report(&self, stage: ShaderStage, warnings: &Warnings) {
+        if !self.reported.replace(true) {
+            report_bad_shader(warnings, stage, self.hash, &self.cause);
+        }
+    }
+}
+
+pub(crate) fn report_bad_shader(
+    warnings: &Warnings,
+    stage: ShaderStage,
+    hash: u64,
+    cause: &ShaderError,
+) {
+    let stage = ["vertex", "pixel"][stage as usize];
+    warnings.raise(Warning::BadShader, || {
+        format!("the draws of {stage} shader {hash:016x} are skipped: {cause}")
+    });
+}

@@ -1,0 +1,129 @@
+//! The guest's viewport transform, split between the vertex shader and a Vulkan viewport.
+//!
+//! The Vulkan viewport is always whole guest pixels, which every driver treats alike. What remains
+//! (fractions, the half-pixel offset, flips) is a scale and an offset in clip space.
+
+use xenos_emu_gpu::edram::{GuestRect, scissor};
+use xenos_emu_gpu::registers::*;
+use xenos_emu_gpu::types::{DepthTargetFormat, PixelCenter};
+
+/// The side of the viewport that stands in for none. A power of two keeps positions exact.
+pub(super) const UNCLIPPED_SIDE: u32 = 8192;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct HostViewport {
+    pub rect: GuestRect,
+    pub depth_range: [f32; 2],
+    pub ndc_scale: [f32; 3],
+    pub ndc_offset: [f32; 3],
+    /// The pixels that a draw may touch: inside the viewport, the scissors and the pitch.
+    pub area: GuestRect,
+}
+
+/// From normalized device coordinates to the target's pixels, with their centres at halves.
+pub(super) fn guest_transform(registers: &RegisterFile) -> Viewport {
+    let (enabled, given) = (registers.get::<PaClVteCntl>(), registers.viewport());
+    let scales =
+        [enabled.vport_x_scale_ena(), enabled.vport_y_scale_ena(), enabled.vport_z_scale_ena()];
+    let offsets =
+        [enabled.vport_x_offset_ena(), enabled.vport_y_offset_ena(), enabled.vport_z_offset_ena()];
+
+    let mut shift = [0.0; 3];
+    if registers.get::<PaSuScModeCntl>().vtx_window_offset_enable() {
+        let window = registers.get::<PaScWindowOffset>();
+        shift = [window.window_x_offset() as f32, window.window_y_offset() as f32, 0.0];
+    }
+    if registers.get::<PaSuVtxCntl>().pix_center() == PixelCenter::Zero {
+        shift = [shift[0] + 0.5, shift[1] + 0.5, 0.0];
+    }
+    Viewport {
+        scale: [0, 1, 2].map(|axis| if scales[axis] { tame(given.scale[axis]) } else { 1.0 }),
+        offset: [0, 1, 2]
+            .map(|axis| if offsets[axis] { tame(given.offset[axis]) } else { 0.0 } + shift[axis]),
+    }
+}
+
+/// Keeps a guest's NaNs and infinities out of Vulkan calls and comparisons.
+pub(super) fn tame(value: f32) -> f32 {
+    if value.is_nan() { 0.0 } else { value.clamp(-1e18, 1e18) }
+}
+
+impl HostViewport {
+    /// `largest_side` is the device's limit, in guest pixels.
+    pub fn derive(registers: &RegisterFile, exports_depth: bool, largest_side: u32) -> Self {
+        let clip = registers.get::<PaClClipCntl>();
+        let Viewport { scale, offset } = guest_transform(registers);
+        let edges = |axis: usize| {
+            if clip.clip_disable() {
+                return [0, UNCLIPPED_SIDE.min(largest_side)];
+            }
+            let reach = scale[axis].abs();
+            [offset[axis] - reach, offset[axis] + reach].map(|edge| (edge as u32).min(largest_side))
+        };
+        let to_host = |axis: usize, [first, last]: [u32; 2]| {
+            let half = (last - first).max(1) as f32 / 2.0;
+            (scale[axis] / half, (offset[axis] - (first as f32 + half)) / half)
+        };
+        let (columns, rows) = (edges(0), edges(1));
+        let (x, y) = (to_host(0, columns), to_host(1, rows));
+
+        let (z, mut depth_range) = if clip.clip_disable() {
+            ((scale[2], offset[2]), [0.0, 1.0])
+        } else if clip.dx_clip_space_def() {
+            ((1.0, 0.0), [offset[2], offset[2] + scale[2]])
+        } else {
+            ((0.5, 0.5), [offset[2] - scale[2], offset[2] + scale[2]])
+        };
+        // Vulkan clamps an exported depth to the viewport's range, and the guest does not.
+        if exports_depth {
+            depth_range = [0.0, 1.0];
+        }
+        let stored = match registers.get::<RbDepthInfo>().depth_format() {
+            DepthTargetFormat::D24S8 => 1.0,
+            DepthTargetFormat::D24FS8 => 0.5,
+        };
+
+        let rect = GuestRect::new(columns[0], rows[0], columns[1], rows[1]);
+        let pitch = registers.get::<RbSurfaceInfo>().surface_pitch();
+        Self {
+            rect,
+            depth_range: depth_range.map(|depth: f32| (depth * stored).clamp(0.0, 1.0)),
+            ndc_scale: [x.0, y.0, z.0],
+            ndc_offset: [x.1, y.1, z.1],
+            area: rect
+                .intersection(scissor(registers))
+                .intersection(GuestRect::of_size(pitch, u32::MAX)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn viewport(values: [f32; 6]) -> HostViewport {
+        let mut registers = RegisterFile::new();
+        registers.set(PaClVteCntl::from(0x3F));
+        registers.set(PaClClipCntl::new().with_dx_clip_space_def(true));
+        for (register, value) in (index::PA_CL_VPORT_XSCALE..).zip(values) {
+            registers.set_word(register, value.to_bits());
+        }
+        HostViewport::derive(&registers, false, 16384)
+    }
+
+    #[test]
+    fn the_half_pixel_and_the_flip_move_into_clip_space() {
+        let host = viewport([160.0, 160.0, -128.0, 128.0, -1.0, 1.0]);
+        assert_eq!(host.rect, GuestRect::of_size(320, 256));
+        assert_eq!(host.ndc_scale, [1.0, -1.0, 1.0]);
+        assert_eq!(host.ndc_offset, [1.0 / 320.0, 1.0 / 256.0, 0.0]);
+        assert_eq!(host.depth_range, [1.0, 0.0]);
+    }
+
+    #[test]
+    fn nans_give_an_empty_finite_viewport() {
+        let host = viewport([f32::NAN, f32::INFINITY, -1e38, f32::NAN, f32::NAN, 1e38]);
+        assert!(host.rect.is_empty());
+        assert!(host.ndc_scale.iter().chain(&host.ndc_offset).all(|value| value.is_finite()));
+    }
+}

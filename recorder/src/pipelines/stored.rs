@@ -1,0 +1,112 @@
+//! A pipeline as the store holds it: the guest's state, from which any device derives its own key.
+//!
+//! | words | hold |
+//! | --- | --- |
+//! | 2 and 2 | the hashes of the vertex and pixel shaders, low word first; 0 for no pixel shader |
+//! | 1 | the colour masks, a byte for each target |
+//! | 1 and 1 | the places of the primitive class in [`CLASSES`] and the expansion in [`EXPANSIONS`] |
+//! | 2 | the [`TargetLayout`] |
+//! | one a texture | the [`TextureVariant`]s of the vertex shader, then of the pixel shader |
+//! | two a register | the number and value of each register that the key may read, unless zero |
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use xenos_emu_gpu::registers::RegisterFile;
+use xenos_emu_gpu::state::Group;
+use xenos_emu_gpu::types::ShaderStage;
+use xenos_shader_xlate::Shader;
+use xenos_shader_xlate::abi::{Expansion, PrimitiveClass, TextureVariant};
+
+use super::{PipelineKey, PipelineRequest};
+use crate::edram::TargetLayout;
+use crate::store::{Entry, kind};
+
+const DRAWING_REGISTERS: Range<u32> = 0x2000..0x2400;
+const CLASSES: [PrimitiveClass; 4] = {
+    use PrimitiveClass::*;
+    [Polygons, Rectangles, Lines, Points]
+};
+const EXPANSIONS: [Expansion; 6] = {
+    use Expansion::*;
+    [None, Points, Rectangles, Quads, LineLoop, Fan]
+};
+
+/// The shaders of a store, by stage and hash.
+pub(super) type StoredShaders = AHashMap<(ShaderStage, u64), Arc<Shader>>;
+
+fn place<T: PartialEq>(table: &[T], value: T) -> u32 {
+    table.iter().take_while(|other| **other != value).count() as u32
+}
+
+/// The entries of a pipeline's shaders, and then its own.
+pub(super) fn entries(request: &PipelineRequest<'_>) -> Vec<Entry> {
+    let stages = || std::iter::once(request.vertex).chain(request.pixel);
+    let hashes = [request.vertex.0.hash(), request.pixel.map_or(0, |pixel| pixel.0.hash())];
+    let mut words: Vec<u32> =
+        hashes.iter().flat_map(|&hash| [hash as u32, (hash >> 32) as u32]).collect();
+    words.push(u32::from_le_bytes(request.color_masks));
+    words.extend([place(&CLASSES, request.class), place(&EXPANSIONS, request.expansion)]);
+    words.extend(bytemuck::cast::<_, [[u8; 4]; 2]>(request.layout).map(u32::from_le_bytes));
+    words.extend(stages().flat_map(|stage| stage.1).map(|variant| u32::from(variant.into_bits())));
+    let is_read =
+        |&index: &u32| Group::of(index).is_some_and(|it| PipelineKey::READS.contains(&it));
+    let values =
+        DRAWING_REGISTERS.filter(is_read).map(|index| [index, request.registers.word(index)]);
+    words.extend(values.filter(|[_, value]| *value != 0).flatten());
+
+    let kinds = [kind::VERTEX_SHADER, kind::PIXEL_SHADER].into_iter();
+    let shaders =
+        stages().zip(kinds).map(|(stage, kind)| Entry { kind, words: stage.0.words().to_vec() });
+    shaders.chain([Entry { kind: kind::PIPELINE, words }]).collect()
+}
+
+pub(super) fn shaders(entries: &[Entry]) -> StoredShaders {
+    let parse = |entry: &Entry| {
+        let stage = match entry.kind {
+            kind::VERTEX_SHADER => ShaderStage::Vertex,
+            kind::PIXEL_SHADER => ShaderStage::Pixel,
+            _ => return None,
+        };
+        let shader = Shader::parse(stage, &entry.words).ok()?;
+        Some(((stage, shader.hash()), Arc::new(shader)))
+    };
+    entries.iter().filter_map(parse).collect()
+}
+
+/// Gives `use_request` the request that a pipeline's entry holds, if it is whole.
+pub(super) fn read<T>(
+    words: &[u32],
+    shaders: &StoredShaders,
+    use_request: impl FnOnce(&PipelineRequest<'_>) -> T,
+) -> Option<T> {
+    let (
+        &[vertex_low, vertex_high, pixel_low, pixel_high, masks, class, expansion, layout @ ..],
+        mut rest,
+    ) = words.split_first_chunk::<9>()?;
+    let mut stage = |stage, low: u32, high: u32| {
+        let shader = shaders.get(&(stage, u64::from(high) << 32 | u64::from(low)))?;
+        let variants = rest.split_off(..shader.textures().len())?.iter();
+        Some((
+            shader,
+            variants.map(|&bits| TextureVariant::from_bits(bits as u16)).collect::<Vec<_>>(),
+        ))
+    };
+    let vertex = stage(ShaderStage::Vertex, vertex_low, vertex_high)?;
+    let pixel = match (pixel_low, pixel_high) {
+        (0, 0) => None,
+        _ => Some(stage(ShaderStage::Pixel, pixel_low, pixel_high)?),
+    };
+    let mut registers = RegisterFile::new();
+    rest.as_chunks().0.iter().for_each(|&[index, value]| registers.set_word(index, value));
+    Some(use_request(&PipelineRequest {
+        registers: &registers,
+        vertex: (vertex.0, &vertex.1),
+        pixel: pixel.as_ref().map(|pixel| (pixel.0, &pixel.1[..])),
+        color_masks: masks.to_le_bytes(),
+        class: *CLASSES.get(class as usize)?,
+        expansion: *EXPANSIONS.get(expansion as usize)?,
+        layout: bytemuck::cast::<_, TargetLayout>(layout.map(u32::to_le_bytes)),
+    }))
+}

@@ -1,0 +1,63 @@
+//! Occlusion queries: running counts of passed samples, written to guest RAM as the GPU finds them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use xenos_emu_gpu::edram::Scale;
+use xenos_emu_gpu::memory::GuestMemory;
+use xenos_submitter::{Encoder, QueryResult};
+
+/// A query's tag is what one host sample is worth, in these parts of a guest sample.
+const PARTS: u32 = 4;
+
+pub(crate) struct Queries {
+    memory: GuestMemory,
+    scale: Scale,
+    /// The guest subtracts one event's counters from another's, so nothing counts before the first.
+    is_counting: bool,
+    /// It wraps. Only the completion thread adds to it.
+    passed: Arc<AtomicU32>,
+}
+
+impl Queries {
+    pub fn new(memory: GuestMemory, scale: Scale) -> Self {
+        Self { memory, scale, is_counting: false, passed: Arc::default() }
+    }
+
+    #[inline]
+    pub fn is_counting(&self) -> bool {
+        self.is_counting
+    }
+
+    /// Includes the next draw, whose pixels have these many samples.
+    #[inline]
+    pub fn count_draw(&self, encoder: &mut Encoder, guest_samples: u32, host_samples: u32) {
+        if self.is_counting {
+            encoder.begin_query(guest_samples * PARTS / host_samples);
+        }
+    }
+
+    /// Has the counters as of this point written to `address`, once the GPU has come this far.
+    pub fn report(&mut self, encoder: &mut Encoder, address: u32) {
+        self.is_counting = true;
+        let (memory, passed) = (self.memory.clone(), self.passed.clone());
+        let parts_per_sample = u64::from(PARTS * self.scale.planes());
+        encoder.read_queries(move |results: &[QueryResult]| {
+            let parts: u64 = results.iter().map(|it| it.samples * u64::from(it.tag)).sum();
+            // Upwards, so that what is visible at all never counts as hidden.
+            let samples = parts.div_ceil(parts_per_sample) as u32;
+            let total = passed.fetch_add(samples, Ordering::Relaxed).wrapping_add(samples);
+            write_counters(&memory, address, total);
+        });
+    }
+}
+
+/// Total, depth-failed, passed and stencil-failed samples, each as two little-endian words that
+/// Direct3D adds up. Vulkan counts only those that pass.
+fn write_counters(memory: &GuestMemory, address: u32, passed: u32) {
+    // Direct3D polls the passed and the depth-failed counters, so the first of them comes last.
+    for (word, value) in [(0, passed), (1, 0), (6, 0), (7, 0), (5, 0), (4, passed), (3, 0), (2, 0)]
+    {
+        memory.write_word(address.wrapping_add(4 * word), value);
+    }
+}

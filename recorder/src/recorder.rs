@@ -1,0 +1,302 @@
+//! The recorder: it takes each record to the part that handles it, and closes frames.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use xenos_emu_gpu::memory::GuestRange;
+use xenos_emu_gpu::record::{Batch, Draw, Record};
+use xenos_emu_gpu::state::GpuState;
+use xenos_emu_gpu::store::StorePort;
+use xenos_emu_gpu::warnings::{Warning, Warnings};
+use xenos_submitter::{Encoder, PipelineCache, Totals};
+
+use crate::builds::{CacheProgress, Caches};
+use crate::draw::{Drawer, Outcome, Shaders};
+use crate::edram::Edram;
+use crate::gpu::Gpu;
+use crate::memory::{Invalidations, Mirror};
+use crate::settings::Skip;
+use crate::store::{Store, kind};
+use crate::swap::{Display, Picture};
+use crate::textures::Textures;
+use crate::{Error, ErrorKind, FrameStats, Result, Settings};
+
+/// How the recorder reaches the host.
+pub(crate) struct Hooks {
+    pub invalidations: Arc<Invalidations>,
+    pub watch: Box<dyn Fn(GuestRange) + Send>,
+    /// Raises interrupt source 1 on each CPU whose bit is set.
+    pub interrupt: Box<dyn Fn(u8) + Send>,
+    /// Gets each frame's figures, in order, when the GPU has finished the frame.
+    pub frame_stats: Arc<dyn Fn(FrameStats) + Send + Sync>,
+}
+
+/// The GPU, and the guest's three kinds of memory as the GPU holds them.
+pub(crate) struct Resources {
+    pub gpu: Gpu,
+    pub mirror: Mirror,
+    pub textures: Textures,
+    pub edram: Edram,
+}
+
+impl Resources {
+    /// Makes stale whatever was made from memory that has since been written.
+    #[inline]
+    fn notice_writes(&mut self) {
+        self.mirror.notice_cpu_writes();
+        if self.mirror.has_changes() {
+            self.mirror.take_changes().for_each(|range| self.textures.memory_changed(range));
+        }
+    }
+}
+
+pub(crate) struct Recorder {
+    state: GpuState,
+    shaders: Shaders,
+    drawer: Drawer,
+    display: Display,
+    resources: Resources,
+    interrupt: Box<dyn Fn(u8) + Send>,
+    frame_stats: Arc<dyn Fn(FrameStats) + Send + Sync>,
+    /// The submitter's totals at the end of the last complete frame.
+    totals: Arc<Mutex<Totals>>,
+    /// Whether the guest may be polling for a query that has not been submitted.
+    owes_query: bool,
+}
+
+impl Recorder {
+    pub fn new(
+        encoder: Encoder,
+        settings: &Settings,
+        port: StorePort,
+        warnings: Warnings,
+        hooks: Hooks,
+    ) -> Result<Self> {
+        let mut gpu = Gpu::new(encoder, settings, warnings)?;
+        let mut resources = Resources {
+            mirror: Mirror::new(&gpu, port, hooks.invalidations, hooks.watch)?,
+            textures: Textures::new(&gpu)?,
+            edram: Edram::new(&gpu),
+            gpu,
+        };
+        Ok(Self {
+            state: GpuState::new(),
+            shaders: Shaders::default(),
+            drawer: Drawer::new(&resources)?,
+            display: Display::new(&mut resources.gpu)?,
+            resources,
+            interrupt: hooks.interrupt,
+            frame_stats: hooks.frame_stats,
+            totals: Arc::default(),
+            owes_query: false,
+        })
+    }
+
+    pub fn gpu(&mut self) -> &mut Gpu {
+        &mut self.resources.gpu
+    }
+
+    /// Records a batch. If it ends in a swap, call [`Recorder::end_frame`] next.
+    pub fn record(&mut self, batch: &Batch) -> Result<()> {
+        let _span = tracing::trace_span!("record").entered();
+        for record in batch.records() {
+            let resources = &mut self.resources;
+            match record {
+                Record::Draw(draw) => self.draw(batch, draw)?,
+                Record::Resolve(draw) => self.resolve(batch, draw)?,
+                Record::LoadShader(load) => self.shaders.load(batch, load),
+                Record::Registers(changes) => self.state.apply(batch, *changes),
+                Record::Store(store) => {
+                    let Resources { gpu, mirror, .. } = resources;
+                    mirror.read_back(gpu)?;
+                    mirror.land(gpu, store, batch.bytes(store.bytes))?;
+                }
+                Record::Interrupt { cpus } => {
+                    resources.mirror.read_back(&mut resources.gpu)?;
+                    (self.interrupt)(*cpus);
+                }
+                Record::SampleCount { address } => {
+                    self.drawer.queries.report(&mut resources.gpu.encoder, *address);
+                    self.owes_query = true;
+                }
+                Record::GammaRamp(ramp) => {
+                    self.display.set_ramp(&mut resources.gpu, &batch.gamma_ramp(*ramp))?
+                }
+                Record::EdramSnapshot(bytes) => {
+                    resources.edram.load_snapshot(&mut resources.gpu, batch.bytes(*bytes))?
+                }
+                Record::Swap(swap) => {
+                    self.state.apply(batch, swap.changes);
+                    resources.notice_writes();
+                    self.display.swap(resources, &self.state.registers)?;
+                    resources.mirror.read_back(&mut resources.gpu)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// What draws and resolves begin with. Tells whether this one is to be carried out.
+    #[inline]
+    fn admit(&mut self, batch: &Batch, draw: &Draw) -> bool {
+        self.state.apply_draw(batch, draw);
+        self.resources.notice_writes();
+        let Gpu { stats, settings, .. } = &mut self.resources.gpu;
+        let knocked_out =
+            matches!(&settings.skip, Skip::Draws(draws) if draws.contains(&stats.draws));
+        stats.draws += 1;
+        stats.skipped_draws += u64::from(knocked_out);
+        !knocked_out
+    }
+
+    #[inline]
+    fn draw(&mut self, batch: &Batch, draw: &Draw) -> Result<()> {
+        if self.admit(batch, draw) {
+            let outcome = self.drawer.draw(
+                &mut self.resources,
+                &mut self.state,
+                &self.shaders,
+                (batch, draw),
+            )?;
+            let stats = &mut self.resources.gpu.stats;
+            stats.empty_draws += u64::from(outcome == Outcome::Empty);
+            stats.skipped_draws += u64::from(outcome == Outcome::Skipped);
+        }
+        Ok(())
+    }
+
+    fn resolve(&mut self, batch: &Batch, draw: &Draw) -> Result<()> {
+        if !self.admit(batch, draw) {
+            return Ok(());
+        }
+        let Resources { gpu, mirror, textures, edram } = &mut self.resources;
+        if gpu.settings.skip == Skip::Resolves {
+            gpu.stats.skipped_draws += 1;
+            return Ok(());
+        }
+        let _span = tracing::trace_span!("resolve").entered();
+        gpu.stats.resolves += 1;
+        edram.resolve(gpu, mirror, textures, &self.state.registers)
+    }
+
+    /// Submits the frame. `add_times` fills in what only the caller's threads know.
+    pub fn end_frame(&mut self, add_times: impl FnOnce(&mut FrameStats)) -> Result<()> {
+        let Resources { gpu, mirror, textures, edram } = &mut self.resources;
+        textures.end_frame(gpu);
+        edram.end_frame();
+        mirror.end_frame();
+        gpu.builds.save_driver_cache_when_due();
+
+        let next = FrameStats { frame: gpu.stats.frame + 1, ..FrameStats::default() };
+        let stats = Mutex::new(std::mem::replace(&mut gpu.stats, next));
+        let report = Arc::new(Report { stats, sink: self.frame_stats.clone() });
+        let (completed, totals, take_built) =
+            (report.clone(), self.totals.clone(), gpu.builds.counter());
+        gpu.encoder.on_complete(move |now| {
+            let before = std::mem::replace(
+                &mut *totals.lock().unwrap_or_else(PoisonError::into_inner),
+                *now,
+            );
+            completed.add(|stats| {
+                stats.add_submitted(&before, now);
+                (stats.pipelines_built, stats.pipelines_built_on_command_threads) = take_built();
+            });
+        });
+        gpu.encoder.submit()?;
+        self.owes_query = false;
+        report.add(|stats| {
+            add_times(stats);
+            stats.add_encoded(&gpu.encoder.take_counts());
+            stats.memos = std::mem::take(&mut gpu.memos.counts);
+            stats.device_memory_bytes = gpu.device.memory_use().reserved;
+        });
+        self.check()
+    }
+
+    fn check(&self) -> Result<()> {
+        let gpu = &self.resources.gpu;
+        if let Some(kind) = gpu.memos.stale {
+            let message = format!("memo=verify: the {kind:?} memo held a stale value");
+            return Err(Error::new(ErrorKind::Internal, message));
+        }
+        gpu.builds.check()
+    }
+
+    /// Nothing is waiting to be recorded. A guest that polls a query must still get its answer.
+    pub fn idle(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.owes_query) {
+            self.gpu().encoder.submit()?;
+        }
+        Ok(())
+    }
+
+    /// Waits until everything recorded is complete, and all that it writes is in RAM.
+    pub fn finish(&mut self) -> Result<()> {
+        let Resources { gpu, mirror, .. } = &mut self.resources;
+        mirror.read_back(gpu)?;
+        gpu.encoder.finish()?;
+        self.check()
+    }
+
+    /// The last frame, if there has been one.
+    pub fn screenshot(&mut self) -> Result<Option<Picture>> {
+        let picture = self.display.screenshot(&mut self.resources.gpu)?;
+        self.check().map(|()| picture)
+    }
+
+    /// Takes over the settings that can change between frames.
+    pub fn apply_settings(&mut self, settings: &Settings) {
+        let gpu = self.gpu();
+        gpu.settings.take_live(settings);
+        gpu.memos.mode = settings.memo;
+    }
+
+    /// Opens a title's store under `root`, and starts to build what it holds.
+    pub fn open_cache(&mut self, root: &Path, title: u32) -> Result<CacheProgress> {
+        let Gpu { device, helpers, builds, warnings, .. } = &mut self.resources.gpu;
+        let (store, entries) =
+            Store::open(root, title, &PipelineCache::header(device), warnings.clone());
+        let loaded =
+            store.load_blob().map(|blob| PipelineCache::load(device, &blob)).transpose()?;
+        if let Some(None) = loaded {
+            warnings
+                .raise(Warning::Store, || "the driver's stored cache is another driver's".into());
+        }
+        let driver = loaded.flatten().map_or_else(|| PipelineCache::new(device), Ok)?;
+        let pipelines = &mut self.drawer.pipelines;
+        Ok(builds.switch_to(Caches { driver, store: Some(store) }, || {
+            // What was built for another title must reach this title's store too.
+            helpers.clear();
+            pipelines.clear();
+            let stored_helpers = entries.iter().filter(|entry| entry.kind == kind::HELPER);
+            stored_helpers.for_each(|entry| helpers.build_stored(&entry.words));
+            pipelines.build_stored(&entries);
+        }))
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.resources.gpu.builds.save_driver_cache();
+    }
+}
+
+/// A frame's figures come from the recorder and from the completion thread, in either order.
+/// Whichever lets go of them last delivers them.
+struct Report {
+    stats: Mutex<FrameStats>,
+    sink: Arc<dyn Fn(FrameStats) + Send + Sync>,
+}
+
+impl Report {
+    fn add(&self, part: impl FnOnce(&mut FrameStats)) {
+        part(&mut self.stats.lock().unwrap_or_else(PoisonError::into_inner));
+    }
+}
+
+impl Drop for Report {
+    fn drop(&mut self) {
+        let stats = self.stats.get_mut().unwrap_or_else(PoisonError::into_inner);
+        (self.sink)(std::mem::take(stats));
+    }
+}
