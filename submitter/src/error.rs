@@ -58,6 +58,15 @@ pub enum Error {
     ShutDown,
 }
 
+impl Error {
+    /// The error for what `catch_unwind` caught on a thread.
+    pub fn from_panic(thread: &'static str, panic: &(dyn std::any::Any + Send)) -> Self {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| panic.downcast_ref::<&str>().copied());
+        Self::Thread { thread, message: format!("it panicked: {}", text.unwrap_or("no message")) }
+    }
+}
+
 /// Names the action in which a Vulkan call failed.
 pub(crate) trait During<T> {
     fn during(self, action: &'static str) -> Result<T>;

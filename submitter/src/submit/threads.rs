@@ -1,6 +1,5 @@
 //! Turning whatever goes wrong on a thread into the device's one error.
 
-use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::thread::{Builder, JoinHandle};
@@ -45,7 +44,7 @@ impl Supervisor {
         let error = match catch_unwind(AssertUnwindSafe(body)) {
             Ok(Ok(())) => return,
             Ok(Err(error)) => error,
-            Err(panic) => Error::Thread { thread, message: describe(&*panic) },
+            Err(panic) => Error::from_panic(thread, &*panic),
         };
         if self.device.timeline.stop(error.clone())
             && let Some(on_failure) = &self.on_failure
@@ -53,10 +52,4 @@ impl Supervisor {
             on_failure(&error);
         }
     }
-}
-
-fn describe(panic: &(dyn Any + Send)) -> String {
-    let text = panic.downcast_ref::<String>().map(String::as_str);
-    let text = text.or_else(|| panic.downcast_ref::<&str>().copied());
-    format!("it panicked: {}", text.unwrap_or("no message"))
 }

@@ -1,0 +1,70 @@
+//! What a backend needs from the program around it.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use crate::{Error, FrameStats};
+
+/// The calls that a [`Backend`](crate::Backend) makes to its host. Each does nothing by default.
+///
+/// They come from the backend's own threads, several at once. From inside one, a host may use only
+/// those methods of the backend whose documentation says "never blocks", and must not drop it.
+/// A panic in one stops the backend with an error.
+#[allow(unused_variables, reason = "the defaults name the parameters that hosts receive")]
+pub trait Host: Send + Sync {
+    /// One of the backend's threads has started, and is about to make its first other call. A host
+    /// that runs guest code in [`interrupt`](Self::interrupt) prepares the thread for that here.
+    fn thread_started(&self, name: &str) {}
+
+    /// Runs the guest's interrupt handler on guest CPU `cpu`, from 0 to 5.
+    ///
+    /// Source 0 is the vertical blank, on the thread that called
+    /// [`Backend::vblank`](crate::Backend::vblank). Source 1 comes from the command stream, on one
+    /// of the backend's threads, after every earlier write to guest memory can be seen.
+    fn interrupt(&self, source: u32, cpu: u32) {}
+
+    /// Arms one-shot write protection on whole pages of physical memory, which the backend is about
+    /// to copy. When the guest next writes one, the host lifts the protection and calls
+    /// [`Backend::invalidate`](crate::Backend::invalidate) before the write goes ahead.
+    ///
+    /// A host that reports every write by itself needs no protection.
+    fn watch(&self, bytes: Range<u32>) {}
+
+    /// The GPU has finished a frame. Frames are reported in order.
+    fn frame_completed(&self, stats: &FrameStats) {}
+
+    /// The backend has stopped, as when the device is lost. This is called once, and every later
+    /// call that can fail returns the same error.
+    fn failed(&self, error: &Error) {}
+
+    /// One line for the host's log.
+    fn log(&self, level: LogLevel, message: &str) {}
+}
+
+/// A host that wants no calls.
+impl Host for () {}
+
+/// What a line of the log is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LogLevel {
+    /// Something was skipped, mostly because the guest got it wrong. Repeats are only counted; see
+    /// [`Backend::warning_totals`](crate::Backend::warning_totals).
+    Warning,
+    /// An error or warning of the Vulkan validation layer, which is a bug in this library.
+    Validation,
+}
+
+/// Where a backend runs, as opposed to [`Settings`](crate::Settings), which say how it renders.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// A Vulkan device's index, or part of its name. Without one, the best GPU is taken.
+    pub device: Option<String>,
+    /// Whether to run under the Vulkan validation layer.
+    pub validate: bool,
+    /// The folder that keeps each title's shaders and pipelines between runs.
+    pub cache_dir: Option<PathBuf>,
+    #[doc(hidden)]
+    pub probe: xenos_submitter::Probe,
+}

@@ -1,0 +1,187 @@
+//! The recorder's stage: on its own thread, or in line on the decoder's.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+use xenos_emu_gpu::decoder::Decoder;
+use xenos_emu_gpu::record::{Batch, Record};
+use xenos_emu_gpu::trace::Consumer;
+
+use super::clock::{Clock, Spent, nanoseconds, thread_cpu};
+use super::mmio::{Mmio, Report, Reporter};
+use super::supervisor::Supervisor;
+use crate::recorder::Recorder;
+use crate::{Error, Result};
+
+/// How many batches the decoder may be ahead of the recorder.
+const QUEUED_BATCHES: usize = 4;
+
+type Job = Box<dyn FnOnce(&mut Recorder) -> Result<()> + Send>;
+
+enum Work {
+    Batch {
+        batch: Batch,
+        report: Report,
+        /// What the decoder spent on the frame that this batch ends.
+        decoded_frame: Option<Spent>,
+    },
+    /// The decoder has nothing to do until the guest acts.
+    Idle,
+    Job(Job),
+}
+
+struct Stage {
+    recorder: Recorder,
+    clock: Clock,
+    mmio: Arc<Mmio>,
+    supervisor: Arc<Supervisor>,
+    recycle: Sender<Batch>,
+}
+
+impl Stage {
+    fn run(mut self, queue: &Receiver<Work>) -> Result<Infallible> {
+        loop {
+            let work = self.clock.wait(|| self.supervisor.receive(queue))?;
+            self.work(work)?;
+        }
+    }
+
+    fn work(&mut self, work: Work) -> Result<()> {
+        match work {
+            Work::Batch { batch, report, decoded_frame } => {
+                self.recorder.record(&batch)?;
+                self.mmio.publish(&report);
+                let _ = self.recycle.try_send(batch);
+                decoded_frame.map_or(Ok(()), |decoder| self.end_frame(decoder))
+            }
+            Work::Idle => self.recorder.idle(),
+            Work::Job(job) => job(&mut self.recorder),
+        }
+    }
+
+    fn end_frame(&mut self, decoder: Spent) -> Result<()> {
+        self.recorder.end_frame(|stats| {
+            let recorder = self.clock.end_frame();
+            stats.decoder_cpu_ns = nanoseconds(decoder.cpu);
+            stats.decoder_wait_ns = nanoseconds(decoder.waiting);
+            stats.recorder_cpu_ns = nanoseconds(recorder.cpu);
+            stats.recorder_wait_ns = nanoseconds(recorder.waiting);
+        })
+    }
+}
+
+enum Route {
+    Thread(Sender<Work>),
+    Inline {
+        stage: Box<Stage>,
+        /// The thread's CPU time when the stage last returned.
+        left_at: Duration,
+    },
+}
+
+/// The decoder's end of the stage.
+pub(super) struct Recording {
+    route: Route,
+    recycled: Receiver<Batch>,
+    supervisor: Arc<Supervisor>,
+    pub reporter: Reporter,
+    /// The decoder's clock.
+    pub clock: Clock,
+    /// Swaps handed over so far.
+    pub frames: u64,
+    /// Whether the recorder has been told that nothing follows the last batch.
+    idle: bool,
+}
+
+impl Recording {
+    /// Starts the stage, and returns its thread if it has one.
+    pub fn start(
+        recorder: Recorder,
+        threaded: bool,
+        mmio: Arc<Mmio>,
+        supervisor: &Arc<Supervisor>,
+    ) -> Result<(Self, Option<JoinHandle<()>>)> {
+        let (recycle, recycled) = bounded(QUEUED_BATCHES + 2);
+        let clock = Clock::default();
+        let stage = Stage { recorder, clock, mmio, supervisor: supervisor.clone(), recycle };
+        let (route, thread) = if threaded {
+            let (sender, queue) = bounded(QUEUED_BATCHES);
+            (Route::Thread(sender), Some(supervisor.spawn("recorder", move || stage.run(&queue))?))
+        } else {
+            (Route::Inline { stage: Box::new(stage), left_at: Duration::ZERO }, None)
+        };
+        let recording = Self {
+            route,
+            recycled,
+            supervisor: supervisor.clone(),
+            reporter: Reporter::default(),
+            clock: Clock::default(),
+            frames: 0,
+            idle: true,
+        };
+        Ok((recording, thread))
+    }
+
+    fn send(&mut self, work: Work) -> Result<()> {
+        self.supervisor.check()?;
+        match &mut self.route {
+            Route::Thread(queue) => {
+                self.clock.wait(|| queue.send(work)).map_err(|_| self.supervisor.cause())
+            }
+            Route::Inline { stage, left_at } => {
+                let entered_at = thread_cpu();
+                stage.clock.exclude(entered_at.saturating_sub(*left_at));
+                let result = stage.work(work);
+                *left_at = thread_cpu();
+                self.clock.exclude(left_at.saturating_sub(entered_at));
+                result
+            }
+        }
+    }
+
+    /// Hands over what the decoder has, and has the recorder do whatever the guest may be waiting
+    /// for. Calling it again before there is more costs nothing.
+    pub fn go_idle(&mut self, decoder: &mut Decoder) -> Result<()> {
+        self.take(decoder)?;
+        if std::mem::replace(&mut self.idle, true) { Ok(()) } else { self.send(Work::Idle) }
+    }
+
+    /// Has the recorder run `job` after everything decoded so far. Its result comes on the channel.
+    pub fn queue<T: Send + 'static>(
+        &mut self,
+        decoder: &mut Decoder,
+        job: impl FnOnce(&mut Recorder) -> Result<T> + Send + 'static,
+    ) -> Result<Receiver<T>> {
+        let (reply, result) = bounded(1);
+        let job = move |recorder: &mut Recorder| job(recorder).map(|value| _ = reply.send(value));
+        self.take(decoder)?;
+        self.send(Work::Job(Box::new(job)))?;
+        Ok(result)
+    }
+}
+
+impl Consumer for Recording {
+    type Error = Error;
+
+    fn take(&mut self, decoder: &mut Decoder) -> Result<()> {
+        let report = self.reporter.report(decoder.registers());
+        if !decoder.has_records() && report == Report::default() {
+            return Ok(());
+        }
+        let mut batch = self.recycled.try_recv().unwrap_or_default();
+        decoder.take_batch(&mut batch);
+        let ends_frame = matches!(batch.records().last(), Some(Record::Swap(_)));
+        self.frames += u64::from(ends_frame);
+        self.idle = false;
+        let decoded_frame = ends_frame.then(|| self.clock.end_frame());
+        self.send(Work::Batch { batch, report, decoded_frame })
+    }
+
+    fn settle(&mut self, decoder: &mut Decoder) -> Result<()> {
+        let finished = self.queue(decoder, Recorder::finish)?;
+        self.clock.wait(|| self.supervisor.receive(&finished))
+    }
+}

@@ -1,0 +1,110 @@
+//! Opens the device, joins the three stages, and starts their threads.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use xenos_emu_gpu::decoder::Decoder;
+use xenos_emu_gpu::memory::GuestMemory;
+use xenos_emu_gpu::ring::Ring;
+use xenos_emu_gpu::store::StorePort;
+use xenos_emu_gpu::warnings::Warnings;
+use xenos_submitter::{Device, DeviceOptions, Encoder, EncoderOptions};
+
+use super::decoding::Decoding;
+use super::recording::Recording;
+use super::{Backend, Host, LogLevel, Mmio, Options, Supervisor};
+use crate::recorder::{Hooks, Recorder};
+use crate::{Result, Settings};
+
+/// The interrupt source of the command stream.
+const STREAM_INTERRUPT: u32 = 1;
+const GUEST_CPUS: u32 = 6;
+
+fn log_to(host: &Arc<dyn Host>, level: LogLevel) -> impl Fn(&str) + Send + Sync + 'static {
+    let host = host.clone();
+    move |message| host.log(level, message)
+}
+
+impl Backend {
+    pub(super) fn start(
+        memory: GuestMemory,
+        pipeline_wait: Option<Duration>,
+        settings: &Settings,
+        options: &Options,
+        host: Arc<dyn Host>,
+    ) -> Result<Self> {
+        let device = Device::new(&DeviceOptions {
+            device: options.device.clone(),
+            validate: options.validate,
+            messages: Some(Arc::new(log_to(&host, LogLevel::Validation))),
+            fallbacks: settings.without.clone(),
+            probe: options.probe.clone(),
+        })?;
+        let (requests, queue) = crossbeam_channel::unbounded();
+        // From here on, dropping the backend stops whatever has been started.
+        let mut backend = Self {
+            requests,
+            threads: Vec::new(),
+            memory: memory.clone(),
+            invalidations: Arc::default(),
+            mmio: Arc::new(Mmio::new()),
+            vblanks: Arc::default(),
+            frame_timer: Arc::default(),
+            warnings: Warnings::new(log_to(&host, LogLevel::Warning)),
+            settings: settings.clone(),
+            options: options.clone(),
+            supervisor: Supervisor::new(host, device),
+        };
+
+        let (port, warnings) = (StorePort::new(memory.clone()), &backend.warnings);
+        let encoder = backend.encoder(pipeline_wait)?;
+        let recorder =
+            Recorder::new(encoder, settings, port.clone(), warnings.clone(), backend.hooks())?;
+        let (recording, thread) =
+            Recording::start(recorder, settings.threads, backend.mmio.clone(), &backend.supervisor)?;
+        backend.threads.extend(thread);
+
+        let decoding = Decoding {
+            decoder: Decoder::new(port, warnings.clone()),
+            recording,
+            ring: Ring::default(),
+            paused: false,
+            memory,
+            mmio: backend.mmio.clone(),
+            vblanks: backend.vblanks.clone(),
+            supervisor: backend.supervisor.clone(),
+        };
+        backend.threads.push(backend.supervisor.spawn("decoder", move || decoding.run(&queue))?);
+        Ok(backend)
+    }
+
+    fn encoder(&self, pipeline_wait: Option<Duration>) -> Result<Encoder> {
+        let (host, supervisor) = (self.supervisor.host.clone(), self.supervisor.clone());
+        let options = EncoderOptions {
+            inline: !self.settings.threads,
+            pipeline_wait,
+            pipeline_statistics: self.settings.pipeline_statistics,
+            on_thread_start: Some(Arc::new(move |name| host.thread_started(name))),
+            on_failure: Some(Arc::new(move |error| supervisor.fail(error.clone().into()))),
+        };
+        Ok(Encoder::new(&self.supervisor.device, &options)?)
+    }
+
+    fn hooks(&self) -> Hooks {
+        let [watcher, interrupted, observer] = [(); 3].map(|()| self.supervisor.host.clone());
+        let frame_timer = self.frame_timer.clone();
+        Hooks {
+            invalidations: self.invalidations.clone(),
+            watch: Box::new(move |range| watcher.watch(range.start..range.end)),
+            interrupt: Arc::new(move |cpus| {
+                for cpu in (0..GUEST_CPUS).filter(|cpu| cpus & (1 << cpu) != 0) {
+                    interrupted.interrupt(STREAM_INTERRUPT, cpu);
+                }
+            }),
+            frame_stats: Arc::new(move |mut stats| {
+                stats.frame_ns = frame_timer.lap_ns();
+                observer.frame_completed(&stats);
+            }),
+        }
+    }
+}
