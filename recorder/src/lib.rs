@@ -1,6 +1,7 @@
 //! The Xbox 360's GPU on Vulkan, for emulators and static recompilations.
 #![allow(dead_code, unused)]
 
+mod backend;
 mod builds;
 mod draw;
 mod edram;
@@ -18,6 +19,7 @@ mod store;
 mod swap;
 mod textures;
 
+pub use backend::{Backend, Host, LogLevel, Options, Trace};
 pub use builds::CacheProgress;
 pub use error::{Error, ErrorKind, Result};
 pub use settings::{SettingInfo, Settings};

@@ -32,7 +32,9 @@ impl Backend {
     /// may then reuse the ring up to there, but not the buffers that draws read: that takes a
     /// fence. Any thread; never blocks.
     pub fn enable_read_pointer_write_back(&self, address: u32, block_size_log2: u32) {
-        self.post(move |decoding| decoding.ring.set_write_back(WriteBack { address, block_size_log2 }));
+        self.post(move |decoding| {
+            decoding.ring.set_write_back(WriteBack { address, block_size_log2 })
+        });
     }
 
     /// Writes a register, whose number is its offset in the MMIO window divided by four. Writing

@@ -133,11 +133,15 @@ impl Backend {
     /// changing nothing, if another differs from the backend's. Any thread of the host's.
     pub fn apply_settings(&self, settings: &Settings) -> Result<()> {
         let mut fixed = Settings::describe().into_iter().filter(|info| !info.live);
-        if let Some(info) = fixed.find(|info| settings.get(info.key) != self.settings.get(info.key)) {
+        if let Some(info) = fixed.find(|info| settings.get(info.key) != self.settings.get(info.key))
+        {
             return Err(Error::input(format!("{} cannot change in a running backend", info.key)));
         }
         let settings = settings.clone();
-        self.on_recorder(move |recorder| recorder.apply_settings(&settings))
+        self.on_recorder(move |recorder| {
+            recorder.apply_settings(&settings);
+            Ok(())
+        })
     }
 
     /// Opens a title's store in [`Options::cache_dir`] and starts to build its pipelines. The guest
@@ -174,7 +178,8 @@ impl Backend {
         &self,
         job: impl FnOnce(&mut Recorder) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let result = self.on_decoder(|decoding| decoding.recording.queue(&mut decoding.decoder, job));
+        let result =
+            self.on_decoder(|decoding| decoding.recording.queue(&mut decoding.decoder, job));
         self.supervisor.receive(&result?)
     }
 }

@@ -60,7 +60,9 @@ impl Backend {
             return Err(Error::input(format!("there is no frame {wanted}; the last is {last}")));
         }
         self.frame_timer.start();
-        self.on_decoder(move |decoding| trace.play(frames, &mut decoding.decoder, &mut decoding.recording))
+        self.on_decoder(move |decoding| {
+            trace.play(frames, &mut decoding.decoder, &mut decoding.recording)
+        })
     }
 
     /// Plays a whole trace again, straight after a [`play`](Self::play) or repeat of all of it, as
@@ -70,6 +72,8 @@ impl Backend {
         let Trace(trace) = trace.clone();
         trace.prepare_repeats().map_err(|error| Error::new(ErrorKind::OutOfMemory, error))?;
         self.frame_timer.start();
-        self.on_decoder(move |decoding| trace.repeat(&mut decoding.decoder, &mut decoding.recording))
+        self.on_decoder(move |decoding| {
+            trace.repeat(&mut decoding.decoder, &mut decoding.recording)
+        })
     }
 }

@@ -39,6 +39,7 @@ impl Backend {
             messages: Some(Arc::new(log_to(&host, LogLevel::Validation))),
             fallbacks: settings.without.clone(),
             probe: options.probe.clone(),
+            ..DeviceOptions::default()
         })?;
         let (requests, queue) = crossbeam_channel::unbounded();
         // From here on, dropping the backend stops whatever has been started.
@@ -60,8 +61,12 @@ impl Backend {
         let encoder = backend.encoder(pipeline_wait)?;
         let recorder =
             Recorder::new(encoder, settings, port.clone(), warnings.clone(), backend.hooks())?;
-        let (recording, thread) =
-            Recording::start(recorder, settings.threads, backend.mmio.clone(), &backend.supervisor)?;
+        let (recording, thread) = Recording::start(
+            recorder,
+            settings.threads,
+            backend.mmio.clone(),
+            &backend.supervisor,
+        )?;
         backend.threads.extend(thread);
 
         let decoding = Decoding {
@@ -86,6 +91,7 @@ impl Backend {
             pipeline_statistics: self.settings.pipeline_statistics,
             on_thread_start: Some(Arc::new(move |name| host.thread_started(name))),
             on_failure: Some(Arc::new(move |error| supervisor.fail(error.clone().into()))),
+            ..EncoderOptions::default()
         };
         Ok(Encoder::new(&self.supervisor.device, &options)?)
     }
@@ -96,7 +102,7 @@ impl Backend {
         Hooks {
             invalidations: self.invalidations.clone(),
             watch: Box::new(move |range| watcher.watch(range.start..range.end)),
-            interrupt: Arc::new(move |cpus| {
+            interrupt: Box::new(move |cpus| {
                 for cpu in (0..GUEST_CPUS).filter(|cpu| cpus & (1 << cpu) != 0) {
                     interrupted.interrupt(STREAM_INTERRUPT, cpu);
                 }

@@ -126,7 +126,10 @@ fn a_panic_on_any_thread_is_one_error() {
         let panic_at_it = move |event: Event<'_>| assert!(event != fatal, "on purpose");
         let error = failure_of(Machine::with(changes, &options(), panic_at_it));
         assert_eq!(error.kind(), ErrorKind::Internal);
-        assert_eq!(error.to_string(), format!("the {thread} thread failed: it panicked: on purpose"));
+        assert_eq!(
+            error.to_string(),
+            format!("the {thread} thread failed: it panicked: on purpose")
+        );
     }
 }
 
@@ -137,7 +140,8 @@ fn a_failure_below_the_recorder_is_one_error() {
         (Fault::LostAtWait, ErrorKind::DeviceLost),
         (Fault::SubmitterPanic, ErrorKind::Internal),
     ];
-    for ((fault, kind), changes) in cases.into_iter().flat_map(|case| BOTH_MODES.map(|c| (case, c))) {
+    for ((fault, kind), changes) in cases.into_iter().flat_map(|case| BOTH_MODES.map(|c| (case, c)))
+    {
         let options = options();
         let machine = Machine::with(changes, &options, |_| {});
         options.probe.inject(fault, 0);

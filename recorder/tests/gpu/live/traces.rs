@@ -115,7 +115,9 @@ fn nested_buffers_and_rewritten_textures_draw_as_in_a_replay() {
     for row in 0..8 {
         guest.indirect(|guest| {
             for column in 0..8 {
-                guest.paint(pattern, |_, [x, y, _]| [x * 30, y * 30, row * 8 + column, 255].map(|v| v as u8));
+                guest.paint(pattern, |_, [x, y, _]| {
+                    [x * 30, y * 30, row * 8 + column, 255].map(|v| v as u8)
+                });
                 guest.indirect(|guest| guest.show([8 * column, 8 * row, 7, 7], pattern));
             }
         });
