@@ -1,8 +1,10 @@
 //! The Xbox 360's GPU on Vulkan, for emulators and static recompilations.
 #![allow(dead_code, unused)]
 
+mod alternation;
 mod backend;
 mod builds;
+mod csv;
 mod draw;
 mod edram;
 mod error;
@@ -21,6 +23,7 @@ mod textures;
 
 pub use backend::{Backend, Host, LogLevel, Options, Trace};
 pub use builds::CacheProgress;
+pub use csv::CsvWriter;
 pub use error::{Error, ErrorKind, Result};
 pub use settings::{SettingInfo, Settings};
 pub use stats::{Column, FrameStats};

@@ -10,6 +10,7 @@ use xenos_emu_gpu::store::StorePort;
 use xenos_emu_gpu::warnings::{Warning, Warnings};
 use xenos_submitter::{Encoder, PipelineCache, Totals};
 
+use crate::alternation::Alternation;
 use crate::builds::{CacheProgress, Caches};
 use crate::draw::{Drawer, Outcome, Shaders};
 use crate::edram::Edram;
@@ -62,6 +63,7 @@ pub(crate) struct Recorder {
     totals: Arc<Mutex<Totals>>,
     /// Whether the guest may be polling for a query that has not been submitted.
     owes_query: bool,
+    alternation: Option<Alternation>,
 }
 
 impl Recorder {
@@ -89,6 +91,7 @@ impl Recorder {
             frame_stats: hooks.frame_stats,
             totals: Arc::default(),
             owes_query: false,
+            alternation: None,
         })
     }
 
@@ -210,6 +213,7 @@ impl Recorder {
             stats.memos = std::mem::take(&mut gpu.memos.counts);
             stats.device_memory_bytes = gpu.device.memory_use().reserved;
         });
+        self.take_turn();
         self.check()
     }
 
@@ -249,6 +253,20 @@ impl Recorder {
         let gpu = self.gpu();
         gpu.settings.take_live(settings);
         gpu.memos.mode = settings.memo;
+    }
+
+    /// Starts an in-run A/B with this frame, or ends one.
+    pub fn alternate(&mut self, alternation: Option<Alternation>) {
+        self.alternation = alternation;
+        self.gpu().stats.ab_side = 0;
+        self.take_turn();
+    }
+
+    fn take_turn(&mut self) {
+        if let Some((side, flip)) = self.alternation.as_mut().map(Alternation::begin_frame) {
+            self.gpu().stats.ab_side = side;
+            flip.iter().for_each(|settings| self.apply_settings(settings));
+        }
     }
 
     /// Opens a title's store under `root`, and starts to build what it holds.

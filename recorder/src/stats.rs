@@ -39,6 +39,8 @@ macro_rules! frame_stats {
 frame_stats! {
     /// The frame's number, from 0.
     frame,
+    /// In an in-run A/B, 1 for side A and 2 for side B. Otherwise, and just after a flip, 0.
+    ab_side,
     /// Wall time since the frame before.
     frame_ns,
     /// GPU time, from one pair of timestamps a submission.

@@ -1,3 +1,63 @@
 //! Replays, times and explains Xbox 360 GPU traces.
 
-fn main() {}
+mod ab;
+mod bench;
+mod demo;
+mod failure;
+mod frames;
+mod html;
+mod image;
+mod output;
+mod render;
+mod report;
+mod session;
+mod settings;
+mod statistics;
+mod test;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::failure::Failure;
+
+/// Replays, times and explains Xbox 360 GPU traces.
+#[derive(Parser)]
+#[command(name = "xenos-replay", version)]
+#[command(after_help = "A TRACE is a .xtr or .xtr.zst file.\n\
+    Exit status: 0 done, 1 a comparison or validation failed, 2 bad input or usage, 3 Vulkan failed.")]
+enum Command {
+    /// Draw a built-in scene
+    Demo(demo::Args),
+    /// Save a trace's picture
+    Render(render::Args),
+    /// Time a trace
+    Bench(bench::Args),
+    /// Find out whether one set of settings, or one build, is faster than another
+    Ab(ab::Args),
+    /// Compare every trace of a folder with its picture
+    Test(test::Args),
+    /// Make a page that shows where the frames went
+    Report(report::Args),
+    /// List what --set takes
+    Settings(settings::Args),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Demo(args) => demo::run(args),
+        Command::Render(args) => render::run(args),
+        Command::Bench(args) => bench::run(args),
+        Command::Ab(args) => ab::run(args),
+        Command::Test(args) => test::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Settings(args) => settings::run(args),
+    };
+    match result {
+        Ok(()) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+        Err(failure) => {
+            output::note(format!("error: {failure}"));
+            failure.exit_code()
+        }
+    }
+}

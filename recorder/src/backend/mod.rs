@@ -18,6 +18,7 @@ mod replay;
 mod start;
 mod supervisor;
 
+use std::num::NonZeroU32;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
@@ -31,6 +32,7 @@ use xenos_emu_gpu::warnings::Warnings;
 pub use host::{Host, LogLevel, Options};
 pub use replay::Trace;
 
+use crate::alternation::Alternation;
 use crate::memory::Invalidations;
 use crate::recorder::Recorder;
 use crate::{CacheProgress, Error, ErrorKind, Picture, Result, Settings};
@@ -132,16 +134,32 @@ impl Backend {
     /// Changes the [live](crate::SettingInfo::live) settings, after what has been decoded. Fails,
     /// changing nothing, if another differs from the backend's. Any thread of the host's.
     pub fn apply_settings(&self, settings: &Settings) -> Result<()> {
+        let settings = self.only_live_changes(settings)?;
+        self.on_recorder(move |recorder| {
+            recorder.alternate(None);
+            recorder.apply_settings(&settings);
+            Ok(())
+        })
+    }
+
+    /// Starts an in-run A/B: the live settings of `a` and `b` take turns of `frames` frames, until
+    /// [`apply_settings`](Self::apply_settings). [`FrameStats::ab_side`](crate::FrameStats::ab_side)
+    /// marks each frame, for `xenos-replay ab`. Any thread of the host's.
+    pub fn alternate_settings(&self, a: &Settings, b: &Settings, frames: NonZeroU32) -> Result<()> {
+        let sides = [self.only_live_changes(a)?, self.only_live_changes(b)?];
+        self.on_recorder(move |recorder| {
+            recorder.alternate(Some(Alternation::new(sides, frames)));
+            Ok(())
+        })
+    }
+
+    fn only_live_changes(&self, settings: &Settings) -> Result<Settings> {
         let mut fixed = Settings::describe().into_iter().filter(|info| !info.live);
         if let Some(info) = fixed.find(|info| settings.get(info.key) != self.settings.get(info.key))
         {
             return Err(Error::input(format!("{} cannot change in a running backend", info.key)));
         }
-        let settings = settings.clone();
-        self.on_recorder(move |recorder| {
-            recorder.apply_settings(&settings);
-            Ok(())
-        })
+        Ok(settings.clone())
     }
 
     /// Opens a title's store in [`Options::cache_dir`] and starts to build its pipelines. The guest

@@ -1,0 +1,6 @@
+//! Every test that needs a Vulkan device, in one binary to keep linking short.
+//!
+//! With `XENOS_VALIDATE=1`, each runs under the validation layer, which must stay silent.
+
+mod common;
+mod pictures;

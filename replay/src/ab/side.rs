@@ -1,0 +1,73 @@
+//! One side of a comparison. Each run is a process of its own, so that what a process keeps for
+//! life, such as its memory layout, is noise between runs and not a difference between sides.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use super::Args;
+use crate::failure::{Failure, Result};
+use crate::frames::Frames;
+use crate::image::Image;
+use crate::output;
+use crate::session::Setting;
+
+pub struct Side {
+    /// What the side is, in words.
+    pub name: String,
+    program: PathBuf,
+    arguments: Vec<OsString>,
+    scratch: TempDir,
+}
+
+impl Side {
+    pub fn new(args: &Args, settings: &[Setting], build: &Option<PathBuf>) -> Result<Self> {
+        let own =
+            || env::current_exe().map_err(|error| Failure::file("xenos-replay".as_ref(), error));
+        let mut arguments = args.render.device_arguments();
+        arguments.push(format!("--repeat={}", args.repeat).into());
+        let mut words: Vec<String> = build.iter().map(|path| path.display().to_string()).collect();
+        for setting in args.render.set.iter().chain(settings) {
+            arguments.push(format!("--set={setting}").into());
+            words.push(setting.to_string());
+        }
+        arguments.extend(["--".into(), args.input.clone().into()]);
+        Ok(Self {
+            name: if words.is_empty() { "the defaults".into() } else { words.join(" ") },
+            program: build.clone().map_or_else(own, Ok)?,
+            arguments,
+            scratch: TempDir::new().map_err(|error| Failure::file(&env::temp_dir(), error))?,
+        })
+    }
+
+    /// A run that is not timed, which fills the caches and gives the picture and the warnings.
+    pub fn warm_up(&self) -> Result<Image> {
+        let (path, warnings) = self.bench("--output", "picture.png")?;
+        warnings.lines().for_each(output::note);
+        Image::load(&path)
+    }
+
+    pub fn time(&self) -> Result<Frames> {
+        Frames::load(&self.bench("--csv", "frames.csv")?.0)
+    }
+
+    /// Returns the file that `flag` asked for, and what the run said on standard error.
+    fn bench(&self, flag: &str, file: &str) -> Result<(PathBuf, String)> {
+        let path = self.scratch.path().join(file);
+        let mut command = Command::new(&self.program);
+        command.args(["bench", flag]).arg(&path).args(&self.arguments);
+        let run = command.output().map_err(|error| Failure::file(&self.program, error))?;
+        let said = String::from_utf8_lossy(&run.stderr).into_owned();
+        let error = said.lines().find_map(|line| line.strip_prefix("error: "));
+        let cause = error.map_or_else(|| format!("{}: {}", self.name, run.status), String::from);
+        match run.status.code() {
+            Some(0) => Ok((path, said)),
+            Some(2) => Err(Failure::Input(cause)),
+            Some(3) => Err(Failure::Vulkan(cause)),
+            _ => Err(Failure::Check(cause)),
+        }
+    }
+}

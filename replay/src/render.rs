@@ -1,0 +1,43 @@
+//! `render`: a trace's picture.
+
+use std::path::{Path, PathBuf};
+
+use xenos_recorder::Trace;
+
+use crate::failure::{Failure, Result};
+use crate::session::{RenderArgs, Session, Setup};
+
+#[derive(clap::Args)]
+pub struct Args {
+    trace: PathBuf,
+    /// Where to save the picture
+    #[arg(short, long, value_name = "FILE.png")]
+    output: PathBuf,
+    /// The frame to save, counted from 0 [default: the last]
+    #[arg(long, value_name = "N")]
+    frame: Option<usize>,
+    #[command(flatten)]
+    render: RenderArgs,
+}
+
+pub fn run(args: Args) -> Result {
+    let (setup, trace) = (args.render.setup()?, Trace::open(&args.trace)?);
+    let last = trace.frame_count() - 1;
+    let frame = args.frame.unwrap_or(last);
+    if frame > last {
+        let cause =
+            format!("there is no frame {frame}: frames count from 0, and the last is {last}");
+        return Err(Failure::file(&args.trace, cause));
+    }
+    save(&setup, &trace, frame, &args.output)
+}
+
+/// Plays a trace up to and including `frame`, and saves that frame's picture.
+pub fn save(setup: &Setup, trace: &Trace, frame: usize, path: &Path) -> Result {
+    let session = Session::new(setup, trace)?;
+    session.show_progress(frame + 1);
+    session.play(trace, 0..frame + 1)?;
+    let image = session.screenshot()?;
+    session.close()?;
+    image.save(path)
+}

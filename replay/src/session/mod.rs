@@ -1,0 +1,159 @@
+//! One backend, from its creation to the verdict of validation.
+
+mod args;
+mod csv_file;
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+use std::{mem, thread};
+
+pub use args::{RenderArgs, Setting, Setup};
+use csv_file::CsvFile;
+use indicatif::ProgressBar;
+use xenos_recorder::{Backend, FrameStats, Host, LogLevel, Trace};
+
+use crate::failure::{Failure, Result};
+use crate::image::Image;
+use crate::output;
+
+pub struct Session {
+    pub backend: Backend,
+    observer: Arc<Observer>,
+    setup: Setup,
+}
+
+/// Takes each warning and validation message, as a line of text.
+pub type Notes = Box<dyn Fn(String) + Send + Sync>;
+
+/// The backend's host.
+struct Observer {
+    notes: Notes,
+    seen: Mutex<Seen>,
+}
+
+#[derive(Default)]
+struct Seen {
+    frames: Vec<FrameStats>,
+    validation_messages: usize,
+    /// Where completed frames are written and counted, if anywhere.
+    csv: Option<Arc<CsvFile>>,
+    bar: Option<ProgressBar>,
+}
+
+impl Observer {
+    fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Host for Observer {
+    fn log(&self, level: LogLevel, message: &str) {
+        match level {
+            LogLevel::Validation => {
+                self.seen().validation_messages += 1;
+                (self.notes)(format!("validation: {message}"));
+            }
+            _ => (self.notes)(format!("warning: {message}")),
+        }
+    }
+
+    fn frame_completed(&self, stats: &FrameStats) {
+        let mut seen = self.seen();
+        seen.frames.push(stats.clone());
+        seen.csv.iter().for_each(|csv| csv.append(stats));
+        seen.bar.iter().for_each(|bar| bar.inc(1));
+    }
+}
+
+impl Session {
+    /// A session for the title of `trace`, whose warnings go to standard error.
+    pub fn new(setup: &Setup, trace: &Trace) -> Result<Self> {
+        Self::with_notes(setup, trace, Box::new(output::note))
+    }
+
+    pub fn with_notes(setup: &Setup, trace: &Trace, notes: Notes) -> Result<Self> {
+        let seen = Mutex::new(Seen { csv: setup.csv.clone(), ..Seen::default() });
+        let observer = Arc::new(Observer { notes, seen });
+        let backend = Backend::headless(&setup.settings, &setup.options, observer.clone())?;
+        let session = Self { backend, observer, setup: setup.clone() };
+        if setup.options.cache_dir.is_some() {
+            session.open_cache(trace)?;
+        }
+        session.start_flipping()?;
+        Ok(session)
+    }
+
+    /// Builds every stored pipeline of the title before anything is drawn.
+    fn open_cache(&self, trace: &Trace) -> Result {
+        let cache = self.backend.open_cache(trace.title_id())?;
+        let bar = output::progress("pipelines", cache.total() as usize);
+        while cache.done() < cache.total() {
+            bar.set_position(cache.done());
+            thread::sleep(Duration::from_millis(10));
+        }
+        Ok(())
+    }
+
+    fn start_flipping(&self) -> Result {
+        if let Some((side_b, frames)) = &self.setup.flip {
+            self.backend.alternate_settings(&self.setup.settings, side_b, *frames)?;
+        }
+        Ok(())
+    }
+
+    /// Shows a bar that fills as the next `frames` frames complete.
+    pub fn show_progress(&self, frames: usize) {
+        self.observer.seen().bar = Some(output::progress("frames", frames));
+    }
+
+    /// Plays some frames to completion, and returns what each cost.
+    pub fn play(&self, trace: &Trace, frames: Range<usize>) -> Result<Vec<FrameStats>> {
+        self.backend.play(trace, frames)?;
+        self.finish()
+    }
+
+    /// Plays a trace once to warm up and then `repeats` times, and returns what the frames of
+    /// each replay cost. The warm-up comes first, and is left out of the CSV.
+    pub fn time(&self, trace: &Trace, repeats: u32) -> Result<Vec<Vec<FrameStats>>> {
+        self.show_progress(trace.frame_count() * (1 + repeats as usize));
+        // Left to the first repeat, this would count as part of a frame.
+        trace.parsed().prepare_repeats().map_err(|error| Failure::Input(error.to_string()))?;
+        self.observer.seen().csv = None;
+        let mut replays = vec![self.play(trace, 0..trace.frame_count())?];
+        self.observer.seen().csv = self.setup.csv.clone();
+        self.start_flipping()?;
+        for _ in 0..repeats {
+            self.backend.repeat(trace)?;
+            replays.push(self.finish()?);
+        }
+        Ok(replays)
+    }
+
+    /// Waits for everything that has been played, and returns the frames since the last call.
+    pub fn finish(&self) -> Result<Vec<FrameStats>> {
+        self.backend.finish()?;
+        let mut seen = self.observer.seen();
+        seen.csv.as_deref().map_or(Ok(()), CsvFile::check)?;
+        Ok(mem::take(&mut seen.frames))
+    }
+
+    /// The picture of the last swap.
+    pub fn screenshot(&self) -> Result<Image> {
+        let picture = self.backend.screenshot()?;
+        Ok(Image::from_rgba(picture.width, picture.height, &picture.rgba))
+    }
+
+    /// Shuts the backend down, sums its warnings up, and fails if validation said anything.
+    pub fn close(self) -> Result {
+        let Self { backend, observer, .. } = self;
+        for (what, count) in backend.warning_totals().into_iter().filter(|total| total.1 > 1) {
+            (observer.notes)(format!("warning: {count} in all: {what}"));
+        }
+        drop(backend);
+        match mem::take(&mut *observer.seen()).validation_messages {
+            0 => Ok(()),
+            count => Err(Failure::Check(format!("validation gave {count} errors or warnings"))),
+        }
+    }
+}

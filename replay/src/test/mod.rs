@@ -1,0 +1,124 @@
+//! `test`: every trace of a folder against its picture.
+
+mod cases;
+mod compare;
+mod judge;
+mod rules;
+mod summary;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::{env, thread};
+
+use cases::{Case, Shard};
+use judge::{Judge, Outcome};
+use rules::Rules;
+
+use crate::failure::{Failure, Result};
+use crate::output;
+use crate::session::{RenderArgs, Setting};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A folder of traces, each beside its picture; those below it count too
+    dir: PathBuf,
+    /// Run only the cases whose names hold this text (repeatable)
+    #[arg(long, value_name = "TEXT")]
+    filter: Vec<String>,
+    /// Run only the Kth of every N cases
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Render each case again with this setting, and require the same bits (repeatable)
+    #[arg(long, value_name = "KEY=VALUE")]
+    same_with: Vec<Setting>,
+    /// How many cases to run at a time
+    #[arg(short, long, value_name = "N", default_value = "1", conflicts_with = "csv")]
+    jobs: NonZeroUsize,
+    /// Where to save the pictures of failures [default: a new temporary folder]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// A file of known differences, in place of the built-in one
+    #[arg(long, value_name = "FILE.toml")]
+    known: Option<PathBuf>,
+    /// Write the results as JUnit XML
+    #[arg(long, value_name = "FILE.xml")]
+    junit: Option<PathBuf>,
+    /// Write a page of each reference, result and difference
+    #[arg(long, value_name = "FILE.html")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    render: RenderArgs,
+}
+
+pub fn run(args: Args) -> Result {
+    let folder = args.dir.canonicalize().map_err(|error| Failure::file(&args.dir, error))?;
+    let rules = Rules::load(&folder, args.known.as_deref())?;
+    let cases = chosen(&args, &folder, &rules)?;
+    let setup = args.render.setup()?;
+    let variant = |setting: &Setting| Ok((setting.to_string(), setup.with(&[setting.clone()])?));
+    let variants = args.same_with.iter().map(variant).collect::<Result<_>>()?;
+    let out = args
+        .out
+        .clone()
+        .unwrap_or_else(|| env::temp_dir().join(format!("xenos-replay-{:08x}", fastrand::u32(..))));
+    let judge = Judge { rules, setup, variants, out, makes_figures: args.html.is_some() };
+
+    let outcomes = judge_all(&judge, &cases, args.jobs.get())?;
+    if let Some(path) = &args.junit {
+        output::write_file(path, summary::junit(&outcomes))?;
+    }
+    if let Some(path) = &args.html {
+        output::write_file(path, summary::html(&outcomes))?;
+    }
+    let failed = outcomes.iter().filter(|outcome| !outcome.passed).count();
+    output::say(format!("{} passed, {failed} failed", outcomes.len() - failed))?;
+    if failed == 0 {
+        Ok(())
+    } else {
+        Err(Failure::Check(format!("{failed} of {} failed", cases.len())))
+    }
+}
+
+fn chosen(args: &Args, folder: &Path, rules: &Rules) -> Result<Vec<Case>> {
+    let mut cases = cases::find(folder, &rules.root)?;
+    if cases.is_empty() {
+        return Err(Failure::file(&args.dir, "there is no .xtr or .xtr.zst file here"));
+    }
+    let wanted = |name: &str| args.filter.iter().any(|text| name.contains(text));
+    cases.retain(|case| args.filter.is_empty() || wanted(&case.name));
+    if cases.is_empty() {
+        return Err(Failure::file(&args.dir, "no case matches the filter"));
+    }
+    Ok(if let Some(shard) = args.shard { shard.take(cases) } else { cases })
+}
+
+/// Prints each outcome as it comes, and returns them all in the order of their names.
+fn judge_all(judge: &Judge, cases: &[Case], jobs: usize) -> Result<Vec<Outcome>> {
+    let (bar, next) = (output::progress("cases", cases.len()), &AtomicUsize::new(0));
+    let width = cases.iter().map(|case| case.name.len()).max().unwrap_or(0);
+    let mut outcomes = Vec::new();
+    thread::scope(|scope| -> Result {
+        let (sender, receiver) = mpsc::sync_channel(0);
+        for sender in vec![sender; jobs.min(cases.len())] {
+            scope.spawn(move || {
+                while let Some(case) = cases.get(next.fetch_add(1, Ordering::Relaxed))
+                    && sender.send(judge.judge(case)).is_ok()
+                {}
+            });
+        }
+        for outcome in receiver {
+            let outcome = outcome?;
+            let word = if outcome.passed { "ok" } else { "FAIL" };
+            output::say(format!("{word:<5}{:<width$}  {}", outcome.name, outcome.verdict))?;
+            outcome.notes.iter().try_for_each(|note| output::say(format!("       {note}")))?;
+            outcome.warnings.iter().for_each(|text| output::note(format!("       {text}")));
+            outcomes.push(outcome);
+            bar.inc(1);
+        }
+        Ok(())
+    })?;
+    outcomes.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(outcomes)
+}

@@ -1,0 +1,7 @@
+//! Each command, through the binary. All are modules of one test binary, to keep linking short.
+
+mod common;
+mod corpus;
+mod measuring;
+mod rendering;
+mod testing;

@@ -1,0 +1,81 @@
+//! `test`.
+
+use std::fs;
+
+use crate::common::*;
+
+/// A corpus in which `shapes/wrong` draws a green square where its picture has a red one.
+fn corpus() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("corpus/tolerances.toml", "[default]\nlevel = 4\nshare = 0.001\n");
+    sandbox.write("corpus/refused/text.xtr", "not a trace");
+    sandbox.write("corpus/shapes/right.xtr", squares(&[RED]));
+    sandbox.write("corpus/shapes/wrong.xtr", squares(&[GREEN]));
+    sandbox.run("render corpus/shapes/right.xtr -o corpus/shapes/right.png", 0);
+    let picture = fs::read(sandbox.path("corpus/shapes/right.png")).unwrap();
+    sandbox.write("corpus/shapes/wrong.png", picture);
+    sandbox
+}
+
+#[test]
+fn a_failure_is_printed_saved_and_reported() {
+    let sandbox = corpus();
+    let printed = sandbox.run("test corpus --out out --junit r.xml --html r.html --jobs 2", 1);
+    assert_holds(&printed.out, &["ok   refused/text", "ok   shapes/right", "2 passed, 1 failed"]);
+    assert_holds(&printed.out, &["FAIL shapes/wrong  12.500% off by more than 4"]);
+
+    let difference = sandbox.picture("out/shapes/wrong.difference.png");
+    assert_eq!((difference.at(0, 0), difference.at(40, 0)), ([255, 255, 0], [0; 3]));
+    assert_eq!(sandbox.picture("out/shapes/wrong.result.png").at(0, 0), GREEN);
+    assert_eq!(fs::read_dir(sandbox.path("out/shapes")).unwrap().count(), 2);
+    assert_holds(
+        &sandbox.read("r.xml"),
+        &[r#"tests="3" failures="1""#, r#"<failure message="12.5"#],
+    );
+    assert_eq!(sandbox.read("r.html").matches("<img").count(), 6);
+}
+
+#[test]
+fn tolerances_come_from_above_and_known_differences_are_masked() {
+    let sandbox = corpus();
+    let known = |size| {
+        let entry = format!("case = 'shapes/wrong', rectangles = [[0, 0, {size}, 16]]");
+        format!("version = 1\ndifference = [{{ {entry}, evidence = 'It is green.' }}]")
+    };
+    sandbox.write("half.toml", known(8));
+    sandbox.write("whole.toml", known(16));
+    sandbox.run("test corpus/shapes --out out --known half.toml", 1);
+    assert_holds(&sandbox.run("test corpus/shapes --known whole.toml", 0).out, &["It is green."]);
+
+    sandbox.write("corpus/tolerances.toml", "['shapes/wrong']\nlevel = 0\nshare = 0.125\n");
+    sandbox.run("test corpus/shapes", 0);
+    sandbox.write("corpus/tolerances.toml", "[default]\nlevel = 300\n");
+    assert_holds(&sandbox.run("test corpus/shapes", 2).err, &["tolerances.toml: line 2"]);
+}
+
+#[test]
+fn filters_and_shards_choose_cases() {
+    let sandbox = corpus();
+    assert_holds(&sandbox.run("test corpus --filter right --set scale=2", 0).out, &["1 passed"]);
+    assert_holds(&sandbox.run("test corpus --shard 2/2", 0).out, &["shapes/right", "1 passed"]);
+    assert_holds(&sandbox.run("test corpus --filter nothing", 2).err, &["no case matches"]);
+    assert_holds(&sandbox.run("test corpus --shard 0/2", 2).err, &["K from 1 to N"]);
+}
+
+#[test]
+fn other_settings_must_give_the_same_bits() {
+    let sandbox = corpus();
+    sandbox.run("test corpus --filter right --same-with memo=off", 0);
+    let printed = sandbox.run("test corpus --filter right --out out --same-with skip=draws:1", 1);
+    assert_holds(&printed.out, &["with skip=draws:1, the picture is not the same"]);
+}
+
+#[test]
+fn nothing_passes_for_want_of_a_picture() {
+    let sandbox = Sandbox::new();
+    sandbox.write("corpus/refused/fine.xtr", squares(&[RED]));
+    sandbox.write("corpus/alone.xtr", squares(&[RED]));
+    let printed = sandbox.run("test corpus --out out", 1);
+    assert_holds(&printed.out, &["must be refused", "alone.png", "0 passed, 2 failed"]);
+    assert_holds(&sandbox.run("test out", 2).err, &["no .xtr"]);
+}
