@@ -234,11 +234,15 @@ impl Recorder {
         Ok(())
     }
 
+    /// Under `readback=on`, brings what the GPU has written to RAM, as a fence needs.
+    pub fn read_back(&mut self) -> Result<()> {
+        self.resources.mirror.read_back(&mut self.resources.gpu)
+    }
+
     /// Waits until everything recorded is complete, and all that it writes is in RAM.
     pub fn finish(&mut self) -> Result<()> {
-        let Resources { gpu, mirror, .. } = &mut self.resources;
-        mirror.read_back(gpu)?;
-        gpu.encoder.finish()?;
+        self.read_back()?;
+        self.gpu().encoder.finish()?;
         self.check()
     }
 

@@ -64,8 +64,14 @@ impl Mmio {
 
 /// The reported registers that a batch changed. A guest may use one as a fence, so the changes
 /// travel with the batch and are published after it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Report([Option<u32>; REPORTED.len()]);
+
+impl Report {
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(Option::is_none)
+    }
+}
 
 /// The values that the reported registers will have once every report has been published.
 #[derive(Debug, Default)]

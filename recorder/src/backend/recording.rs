@@ -53,7 +53,10 @@ impl Stage {
         match work {
             Work::Batch { batch, report, decoded_frame } => {
                 self.recorder.record(&batch)?;
-                self.mmio.publish(&report);
+                if !report.is_empty() {
+                    self.recorder.read_back()?;
+                    self.mmio.publish(&report);
+                }
                 let _ = self.recycle.try_send(batch);
                 decoded_frame.map_or(Ok(()), |decoder| self.end_frame(decoder))
             }
@@ -168,7 +171,7 @@ impl Consumer for Recording {
 
     fn take(&mut self, decoder: &mut Decoder) -> Result<()> {
         let report = self.reporter.report(decoder.registers());
-        if !decoder.has_records() && report == Report::default() {
+        if !decoder.has_records() && report.is_empty() {
             return Ok(());
         }
         let mut batch = self.recycled.try_recv().unwrap_or_default();

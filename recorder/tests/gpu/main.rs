@@ -3,4 +3,5 @@
 //! With `XENOS_VALIDATE=1`, each runs under the validation layer, which must stay silent.
 
 mod common;
+mod live;
 mod pictures;
