@@ -153,8 +153,9 @@ impl Demo {
         self.programs.sky.cover(guest);
         guest.set(depth_test(CompareFunction::Less));
 
-        // A user clip plane cuts off what lies under the water, which a mirror would show.
-        let surface = projection.inverse().transpose() * Vec4::Y;
+        // A user clip plane cuts off what lies under the water, which a mirror would show. It
+        // leaves a margin, for ripples to reach into.
+        let surface = projection.inverse().transpose() * vec4(0.0, 1.0, 0.0, 1.0);
         guest.set_floats(index::PA_CL_UCP_0_X, &surface.to_array());
         let clipping = guest.registers().get::<PaClClipCntl>().with_ucp_ena(1);
         let culling = guest.registers().get::<PaSuScModeCntl>().with_cull_back(true);

@@ -37,6 +37,7 @@ pub struct Model(Mesh, Material);
 
 pub struct Scene {
     steps: Model,
+    floor: Model,
     column: Model,
     roof: Model,
     knot: Model,
@@ -52,17 +53,18 @@ impl Scene {
             tint: Vec3::ONE,
             metal: 0.0,
             gloss: 24.0,
-            varnish: 0.5,
+            varnish: 0.3,
             glow: Vec3::ZERO,
         };
         let paving = textures::paving(guest, noise);
-        let paving = Material { texture: paving, gloss: 60.0, varnish: 1.0, ..marble };
+        let paving = Material { texture: paving, gloss: 60.0, varnish: 0.45, ..marble };
         let gold = Material { tint: vec3(1.35, 0.85, 0.28), metal: 0.85, gloss: 50.0, ..marble };
         let flame = Material { tint: Vec3::ZERO, glow: vec3(7.5, 3.0, 0.7), ..marble };
         let rock = Material { tint: vec3(0.1, 0.11, 0.13), varnish: 0.0, ..marble };
         let mut model = |shape: Shape, material| Model(shape.upload(guest), material);
         Self {
-            steps: model(steps(), paving),
+            steps: model(steps(), marble),
+            floor: model(Shape::default().lathe(96, &[[5.3, FLOOR], [1.1, FLOOR]]), paving),
             column: model(column(), marble),
             roof: model(roof(), marble),
             knot: model(knot(), gold),
@@ -75,7 +77,7 @@ impl Scene {
     /// Draws what casts shadows.
     pub fn draw_temple(&self, guest: &mut Guest, seconds: f32) {
         for n in 0..COLUMNS {
-            let turns = (f32::from(n) + 0.5) / f32::from(COLUMNS);
+            let turns = (f32::from(n) + 0.245) / f32::from(COLUMNS);
             let foot = around(turns, vec2(COLONNADE_RADIUS, FLOOR));
             self.column.draw(guest, Mat4::from_translation(foot));
         }
@@ -84,6 +86,7 @@ impl Scene {
         self.knot.draw(guest, Mat4::from_rotation_translation(spin, LAMP));
         self.roof.draw(guest, Mat4::from_translation(Vec3::Y * (FLOOR + COLUMN_HEIGHT)));
         self.steps.draw(guest, Mat4::IDENTITY);
+        self.floor.draw(guest, Mat4::IDENTITY);
     }
 
     /// Draws the lamp, and the lanterns that drift around the temple.
@@ -114,7 +117,8 @@ impl Model {
 #[rustfmt::skip]
 fn steps() -> Shape {
     Shape::default().lathe(96, &[
-        [7.4, 0.0], [7.4, 0.22], [6.7, 0.22], [6.7, 0.44], [6.0, 0.44], [6.0, FLOOR],
+        [7.4, 0.0], [7.4, 0.22], [6.7, 0.22], [6.7, 0.44], [6.0, 0.44], [6.0, FLOOR], [5.3, FLOOR],
+    ]).lathe(32, &[
         [1.1, FLOOR], [1.1, 0.85], [0.9, 0.85], [0.62, 1.3], [0.85, 1.42], [0.85, 1.52], [0.0, 1.52],
     ])
 }
@@ -166,8 +170,10 @@ fn sphere() -> Shape {
 fn hills(noise: &Noise) -> Shape {
     let ground = |u: f32, v: f32| {
         let at = around(u, vec2(420.0 - 290.0 * v, 0.0));
-        let relief = noise.fractal(vec2(at.x, at.z) / 1000.0, 8, 5);
+        let place = vec2(at.x, at.z) / 1000.0;
+        let crags = 1.0 - (2.0 * noise.fractal(place, 32, 4) - 1.0).abs();
+        let relief = noise.fractal(place, 8, 4) * (0.84 + 0.2 * crags);
         at.with_y((v * PI).sin() * (1.0 - 0.6 * v) * 95.0 * relief.powi(3) - 1.5)
     };
-    Shape::default().patch([400, 20], ground, |_, at| vec2(at.x, at.z) / 40.0)
+    Shape::default().patch([720, 14], ground, |_, at| vec2(at.x, at.z) / 40.0)
 }
