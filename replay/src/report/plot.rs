@@ -43,7 +43,8 @@ fn draw(svg: &mut String, across: &str, series: &[Series]) -> Result<(), Box<dyn
         .build_cartesian_2d(0..length - 1, 0.0..highest * 1.35)?;
     chart
         .configure_mesh()
-        .max_light_lines(0)
+        .max_light_lines(1)
+        .light_line_style(TRANSPARENT)
         .bold_line_style(BLACK.mix(0.08))
         .label_style(FONT)
         .y_labels(6)

@@ -57,7 +57,7 @@ fn the_demo_draws_a_sunset_that_moves() {
     sandbox.run("render demo.xtr --frame 0 -o first.png", 0);
     let (first, second) = (sandbox.picture("first.png"), sandbox.picture("second.png"));
     let ([sun_red, _, sun_blue], [lake_red, _, lake_blue]) =
-        (first.at(1150, 280), first.at(60, 700));
+        (first.at(1030, 240), first.at(60, 700));
     assert_eq!((first.width, first.height), (1280, 720));
     assert!(sun_red > 220 && sun_red > sun_blue, "the sky is warm around the sun");
     assert!(lake_red < 100 && lake_blue > lake_red, "the lake is dark and blue away from it");
