@@ -21,10 +21,11 @@ mod store;
 mod swap;
 mod textures;
 
-pub use backend::{Backend, Host, LogLevel, Options, Trace};
+pub use backend::{Backend, Host, LogLevel, Options, Overlay, OverlayFrame, Trace, VulkanHandles};
 pub use builds::CacheProgress;
 pub use csv::CsvWriter;
 pub use error::{Error, ErrorKind, Result};
+pub use raw_window_handle;
 pub use settings::{SettingInfo, Settings};
 pub use stats::{Column, FrameStats};
 pub use swap::Picture;

@@ -205,7 +205,7 @@ impl Recorder {
                 (stats.pipelines_built, stats.pipelines_built_on_command_threads) = take_built();
             });
         });
-        gpu.encoder.submit()?;
+        self.display.present(gpu)?;
         self.owes_query = false;
         report.add(|stats| {
             add_times(stats);

@@ -33,6 +33,14 @@ pub trait Host: Send + Sync {
     /// The GPU has finished a frame. Frames are reported in order.
     fn frame_completed(&self, stats: &FrameStats) {}
 
+    /// A frame has gone to the window, or has not been `shown`: there is no window, or it is
+    /// minimized, or newer frames came before the display had room. The display never holds the
+    /// guest back; the setting `frame_limit` does.
+    fn presented(&self, shown: bool) {}
+
+    /// The window has stopped working, and has been detached. Rendering goes on.
+    fn window_lost(&self, error: &Error) {}
+
     /// The backend has stopped, as when the device is lost. This is called once, and every later
     /// call that can fail returns the same error.
     fn failed(&self, error: &Error) {}
@@ -63,6 +71,9 @@ pub struct Options {
     pub device: Option<String>,
     /// Whether to run under the Vulkan validation layer.
     pub validate: bool,
+    /// Whether a window can be [attached](crate::Backend::attach_window). The driver may then
+    /// connect to the window system.
+    pub window: bool,
     /// The folder that keeps each title's shaders and pipelines between runs.
     pub cache_dir: Option<PathBuf>,
     #[doc(hidden)]

@@ -17,6 +17,7 @@ mod recording;
 mod replay;
 mod start;
 mod supervisor;
+mod window;
 
 use std::num::NonZeroU32;
 use std::ptr::NonNull;
@@ -31,6 +32,7 @@ use xenos_emu_gpu::warnings::Warnings;
 
 pub use host::{Host, LogLevel, Options};
 pub use replay::Trace;
+pub use window::{Overlay, OverlayFrame, VulkanHandles};
 
 use crate::alternation::Alternation;
 use crate::memory::Invalidations;
@@ -58,6 +60,7 @@ pub struct Backend {
     vblanks: Arc<AtomicU32>,
     frame_timer: Arc<FrameTimer>,
     warnings: Warnings,
+    display: xenos_submitter::Display,
     /// As they were at the start.
     settings: Settings,
     options: Options,

@@ -25,6 +25,23 @@ fn log_to(host: &Arc<dyn Host>, level: LogLevel) -> impl Fn(&str) + Send + Sync 
     move |message| host.log(level, message)
 }
 
+fn encoder(
+    supervisor: &Arc<Supervisor>,
+    settings: &Settings,
+    pipeline_wait: Option<Duration>,
+) -> Result<Encoder> {
+    let (host, failing) = (supervisor.host.clone(), supervisor.clone());
+    let options = EncoderOptions {
+        inline: !settings.threads,
+        pipeline_wait,
+        pipeline_statistics: settings.pipeline_statistics,
+        on_thread_start: Some(Arc::new(move |name| host.thread_started(name))),
+        on_failure: Some(Arc::new(move |error| failing.fail(error.clone().into()))),
+        on_present: Some(super::window::report_to(supervisor.host.clone())),
+    };
+    Ok(Encoder::new(&supervisor.device, &options)?)
+}
+
 impl Backend {
     pub(super) fn start(
         memory: GuestMemory,
@@ -39,8 +56,10 @@ impl Backend {
             messages: Some(Arc::new(log_to(&host, LogLevel::Validation))),
             fallbacks: settings.without.clone(),
             probe: options.probe.clone(),
-            ..DeviceOptions::default()
+            windows: options.window,
         })?;
+        let supervisor = Supervisor::new(host.clone(), device);
+        let encoder = encoder(&supervisor, settings, pipeline_wait)?;
         let (requests, queue) = crossbeam_channel::unbounded();
         // From here on, dropping the backend stops whatever has been started.
         let mut backend = Self {
@@ -54,11 +73,11 @@ impl Backend {
             warnings: Warnings::new(log_to(&host, LogLevel::Warning)),
             settings: settings.clone(),
             options: options.clone(),
-            supervisor: Supervisor::new(host, device),
+            display: encoder.display().clone(),
+            supervisor,
         };
 
         let (port, warnings) = (StorePort::new(memory.clone()), &backend.warnings);
-        let encoder = backend.encoder(pipeline_wait)?;
         let recorder =
             Recorder::new(encoder, settings, port.clone(), warnings.clone(), backend.hooks())?;
         let (recording, thread) = Recording::start(
@@ -81,19 +100,6 @@ impl Backend {
         };
         backend.threads.push(backend.supervisor.spawn("decoder", move || decoding.run(&queue))?);
         Ok(backend)
-    }
-
-    fn encoder(&self, pipeline_wait: Option<Duration>) -> Result<Encoder> {
-        let (host, supervisor) = (self.supervisor.host.clone(), self.supervisor.clone());
-        let options = EncoderOptions {
-            inline: !self.settings.threads,
-            pipeline_wait,
-            pipeline_statistics: self.settings.pipeline_statistics,
-            on_thread_start: Some(Arc::new(move |name| host.thread_started(name))),
-            on_failure: Some(Arc::new(move |error| supervisor.fail(error.clone().into()))),
-            ..EncoderOptions::default()
-        };
-        Ok(Encoder::new(&self.supervisor.device, &options)?)
     }
 
     fn hooks(&self) -> Hooks {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 pub(crate) use values::*;
 
 use xenos_emu_gpu::edram::Scale;
-use xenos_submitter::Fallback;
+use xenos_submitter::{Fallback, PresentMode};
 
 use crate::{Error, Result};
 
@@ -127,6 +127,13 @@ settings! {
     fixed structured_flow: bool = true,
     /// Counts primitives and shader invocations, where the device can.
     fixed pipeline_statistics: bool = false,
+    /// When a frame replaces the one before in the window: at the display's refresh in order, at
+    /// its refresh the newest only, or at once.
+    live present_mode: PresentMode = PresentMode::Fifo,
+    /// How a frame is scaled to the window.
+    live present_filter: PresentFilter = PresentFilter::Bilinear,
+    /// The most frames a second, or 0 for no limit. A late frame flips as soon as it is ready.
+    live frame_limit: Number<0, 1000> = Number(0),
     /// Leaves out one phase and accepts a wrong picture, to show what the phase costs.
     live skip: Skip = Skip::Nothing,
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use xenos_submitter::Fallback;
+use xenos_submitter::{Fallback, PresentMode};
 
 pub(crate) trait Value: Sized {
     /// What it accepts, with alternatives between bars.
@@ -42,12 +42,18 @@ macro_rules! choices {
 }
 
 words!(bool { true => "on", false => "off" });
+words!(PresentMode {
+    PresentMode::Fifo => "fifo",
+    PresentMode::Mailbox => "mailbox",
+    PresentMode::Immediate => "immediate"
+});
 
 choices! {
     Msaa { Guest = "guest", Two = "2", Off = "off" }
     TargetFormats { Exact = "exact", Fallback = "fallback" }
     MemoMode { On = "on", Off = "off", Verify = "verify" }
     TextureGamma { Exact = "exact", Fast = "fast" }
+    PresentFilter { Nearest = "nearest", Bilinear = "bilinear" }
     ShadingRate { Full = "1x1", Coarse = "2x2" }
 }
 

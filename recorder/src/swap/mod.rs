@@ -1,5 +1,7 @@
 //! The end of a frame: the front buffer goes through the gamma ramp into the output image.
 
+use std::time::Duration;
+
 use xenos_emu_gpu::gamma::GammaRamp;
 use xenos_emu_gpu::registers::RegisterFile;
 use xenos_emu_gpu::texture::{TextureFetch, TextureFormat};
@@ -8,13 +10,14 @@ use xenos_shader_xlate::abi::TextureBinding;
 use xenos_shader_xlate::microcode::Dimension;
 use xenos_submitter::{
     BarrierReason, Binding, BindingKind, Buffer, Dispatch, Image, ImageDesc, ImageRegion,
-    ImageView, Memory, RenderingEnd, vk,
+    ImageView, Memory, PresentOptions, RenderingEnd, vk,
 };
 
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::helpers::{HelperKey, HelperKind, Recipe, Stage};
 use crate::recorder::Resources;
+use crate::settings::PresentFilter;
 
 const GROUP_SIDE: u32 = 16;
 /// The console's scaler reads at most 1920x1080; this leaves room for homebrew and hacks.
@@ -98,6 +101,26 @@ impl Display {
             groups: [width.div_ceil(GROUP_SIDE), height.div_ceil(GROUP_SIDE), 1],
             reason: BarrierReason::Swap,
         });
+        Ok(())
+    }
+
+    /// Submits the frame, and sends its picture to the window.
+    pub fn present(&self, gpu: &mut Gpu) -> Result<()> {
+        let settings = &gpu.settings;
+        let options = PresentOptions {
+            mode: settings.present_mode,
+            filter: match settings.present_filter {
+                PresentFilter::Nearest => vk::Filter::NEAREST,
+                PresentFilter::Bilinear => vk::Filter::LINEAR,
+            },
+            interval: Duration::from_secs(1)
+                .checked_div(settings.frame_limit.0)
+                .unwrap_or_default(),
+        };
+        match &self.output {
+            Some(output) => gpu.encoder.present(output.image(), &options)?,
+            None => gpu.encoder.submit()?,
+        };
         Ok(())
     }
 
