@@ -7,7 +7,7 @@ use ash::vk;
 pub struct Raster {
     /// It must be of the class (points, lines, triangles) that the pipeline was built for.
     pub topology: vk::PrimitiveTopology,
-    /// Whether an index of all ones starts a new primitive. Lists need `Capabilities::list_restart`.
+    /// Whether an index of all ones starts a new primitive. Only strips and fans allow it.
     pub primitive_restart: bool,
     /// The faces that are not drawn.
     pub cull_mode: vk::CullModeFlags,

@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 macro_rules! capabilities {
     ($($(#[$doc:meta])* $field:ident, $fallback:ident;)*) => {
-        /// What is enabled on a device. Each flag has a [`Fallback`] of its name that clears it.
+        /// What is enabled on a device, besides independent blending, clip distances and demotion
+        /// to helpers, which all have. Each flag has a [`Fallback`] of its name that clears it.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
         pub struct Capabilities {
             $($(#[$doc])* pub $field: bool,)*
@@ -48,8 +49,6 @@ macro_rules! capabilities {
 }
 
 capabilities! {
-    /// Each colour target blends in its own way. Otherwise all take the first one's state.
-    independent_blend, IndependentBlend;
     /// Depth can be clamped instead of clipped.
     depth_clamp, DepthClamp;
     /// A polygon offset can have a limit.
@@ -58,8 +57,6 @@ capabilities! {
     fill_mode, FillMode;
     /// Polygons can be drawn as points.
     point_polygons, PointPolygons;
-    /// Shaders can write clip distances.
-    clip_distance, ClipDistance;
     /// Shaders can write cull distances.
     cull_distance, CullDistance;
     /// Vertex shaders can write buffers.
@@ -82,12 +79,8 @@ capabilities! {
     precise_occlusion, PreciseOcclusion;
     /// Indices use all 32 bits. Otherwise the limit `max_draw_indexed_index_value` holds.
     full_index_range, FullIndexRange;
-    /// Primitive restart works in lists too.
-    list_restart, ListRestart;
     /// Triangle fans can be drawn.
     triangle_fans, TriangleFans;
-    /// A killed fragment can go on as a helper.
-    demote, Demote;
     /// Fragment shaders can write the stencil reference.
     stencil_export, StencilExport;
     /// Descriptors go straight into the command buffer. Otherwise sets are allocated.

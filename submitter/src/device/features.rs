@@ -15,7 +15,6 @@ struct Features {
     v13: vk::PhysicalDeviceVulkan13Features<'static>,
     border: vk::PhysicalDeviceCustomBorderColorFeaturesEXT<'static>,
     cube: vk::PhysicalDeviceNonSeamlessCubeMapFeaturesEXT<'static>,
-    restart: vk::PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT<'static>,
     rate: vk::PhysicalDeviceFragmentShadingRateFeaturesKHR<'static>,
     portable: vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>,
 }
@@ -32,9 +31,6 @@ impl Features {
         }
         if has(ext::non_seamless_cube_map::NAME) {
             chain = chain.push_next(&mut self.cube);
-        }
-        if has(ext::primitive_topology_list_restart::NAME) {
-            chain = chain.push_next(&mut self.restart);
         }
         if has(khr::fragment_shading_rate::NAME) {
             chain = chain.push_next(&mut self.rate);
@@ -57,11 +53,11 @@ impl Features {
     fn wanted(on: &Capabilities, offered: &Self) -> Self {
         let mut features = Self::default();
         features.core = (features.core)
-            .independent_blend(on.independent_blend)
+            .independent_blend(true)
             .depth_clamp(on.depth_clamp)
             .depth_bias_clamp(on.depth_bias_clamp)
             .fill_mode_non_solid(on.fill_mode)
-            .shader_clip_distance(on.clip_distance)
+            .shader_clip_distance(true)
             .shader_cull_distance(on.cull_distance)
             .vertex_pipeline_stores_and_atomics(on.vertex_stores)
             .fragment_stores_and_atomics(on.fragment_stores)
@@ -84,11 +80,10 @@ impl Features {
             .robust_image_access(true)
             .shader_terminate_invocation(true)
             .shader_zero_initialize_workgroup_memory(true)
-            .shader_demote_to_helper_invocation(on.demote);
+            .shader_demote_to_helper_invocation(true);
         features.border =
             features.border.custom_border_colors(true).custom_border_color_without_format(true);
         features.cube = features.cube.non_seamless_cube_map(true);
-        features.restart = features.restart.primitive_topology_list_restart(true);
         features.rate = features.rate.pipeline_fragment_shading_rate(true);
         features.portable = offered.portable;
         features.portable.p_next = std::ptr::null_mut();
@@ -98,7 +93,7 @@ impl Features {
 
 /// Everything that the device could enable.
 pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
-    let Features { core, v12, v13, border, cube, restart, rate, portable } =
+    let Features { core, v12, border, cube, rate, portable, .. } =
         Features::offered(&instance.raw, adapter);
     let pushes = adapter.has_extension(khr::push_descriptor::NAME);
     let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
@@ -120,12 +115,10 @@ pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
     let unless_subset =
         |feature| has(feature) || !adapter.has_extension(khr::portability_subset::NAME);
     Capabilities {
-        independent_blend: has(core.independent_blend),
         depth_clamp: has(core.depth_clamp),
         depth_bias_clamp: has(core.depth_bias_clamp),
         fill_mode: has(core.fill_mode_non_solid),
         point_polygons: has(core.fill_mode_non_solid) && unless_subset(portable.point_polygons),
-        clip_distance: has(core.shader_clip_distance),
         cull_distance: has(core.shader_cull_distance),
         vertex_stores: has(core.vertex_pipeline_stores_and_atomics),
         fragment_stores: has(core.fragment_stores_and_atomics),
@@ -138,9 +131,7 @@ pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
         non_seamless_cube: has(cube.non_seamless_cube_map),
         precise_occlusion: has(core.occlusion_query_precise),
         full_index_range: has(core.full_draw_index_uint32),
-        list_restart: has(restart.primitive_topology_list_restart),
         triangle_fans: unless_subset(portable.triangle_fans),
-        demote: has(v13.shader_demote_to_helper_invocation),
         stencil_export: adapter.has_extension(ext::shader_stencil_export::NAME),
         push_descriptors: pushes,
         shading_rate: has(rate.pipeline_fragment_shading_rate),
@@ -179,7 +170,6 @@ pub(super) fn create_device(
         (ext::shader_stencil_export::NAME, on.stencil_export),
         (ext::custom_border_color::NAME, on.custom_border),
         (ext::non_seamless_cube_map::NAME, on.non_seamless_cube),
-        (ext::primitive_topology_list_restart::NAME, on.list_restart),
     ];
     let names: Vec<_> =
         extensions.iter().filter(|(_, on)| *on).map(|(name, _)| name.as_ptr()).collect();

@@ -110,6 +110,12 @@ fn adapt(
     if properties.api_version < vk::API_VERSION_1_3 {
         return Err("Vulkan 1.3");
     }
+    // SAFETY: the device came from this instance.
+    let features = unsafe { instance.get_physical_device_features(raw) };
+    // Without these a picture would be wrong, not just slower or coarser.
+    if features.independent_blend & features.shader_clip_distance != vk::TRUE {
+        return Err("independent blending or clip distances");
+    }
     let mut driver = vk::PhysicalDeviceDriverProperties::default();
     let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
     // SAFETY: the device came from this instance, and has Vulkan 1.3.

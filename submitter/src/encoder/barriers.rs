@@ -2,7 +2,7 @@
 
 use ash::vk::{self, AccessFlags2 as Flags, PipelineStageFlags2 as Stage};
 
-use super::access::{Accesses, Scope};
+use super::access::Accesses;
 use super::hazards::{Hazards, Need, Transition};
 use crate::stream::{Barrier, Span, Stream, Work};
 
@@ -20,7 +20,7 @@ impl Barriers {
             Need::Barrier => true,
         };
         if is_new {
-            self.open(stream, Scope::default());
+            self.open(stream);
         }
         self.hazards.record(work, |transition| {
             let last = stream.barriers.last_mut().expect("a transition has a barrier to join");
@@ -29,17 +29,8 @@ impl Barriers {
         is_new
     }
 
-    /// Lets the CPU read what copies have written.
-    pub fn publish_to_host(&mut self, stream: &mut Stream) {
-        self.open(stream, Scope { stages: Stage::HOST, access: Flags::HOST_READ });
-        let last = stream.barriers.last_mut().and_then(|barrier| barrier.memory.as_mut());
-        let memory = last.expect("a barrier for the host has a memory barrier");
-        memory.src_stage_mask |= Stage::TRANSFER;
-        memory.src_access_mask |= Flags::TRANSFER_WRITE;
-    }
-
-    /// Writes a barrier that orders buffers for all later work, and for `also`.
-    fn open(&mut self, stream: &mut Stream, also: Scope) {
+    /// Writes a barrier that orders buffers for all later work.
+    fn open(&mut self, stream: &mut Stream) {
         let before = self.hazards.end_batch();
         let stages = Stage::TRANSFER
             | Stage::COMPUTE_SHADER
@@ -55,11 +46,11 @@ impl Barriers {
         let memory = vk::MemoryBarrier2::default()
             .src_stage_mask(before.stages)
             .src_access_mask(before.access)
-            .dst_stage_mask(stages | also.stages)
-            .dst_access_mask(access | also.access);
+            .dst_stage_mask(stages)
+            .dst_access_mask(access);
         stream.work.push(Work::Barrier(stream.barriers.len()));
         stream.barriers.push(Barrier {
-            memory: (!(before.stages | also.stages).is_empty()).then_some(memory),
+            memory: (!before.stages.is_empty()).then_some(memory),
             images: Span::append(&mut stream.image_barriers, []),
         });
     }

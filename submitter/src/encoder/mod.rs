@@ -76,7 +76,6 @@ pub struct Encoder {
     accesses: access::Accesses,
     clears: Vec<clear::Deferred>,
     staging: outside::Staging,
-    has_readback: bool,
     frames: present::Frames,
     counts: Counts,
     link: Link,
@@ -96,7 +95,6 @@ impl Encoder {
             accesses: access::Accesses::default(),
             clears: Vec::new(),
             staging: outside::Staging::new(device)?,
-            has_readback: false,
             frames: present::Frames::default(),
             counts: Counts::default(),
             link: Link::new(device, options)?,
@@ -169,10 +167,8 @@ impl Encoder {
         self.end_rendering(reason);
         self.run_old_clears();
         self.expose_picture();
-        if std::mem::take(&mut self.has_readback) {
-            self.barriers.publish_to_host(&mut self.stream);
-            self.counts.barriers[BarrierReason::Readback as usize] += 1;
-        }
+        // The submitter ends every submission with one, for read-backs and query results.
+        self.counts.barriers[BarrierReason::Readback as usize] += 1;
         let serial = self.device.timeline.hand_over();
         self.stream.serial = serial;
         self.counts.submissions += 1;

@@ -56,7 +56,6 @@ impl Encoder {
     }
 
     fn deliver(&mut self, copy: Buffer, callback: impl FnOnce(&[u8]) + Send + 'static) {
-        self.has_readback = true;
         // SAFETY: the copy is complete and visible to the host, and nothing else has the buffer.
         self.on_complete(move |_| callback(unsafe { copy.whole().mapping().as_ref() }));
     }

@@ -71,7 +71,7 @@ reasons! {
         Clear = "clear",
         /// Any other copy.
         Copy = "copy",
-        /// A read by the CPU.
+        /// A read by the CPU, as at the end of every submission.
         Readback = "readback",
         /// The output of a frame.
         Swap = "swap",

@@ -152,15 +152,9 @@ impl<'a> GraphicsDesc<'a> {
     }
 
     fn blend_states(&self, device: &Device) -> Vec<vk::PipelineColorBlendAttachmentState> {
-        let colors = self.used_colors();
-        let first = colors.iter().find(|it| !it.write_mask.is_empty());
-        let shared = first.filter(|_| !device.capabilities().independent_blend);
-        let mut states: Vec<_> =
-            colors.iter().map(|it| shared.unwrap_or(it).state(device)).collect();
-        if self.fragment.is_none() {
-            states.fill(Default::default());
-        }
-        states
+        // Without a fragment shader, colours would be written with undefined values.
+        let state = |it: &ColorTarget| self.fragment.map(|_| it.state(device)).unwrap_or_default();
+        self.used_colors().iter().map(state).collect()
     }
 
     fn rasterization(&self, on: &Capabilities) -> vk::PipelineRasterizationStateCreateInfo<'_> {

@@ -46,7 +46,7 @@ impl Completion {
             self.progress.wait(serial.0)?;
             let _span = tracing::trace_span!("complete").entered();
             assert!(!device.probe.strikes(Fault::CompletionPanic), "injected fault");
-            self.report(&mut submission)?;
+            self.report(&mut submission);
             device.collect_garbage(serial);
             // The channel has room for every submission, so this fails only at shutdown.
             let _ = self.recycle.try_send(submission);
@@ -55,11 +55,11 @@ impl Completion {
         Ok(())
     }
 
-    fn report(&mut self, submission: &mut Submission) -> Result<()> {
+    fn report(&mut self, submission: &mut Submission) {
         let queries = &mut submission.queries;
-        self.gpu_ns += queries.gpu_ns()?;
-        queries.add_statistics(&mut self.statistics)?;
-        let results = queries.occlusion()?;
+        self.gpu_ns += queries.gpu_ns();
+        queries.add_statistics(&mut self.statistics);
+        let results = queries.occlusion();
         let totals = Totals {
             cpu_ns: submission.totals.cpu_ns + thread_cpu_ns(),
             gpu_ns: self.gpu_ns,
@@ -79,7 +79,6 @@ impl Completion {
             }
         }
         self.sum(&results[summed..]);
-        Ok(())
     }
 
     fn sum(&mut self, results: &[QueryResult]) {

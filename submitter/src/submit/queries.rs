@@ -5,8 +5,7 @@ use std::sync::Arc;
 use ash::vk::{self, QueryPipelineStatisticFlags as Statistic};
 
 use crate::device::Owned;
-use crate::error::During;
-use crate::{Device, Fault, Result};
+use crate::{Buffer, Device, Fault, Memory, Result};
 
 const POOL_SIZE: u32 = 256;
 
@@ -32,9 +31,12 @@ pub struct PipelineStatistics {
     pub compute_invocations: u64,
 }
 
+/// Queries, and the mapped memory that the submission copies their results to. Asking the driver
+/// for them instead makes lavapipe wait for every later submission too.
 struct Pool {
     pool: Owned<vk::QueryPool>,
     size: u32,
+    results: Buffer,
 }
 
 impl Pool {
@@ -50,15 +52,36 @@ impl Pool {
             // SAFETY: callers ask only for the kinds that are enabled.
             unsafe { raw.create_query_pool(&info, None) }
         })?;
-        Ok(Self { pool, size })
+        let words = size * info.pipeline_statistics.as_raw().count_ones().max(1);
+        let (bytes, usage) = (u64::from(words) * 8, vk::BufferUsageFlags::empty());
+        let results = Buffer::new(device, "query results", bytes, usage, Memory::Cached)?;
+        Ok(Self { pool, size, results })
     }
 
-    /// Reads the first queries, whose submission is complete.
-    fn read<T>(&self, results: &mut [T]) -> Result<()> {
+    /// Copies the results of the first `count` queries, which have ended.
+    fn copy(&self, commands: vk::CommandBuffer, count: u32) {
+        let (device, stride) = (self.pool.device.raw(), self.results.size() / u64::from(self.size));
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
-        // SAFETY: each of these queries has ended, and `T` is the 64-bit words of one result.
-        unsafe { self.pool.device.raw().get_query_pool_results(self.pool.raw, 0, results, flags) }
-            .during("reading queries")
+        // SAFETY: the buffer is recording outside a rendering, and the results have room.
+        unsafe {
+            device.cmd_copy_query_pool_results(
+                commands,
+                self.pool.raw,
+                0,
+                count,
+                self.results.raw(),
+                0,
+                stride,
+                flags,
+            )
+        };
+    }
+
+    /// One word of the results, once the submission is complete.
+    fn word(&self, index: usize) -> u64 {
+        let word = self.results.range(index as u64 * 8, 8).mapping();
+        // SAFETY: the eight bytes are mapped, and the GPU has finished writing them.
+        unsafe { word.cast::<u64>().read_unaligned() }
     }
 }
 
@@ -114,21 +137,22 @@ impl Queries {
         Ok(())
     }
 
+    /// Ends the submission's own queries, and copies every result.
     pub fn end(&self, commands: vk::CommandBuffer) {
         let device = self.device.raw();
-        // SAFETY: the buffer is the one that `begin` was given, outside a rendering again.
-        unsafe {
-            if let Some(it) = &self.statistics {
-                device.cmd_end_query(commands, it.pool.raw, 0);
-            }
-            if let Some(it) = &self.timestamps {
-                device.cmd_write_timestamp2(
-                    commands,
-                    vk::PipelineStageFlags2::ALL_COMMANDS,
-                    it.pool.raw,
-                    1,
-                );
-            }
+        if let Some(it) = &self.statistics {
+            // SAFETY: the buffer is the one that `begin` was given, outside a rendering again.
+            unsafe { device.cmd_end_query(commands, it.pool.raw, 0) };
+            it.copy(commands, 1);
+        }
+        if let Some(it) = &self.timestamps {
+            let last = vk::PipelineStageFlags2::ALL_COMMANDS;
+            // SAFETY: as above.
+            unsafe { device.cmd_write_timestamp2(commands, last, it.pool.raw, 1) };
+            it.copy(commands, 2);
+        }
+        for (pool, queries) in self.occlusion.iter().zip(self.results.chunks(POOL_SIZE as usize)) {
+            pool.copy(commands, queries.len() as u32);
         }
     }
 
@@ -137,35 +161,30 @@ impl Queries {
         (self.occlusion[(query / POOL_SIZE) as usize].pool.raw, query % POOL_SIZE)
     }
 
-    pub fn occlusion(&mut self) -> Result<&[QueryResult]> {
-        let mut samples = [0_u64; POOL_SIZE as usize];
-        for (pool, results) in self.occlusion.iter().zip(self.results.chunks_mut(samples.len())) {
-            pool.read(&mut samples[..results.len()])?;
-            results.iter_mut().zip(&samples).for_each(|(result, &count)| result.samples = count);
+    pub fn occlusion(&mut self) -> &[QueryResult] {
+        for (pool, results) in
+            self.occlusion.iter().zip(self.results.chunks_mut(POOL_SIZE as usize))
+        {
+            results.iter_mut().enumerate().for_each(|(query, it)| it.samples = pool.word(query));
         }
-        Ok(&self.results)
+        &self.results
     }
 
-    pub fn gpu_ns(&self) -> Result<u64> {
-        let Some(pool) = &self.timestamps else { return Ok(0) };
-        let mut times = [0_u64; 2];
-        pool.read(&mut times)?;
+    pub fn gpu_ns(&self) -> u64 {
+        let Some(times) = &self.timestamps else { return 0 };
         let valid = !u64::MAX.unbounded_shl(self.device.capabilities().timestamp_bits);
-        let ticks = times[1].wrapping_sub(times[0]) & valid;
+        let ticks = times.word(1).wrapping_sub(times.word(0)) & valid;
         // A clock that went back is no measurement.
         let ticks = if ticks > valid / 2 { 0 } else { ticks };
-        Ok((ticks as f64 * f64::from(self.device.limits().timestamp_period)) as u64)
+        (ticks as f64 * f64::from(self.device.limits().timestamp_period)) as u64
     }
 
-    pub fn add_statistics(&self, sum: &mut PipelineStatistics) -> Result<()> {
-        let Some(pool) = &self.statistics else { return Ok(()) };
-        let mut counts = [[0_u64; 4]];
-        pool.read(&mut counts)?;
-        let [[primitives, vertices, fragments, computes]] = counts;
-        sum.primitives += primitives;
-        sum.vertex_invocations += vertices;
-        sum.fragment_invocations += fragments;
-        sum.compute_invocations += computes;
-        Ok(())
+    pub fn add_statistics(&self, sum: &mut PipelineStatistics) {
+        if let Some(counts) = &self.statistics {
+            sum.primitives += counts.word(0);
+            sum.vertex_invocations += counts.word(1);
+            sum.fragment_invocations += counts.word(2);
+            sum.compute_invocations += counts.word(3);
+        }
     }
 }

@@ -46,6 +46,18 @@ impl CommandBuffer {
         }
     }
 
+    /// Lets the CPU read what copies have written, once the submission is complete.
+    pub fn publish_copies(&self) {
+        let barriers = [vk::MemoryBarrier2::default()
+            .src_stage_mask(vk::PipelineStageFlags2::TRANSFER)
+            .src_access_mask(vk::AccessFlags2::TRANSFER_WRITE)
+            .dst_stage_mask(vk::PipelineStageFlags2::HOST)
+            .dst_access_mask(vk::AccessFlags2::HOST_READ)];
+        let info = vk::DependencyInfo::default().memory_barriers(&barriers);
+        // SAFETY: the buffer is recording, outside any rendering.
+        unsafe { self.pool.device.raw().cmd_pipeline_barrier2(self.raw, &info) };
+    }
+
     pub fn end(&mut self) -> Result<()> {
         let device = &self.pool.device;
         // SAFETY: the buffer is recording, outside any rendering or query.

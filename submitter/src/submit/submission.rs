@@ -37,8 +37,10 @@ impl Submission {
         self.queries.begin(self.commands.raw, tags)
     }
 
+    /// Stops recording, with its read-backs and query results on their way to the CPU.
     pub fn end(&mut self) -> Result<()> {
         self.queries.end(self.commands.raw);
+        self.commands.publish_copies();
         self.commands.end()
     }
 }

@@ -16,6 +16,23 @@ struct Screen {
     gpu: Gpu,
 }
 
+/// An overlay with a rendering and state of its own.
+fn draw_corner(device: &Device, target: &OverlayTarget) {
+    let colors = [vk::RenderingAttachmentInfo::default()
+        .image_view(target.view)
+        .image_layout(vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL)
+        .load_op(vk::AttachmentLoadOp::CLEAR)];
+    let corner = Rect::new(0, 0, 2, 2).into();
+    let info =
+        vk::RenderingInfo::default().render_area(corner).layer_count(1).color_attachments(&colors);
+    // SAFETY: the buffer is recording, and the image is in this layout.
+    unsafe {
+        device.raw().cmd_begin_rendering(target.commands, &info);
+        device.raw().cmd_set_scissor(target.commands, 0, &[corner]);
+        device.raw().cmd_end_rendering(target.commands);
+    }
+}
+
 impl Screen {
     fn new(windows: bool, inline: bool) -> Result<Self> {
         let (sender, outcomes) = channel();
@@ -23,7 +40,11 @@ impl Screen {
         let options = EncoderOptions { inline, on_present: Some(on_present), ..Default::default() };
         let gpu = Gpu::new(&DeviceOptions { windows, ..device_options() }, &options)?;
         let (display, (sender, overlays)) = (gpu.encoder.display().clone(), channel());
-        display.set_overlay(Some(Box::new(move |target| _ = sender.send(*target))));
+        let device = gpu.device.clone();
+        display.set_overlay(Some(Box::new(move |target| {
+            draw_corner(&device, target);
+            let _ = sender.send(*target);
+        })));
         Ok(Self { picture: gpu.image(COLOR)?, outcomes, overlays, display, gpu })
     }
 
