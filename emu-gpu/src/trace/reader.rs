@@ -14,6 +14,9 @@ type Result<T, E = TraceError> = std::result::Result<T, E>;
 
 /// The most words in a packet record: a whole indirect buffer.
 const MAX_PACKET_RECORD_WORDS: u32 = 1 << 20;
+/// The most records in a row that add nothing to a replay. Zeros read as such records, and gigabytes
+/// of them compress to almost nothing.
+const MAX_IDLE_RECORDS: u32 = 1 << 20;
 /// What a step costs beside its bytes, so that the limit also bounds a flood of tiny records.
 const STEP_OVERHEAD_BYTES: usize = 96;
 
@@ -94,7 +97,9 @@ impl Reader<'_> {
     }
 
     fn records(&mut self) -> Result<()> {
+        let mut idle_records = 0;
         while !self.input.is_at_end()? {
+            let held_before = self.held_bytes;
             self.record_offset = self.input.offset();
             let [kind] = self.input.words()?;
             match kind {
@@ -115,6 +120,10 @@ impl Reader<'_> {
                 record::REGISTERS => self.registers()?,
                 record::GAMMA_RAMP => self.gamma()?,
                 _ => return Err(self.fault(format!("has the unknown type {kind}"))),
+            }
+            idle_records = if self.held_bytes == held_before { idle_records + 1 } else { 0 };
+            if idle_records > MAX_IDLE_RECORDS {
+                return Err(self.fault(format!("follows {MAX_IDLE_RECORDS} that hold nothing")));
             }
         }
         Ok(())

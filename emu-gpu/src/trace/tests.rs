@@ -162,6 +162,7 @@ fn each_refusal_names_its_cause() {
         (record(&[MEMORY_READ, 0, 2, 4, 64, 0]), "corrupt zlib"),
         (record(&[REGISTERS, 0x5000, 1 << 30, 0, 1, 4]), "registers"),
         (record(&[PACKET_START, 0, u32::MAX]), "packet of 4294967295 words"),
+        (record(&[PRIMARY_END].repeat(1 << 21)), "hold nothing"),
         (record(&[PRIMARY_START, 0, u32::MAX]), "limit of 2 GiB"),
     ] {
         let message = refusal(&bytes);

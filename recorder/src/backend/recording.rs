@@ -132,7 +132,7 @@ impl Recording {
         self.supervisor.check()?;
         match &mut self.route {
             Route::Thread(queue) => {
-                self.clock.wait(|| queue.send(work)).map_err(|_| self.supervisor.cause())
+                self.clock.wait(|| queue.send(work).map_err(|_| self.supervisor.cause()))
             }
             Route::Inline { stage, left_at } => {
                 let entered_at = thread_cpu();

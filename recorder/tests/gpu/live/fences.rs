@@ -52,7 +52,7 @@ fn overwrite_at_each_fence(seed: u64, changes: &[&str]) {
     let backend_random = Mutex::new(fastrand::Rng::with_seed(seed + 1));
     let mut machine = Machine::with(changes, &options(), move |_| {
         let delay = maybe_delay(&mut backend_random.lock().unwrap());
-        delay.map(thread::sleep);
+        thread::sleep(delay.unwrap_or_default());
     });
     let (mut random, mut guest) = (fastrand::Rng::with_seed(seed), Guest::new(WIDTH, HEIGHT));
     guest.clear(0, FAR);
