@@ -14,6 +14,7 @@ mod session;
 mod settings;
 mod statistics;
 mod test;
+mod textures;
 
 use std::process::ExitCode;
 
@@ -37,6 +38,8 @@ enum Command {
     Ab(ab::Args),
     /// Compare every trace of a folder with its picture
     Test(test::Args),
+    /// Save the textures that a trace samples
+    Textures(textures::Args),
     /// Make a page that shows where the frames went
     Report(report::Args),
     /// List what --set takes
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Command::Bench(args) => bench::run(args),
         Command::Ab(args) => ab::run(args),
         Command::Test(args) => test::run(args),
+        Command::Textures(args) => textures::run(args),
         Command::Report(args) => report::run(args),
         Command::Settings(args) => settings::run(args),
     };

@@ -5,3 +5,4 @@
 mod common;
 mod live;
 mod pictures;
+mod textures;

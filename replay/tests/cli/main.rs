@@ -5,3 +5,4 @@ mod corpus;
 mod measuring;
 mod rendering;
 mod testing;
+mod textures;

@@ -8,6 +8,8 @@ use crate::texture::{Dimension, Swizzle, TextureFetch, TextureLayout};
 
 const PREFIX: &str = "v1-";
 const BGR: &str = "-bgr";
+/// Those of the largest 2D texture. Rows can overlap, so memory does not bound a texture's size.
+const MAX_TEXELS: u64 = 8192 * 8192;
 
 /// What a file's name says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,9 +24,10 @@ pub struct TextureName {
 }
 
 impl TextureName {
-    /// The name of a guest texture, unless its base level is missing.
+    /// The name of a guest texture, unless its base level is missing or absurdly large.
     pub fn of(fetch: &TextureFetch, layout: &TextureLayout, memory: &GuestMemory) -> Option<Self> {
-        let base = layout.levels.first().filter(|level| level.index == 0)?;
+        let texels: u64 = fetch.size().map(u64::from).iter().product();
+        let base = layout.levels.first().filter(|base| base.index == 0 && texels <= MAX_TEXELS)?;
         let [width, height, depth] = base.size;
         let shape = [fetch.dimension() as u32, fetch.format().base() as u32, width, height, depth];
         let mut hasher = Xxh3::new();
