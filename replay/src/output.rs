@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
@@ -32,9 +33,11 @@ pub fn note(line: impl Display) {
 
 /// A bar over `length` steps, which leaves nothing behind.
 pub fn progress(what: &'static str, length: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len} {eta}");
+    let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len} {elapsed}");
     let bar = ProgressBar::new(length as u64).with_style(style.expect("a valid template"));
-    BARS.add(bar.with_prefix(what).with_finish(ProgressFinish::AndClear))
+    let bar = BARS.add(bar.with_prefix(what).with_finish(ProgressFinish::AndClear));
+    bar.enable_steady_tick(Duration::from_millis(250));
+    bar
 }
 
 /// Writes a whole file. Until that has succeeded, whatever was at `path` stays.
@@ -47,6 +50,8 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
         return fs::write(path, contents);
     }
+    // A link stays a link: it is the file behind it that is replaced.
+    let path = &path.canonicalize().unwrap_or_else(|_| path.into());
     let folder = path.parent().unwrap_or(path);
     let mut draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
     draft.as_file_mut().write_all(contents)?;

@@ -24,7 +24,7 @@ pub struct Args {
     /// Where to save the page
     #[arg(short, long, value_name = "FILE.html", default_value = "report.html")]
     output: PathBuf,
-    /// How many replays of a trace to time, after one that warms up
+    /// How many replays of a trace to time, after two that warm up
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
     #[command(flatten)]
@@ -66,13 +66,14 @@ fn verdict(path: &Path) -> Result<Verdict> {
 fn of_trace(path: &Path, args: &Args) -> Result<Markup> {
     let (setup, trace) = (args.render.setup()?, Trace::open(path)?);
     let session = Session::new(&setup, &trace)?;
-    let replays = session.time(&trace, args.repeat)?;
+    // The first frame after the warm-up has waited for its pipelines, so that replay goes too.
+    let replays = session.time(&trace, args.repeat.saturating_add(1))?;
     let (image, device) = (session.screenshot()?, session.backend.device_name().to_owned());
     session.close()?;
 
     let mut text = Vec::new();
     let mut writer = CsvWriter::new(&mut text);
-    replays[1..].iter().flatten().try_for_each(|frame| writer.write(frame))?;
+    replays[2..].iter().flatten().try_for_each(|frame| writer.write(frame))?;
     drop(writer);
     let frames = Frames::parse(&path.display().to_string(), &String::from_utf8_lossy(&text))?;
     Ok(html! {

@@ -40,7 +40,7 @@ fn draw(svg: &mut String, across: &str, series: &[Series]) -> Result<(), Box<dyn
         .margin(12)
         .x_label_area_size(40)
         .y_label_area_size(60)
-        .build_cartesian_2d(0..length - 1, 0.0..highest * 1.35)?;
+        .build_cartesian_2d(0..length - 1, 0.0..highest * 1.5)?;
     chart
         .configure_mesh()
         .max_light_lines(1)

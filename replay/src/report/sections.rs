@@ -163,7 +163,10 @@ fn bars(runs: &[Frames], unit: &str, rows: &[Row], decimals: usize) -> Markup {
 fn counts(runs: &[Frames]) -> Result<Markup> {
     let is_shown = |name: &str| {
         let has_section = TALLIES.iter().any(|(_, _, prefix)| name.starts_with(prefix));
-        has_section || name.starts_with("memo_") || name.ends_with("_ns") || name == "frame"
+        has_section
+            || name.starts_with("memo_")
+            || name.ends_with("_ns")
+            || matches!(name, "frame" | "ab_side")
     };
     let all = FrameStats::default().columns();
     Ok(html! { table {

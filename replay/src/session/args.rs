@@ -77,9 +77,9 @@ impl RenderArgs {
 }
 
 impl Setup {
-    /// The same with more settings, for a second rendering that the CSV leaves out.
-    pub fn with(&self, more: &[Setting]) -> Result<Self> {
-        let settings = changed(self.settings.clone(), more)?;
+    /// The same with one more setting, for a second rendering that the CSV leaves out.
+    pub fn with(&self, more: &Setting) -> Result<Self> {
+        let settings = changed(self.settings.clone(), std::slice::from_ref(more))?;
         Ok(Self { settings, options: self.options.clone(), csv: None, flip: None })
     }
 }
