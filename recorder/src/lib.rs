@@ -21,6 +21,8 @@ mod store;
 mod swap;
 mod textures;
 
+#[doc(hidden)]
+pub use backend::inspect;
 pub use backend::{Backend, Host, LogLevel, Options, Overlay, OverlayFrame, Trace, VulkanHandles};
 pub use builds::CacheProgress;
 pub use csv::CsvWriter;

@@ -99,10 +99,19 @@ impl Recorder {
         &mut self.resources.gpu
     }
 
+    pub fn resources(&mut self) -> &mut Resources {
+        &mut self.resources
+    }
+
     /// Records a batch. If it ends in a swap, call [`Recorder::end_frame`] next.
     pub fn record(&mut self, batch: &Batch) -> Result<()> {
         let _span = tracing::trace_span!("record").entered();
-        for record in batch.records() {
+        self.record_some(batch, batch.records())
+    }
+
+    /// Records the next of a batch's records.
+    pub fn record_some(&mut self, batch: &Batch, records: &[Record]) -> Result<()> {
+        for record in records {
             let resources = &mut self.resources;
             match record {
                 Record::Draw(draw) => self.draw(batch, draw)?,

@@ -27,6 +27,11 @@ impl Failure {
         Self::Input(format!("{}: {cause}", path.display()))
     }
 
+    /// Decoding without a backend needs address space too.
+    pub fn no_guest_memory(cause: io::Error) -> Self {
+        Self::Input(format!("no room for guest memory: {cause}"))
+    }
+
     pub fn exit_code(&self) -> ExitCode {
         ExitCode::from(match self {
             Self::ClosedPipe => 0,

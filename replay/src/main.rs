@@ -2,19 +2,28 @@
 
 mod ab;
 mod bench;
+mod bisect;
 mod demo;
+mod disasm;
 mod failure;
 mod frames;
 mod html;
 mod image;
+mod info;
+mod midframe;
+mod outline;
 mod output;
 mod render;
 mod report;
 mod session;
 mod settings;
 mod statistics;
+mod table;
+mod target;
 mod test;
 mod textures;
+#[cfg(feature = "tracy")]
+mod tracy;
 
 use std::process::ExitCode;
 
@@ -42,11 +51,19 @@ enum Command {
     Textures(textures::Args),
     /// Make a page that shows where the frames went
     Report(report::Args),
+    /// List a trace's frames, draws, resources or packets, or show one draw's state
+    Info(info::Args),
+    /// Show shaders as microcode or SPIR-V
+    Disasm(disasm::Args),
+    /// Find the first draw at which two settings differ, or the draws that changed a pixel
+    Bisect(bisect::Args),
     /// List what --set takes
     Settings(settings::Args),
 }
 
 fn main() -> ExitCode {
+    #[cfg(feature = "tracy")]
+    tracy::start();
     let result = match Command::parse() {
         Command::Demo(args) => demo::run(args),
         Command::Render(args) => render::run(args),
@@ -55,6 +72,9 @@ fn main() -> ExitCode {
         Command::Test(args) => test::run(args),
         Command::Textures(args) => textures::run(args),
         Command::Report(args) => report::run(args),
+        Command::Info(args) => info::run(args),
+        Command::Disasm(args) => disasm::run(args),
+        Command::Bisect(args) => bisect::run(args),
         Command::Settings(args) => settings::run(args),
     };
     match result {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use xenos_recorder::Trace;
 
 use crate::failure::{Failure, Result};
+use crate::midframe::{self, Target};
 use crate::session::{RenderArgs, Session, Setup};
 
 #[derive(clap::Args)]
@@ -16,12 +17,22 @@ pub struct Args {
     /// The frame to save, counted from 0 [default: the last]
     #[arg(long, value_name = "N")]
     frame: Option<usize>,
+    /// Stop after this draw of the frame, counted from 0 with the resolves, and save a target
+    #[arg(long, value_name = "N")]
+    draw: Option<usize>,
+    /// Which of the targets bound then [default: the first that the draw uses]
+    #[arg(long, value_enum, requires = "draw")]
+    target: Option<Target>,
     #[command(flatten)]
     render: RenderArgs,
 }
 
 pub fn run(args: Args) -> Result {
     let (setup, trace) = (args.render.setup()?, Trace::open(&args.trace)?);
+    if let Some(draw) = args.draw {
+        return midframe::picture(&setup, &trace, args.frame, draw, args.target)?
+            .save(&args.output);
+    }
     let last = trace.frame_count() - 1;
     let frame = args.frame.unwrap_or(last);
     if frame > last {

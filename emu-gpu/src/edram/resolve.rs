@@ -143,7 +143,8 @@ fn vertex_bounds(registers: &RegisterFile, memory: &GuestMemory) -> Option<[i32;
     Some([x0.min(x1).min(x2), y0.min(y1).min(y2), x0.max(x1).max(x2), y0.max(y1).max(y2)])
 }
 
-fn window_offset(registers: &RegisterFile) -> [i32; 2] {
+/// What is added to the positions of vertices.
+pub fn window_offset(registers: &RegisterFile) -> [i32; 2] {
     let offset: PaScWindowOffset = registers.get();
     let is_enabled = registers.get::<PaSuScModeCntl>().vtx_window_offset_enable();
     if is_enabled { [offset.window_x_offset(), offset.window_y_offset()] } else { [0, 0] }

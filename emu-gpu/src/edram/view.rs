@@ -11,8 +11,10 @@ pub const TILE_COUNT: u32 = 2048;
 pub const TILE_WIDTH: u32 = 80;
 /// The rows in a tile.
 pub const TILE_HEIGHT: u32 = 16;
+/// The size of a tile.
+pub const TILE_BYTES: u32 = TILE_WIDTH * TILE_HEIGHT * 4;
 /// The size of EDRAM, and of a snapshot: tile after tile, each row after row of little-endian words.
-pub const EDRAM_BYTES: usize = (TILE_COUNT * TILE_WIDTH * TILE_HEIGHT * 4) as usize;
+pub const EDRAM_BYTES: usize = (TILE_COUNT * TILE_BYTES) as usize;
 
 /// Where a sample lies in the single-sampled view of the same tiles, as column and row.
 ///

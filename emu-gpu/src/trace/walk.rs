@@ -1,5 +1,6 @@
 //! Plays a trace with no GPU: to inspect it, and to learn what a repeat can leave out.
 
+use std::cell::RefCell;
 use std::convert::Infallible;
 use std::io;
 use std::ops::ControlFlow;
@@ -7,6 +8,7 @@ use std::ops::ControlFlow;
 use super::{Consumer, Step, Trace};
 use crate::decoder::Decoder;
 use crate::memory::GuestMemory;
+use crate::pm4::packets;
 use crate::record::{Batch, Record};
 use crate::state::GpuState;
 use crate::store::StorePort;
@@ -29,6 +31,12 @@ struct Walker<F> {
     batch: Batch,
     state: GpuState,
     visit: F,
+}
+
+impl<F> Walker<F> {
+    fn new(port: StorePort, visit: F) -> Self {
+        Self { port, batch: Batch::default(), state: GpuState::new(), visit }
+    }
 }
 
 impl<F: FnMut(Visit<'_>) -> ControlFlow<()>> Consumer for Walker<F> {
@@ -70,8 +78,37 @@ impl Trace {
     ) -> io::Result<()> {
         let port = StorePort::new(GuestMemory::allocate()?);
         let mut decoder = Decoder::new(port.clone(), warnings.clone());
-        let mut walker = Walker { port, batch: Batch::default(), state: GpuState::new(), visit };
+        let mut walker = Walker::new(port, visit);
         let (Ok(()) | Err(())) = self.play(0..self.frame_count(), &mut decoder, &mut walker);
+        Ok(())
+    }
+
+    /// Decodes every frame a packet at a time, and shows `visit` each packet or other step with the
+    /// records that it gave, until that breaks. Fails as [`walk`](Self::walk) does.
+    pub fn walk_packets(
+        &self,
+        mut visit: impl FnMut(&Step, &[Record]) -> ControlFlow<()>,
+    ) -> io::Result<()> {
+        let port = StorePort::new(GuestMemory::allocate()?);
+        let mut decoder = Decoder::new(port.clone(), Warnings::default());
+        let records = RefCell::new(Vec::new());
+        let keep = |seen: Visit<'_>| {
+            records.borrow_mut().push(*seen.record);
+            ControlFlow::Continue(())
+        };
+        let mut walker = Walker::new(port, keep);
+        let _ = self.steps(0..self.frame_count()).iter().try_for_each(|step| {
+            let mut play = |step: &Step| {
+                let _ = self.play_steps(std::slice::from_ref(step), &mut decoder, &mut walker);
+                visit(step, &records.take())
+            };
+            let Step::Packets(run) = step else { return play(step) };
+            let mut end = run.start;
+            packets(&self.words[run.clone()]).try_for_each(|(_, packet)| {
+                end += packet.len();
+                play(&Step::Packets(end - packet.len()..end))
+            })
+        });
         Ok(())
     }
 

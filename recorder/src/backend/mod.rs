@@ -11,6 +11,7 @@ mod backoff;
 mod clock;
 mod decoding;
 mod host;
+pub mod inspect;
 mod live;
 mod mmio;
 mod recording;

@@ -30,7 +30,7 @@ use sent::Sent;
 use shaders::Program;
 pub(crate) use shaders::{Shaders, report_bad_shader};
 use stage_textures::StageTextures;
-use viewport::HostViewport;
+pub(crate) use viewport::HostViewport;
 
 use crate::Result;
 use crate::edram::{BoundTargets, HostFormats, TargetLayout};

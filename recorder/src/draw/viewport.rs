@@ -11,7 +11,7 @@ use xenos_emu_gpu::types::{DepthTargetFormat, PixelCenter};
 pub(super) const UNCLIPPED_SIDE: u32 = 8192;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct HostViewport {
+pub(crate) struct HostViewport {
     pub rect: GuestRect,
     pub depth_range: [f32; 2],
     pub ndc_scale: [f32; 3],

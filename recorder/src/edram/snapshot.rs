@@ -1,12 +1,10 @@
-//! All of EDRAM as bytes, for captures and save states, and a target as a picture.
+//! All of EDRAM as bytes, for captures and save states.
+
+use std::ops::Range;
 
 use ash::vk::BufferUsageFlags;
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::RegisterFile;
-use xenos_emu_gpu::edram::{
-    EDRAM_BYTES, GuestRect, Storage, TILE_COUNT, TILE_HEIGHT, TILE_WIDTH, View, bound_view, scissor,
-};
-use xenos_emu_gpu::registers::RbSurfaceInfo;
+use xenos_emu_gpu::edram::{EDRAM_BYTES, Storage, TILE_COUNT, TILE_HEIGHT, TILE_WIDTH, View};
 use xenos_emu_gpu::types::MsaaSamples;
 use xenos_submitter::{BarrierReason, Binding, Buffer, Dispatch, ImageRegion, Memory};
 
@@ -46,42 +44,26 @@ impl Edram {
 
     /// Waits for the GPU, and returns every tile at the guest's resolution.
     pub fn snapshot(&mut self, gpu: &mut Gpu) -> Result<Vec<u8>> {
-        self.download_plane(gpu, [self.targets.scale.get() / 2; 2])
+        let buffer = Self::tile_buffer(gpu)?;
+        self.copy_tiles(gpu, 0..TILE_COUNT, [self.targets.scale.get() / 2; 2], &buffer)?;
+        Ok(gpu.encoder.download_buffer(buffer.whole())?)
     }
 
-    /// Waits for the GPU, and shows what the registers bind to a colour slot, or to depth at
-    /// [`DEPTH_SLOT`](xenos_emu_gpu::edram::DEPTH_SLOT), down to the scissor's last row.
-    ///
-    /// Samples are averaged and cut to the range from 0 to 1. Depth is grey, with stencil as alpha.
-    pub fn picture(
+    /// A buffer for [`Self::copy_tiles`].
+    pub fn tile_buffer(gpu: &Gpu) -> Result<Buffer> {
+        let (size, usage) = (EDRAM_BYTES as u64, BufferUsageFlags::STORAGE_BUFFER);
+        Ok(Buffer::new(&gpu.device, "EDRAM snapshot", size, usage, Memory::Device)?)
+    }
+
+    /// Copies some tiles to their places in a snapshot. `plane` picks one of each guest pixel's
+    /// host pixels.
+    pub fn copy_tiles(
         &mut self,
         gpu: &mut Gpu,
-        registers: &RegisterFile,
-        slot: usize,
-    ) -> Result<([u32; 2], Vec<u8>)> {
-        let (view, scale) = (bound_view(registers, slot), self.targets.scale.get());
-        let drawn = self.targets.find(view, Role::Drawn).map(|id| self.targets[id].extent);
-        let extent = drawn.unwrap_or(view.extent(TILE_COUNT));
-        let width = registers.get::<RbSurfaceInfo>().surface_pitch();
-        let rect =
-            GuestRect::of_size(width.max(1), scissor(registers).bottom.max(1)).intersection(extent);
-        let (width, height) = (rect.right * scale, rect.bottom * scale);
-        let mut rgba = vec![[0; 4]; width as usize * height as usize];
-        for [plane_x, plane_y] in (0..scale * scale).map(|plane| [plane % scale, plane / scale]) {
-            let tiles = self.download_plane(gpu, [plane_x, plane_y])?;
-            for [x, y] in (0..rect.bottom).flat_map(|y| (0..rect.right).map(move |x| [x, y])) {
-                let at = (y * scale + plane_y) as usize * width as usize
-                    + (x * scale + plane_x) as usize;
-                rgba[at] = shown(view, &tiles, [x, y]);
-            }
-        }
-        Ok(([width, height], rgba.into_flattened()))
-    }
-
-    fn download_plane(&mut self, gpu: &mut Gpu, plane: [u32; 2]) -> Result<Vec<u8>> {
-        let (size, usage) = (EDRAM_BYTES as u64, BufferUsageFlags::STORAGE_BUFFER);
-        let buffer = Buffer::new(&gpu.device, "EDRAM snapshot", size, usage, Memory::Device)?;
-        let mut rest = 0..TILE_COUNT;
+        mut rest: Range<u32>,
+        plane: [u32; 2],
+        buffer: &Buffer,
+    ) -> Result<()> {
         while let Some((run, source)) = self.next_run(gpu, 0, &mut rest)? {
             let (view, tiles) = (
                 View::new(run.start, TILE_WIDTH, MsaaSamples::X1, Storage::Rgba8),
@@ -97,23 +79,6 @@ impl Edram {
                 reason: BarrierReason::Readback,
             });
         }
-        Ok(gpu.encoder.download_buffer(buffer.whole())?)
+        Ok(())
     }
-}
-
-/// One pixel of a picture of `view`.
-fn shown(view: View, tiles: &[u8], pixel: [u32; 2]) -> [u8; 4] {
-    let (words, _) = tiles.as_chunks();
-    let samples = (0..view.samples.count()).map(|sample| {
-        let low = view.word_index(pixel, sample);
-        view.storage.decode([low, (low + 1) % words.len()].map(|at| u32::from_le_bytes(words[at])))
-    });
-    let sum = samples.fold([0.0; 4], |sum, value| std::array::from_fn(|c| sum[c] + value[c]));
-    let [r, g, b, a] = sum.map(|sum| sum / view.samples.count() as f32);
-    let color = match view.storage {
-        storage if storage.is_depth() => [r, r, r, g / 255.0],
-        storage if storage.has_four_components() => [r, g, b, a],
-        _ => [r, g, b, 1.0],
-    };
-    color.map(|component| (component * 255.0).round() as u8)
 }

@@ -1,5 +1,6 @@
 //! `report`: one page that shows where the frames went.
 
+mod passes;
 mod plot;
 mod sections;
 
@@ -83,5 +84,6 @@ fn of_trace(path: &Path, args: &Args) -> Result<Markup> {
         }
         div.figures { (figure(&image, "The last frame", 640)) }
         (sections::of_frames(&[frames])?)
+        (passes::section(&setup, &trace)?)
     })
 }

@@ -77,9 +77,13 @@ impl RenderArgs {
 }
 
 impl Setup {
-    /// The same with one more setting, for a second rendering that the CSV leaves out.
-    pub fn with(&self, more: &Setting) -> Result<Self> {
-        let settings = changed(self.settings.clone(), std::slice::from_ref(more))?;
+    pub fn scale(&self) -> u32 {
+        self.settings.get("scale").and_then(|text| text.parse().ok()).expect("a number")
+    }
+
+    /// The same with more settings, for a second rendering that the CSV leaves out.
+    pub fn with(&self, more: &[Setting]) -> Result<Self> {
+        let settings = changed(self.settings.clone(), more)?;
         Ok(Self { settings, options: self.options.clone(), csv: None, flip: None })
     }
 }

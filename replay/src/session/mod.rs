@@ -59,6 +59,8 @@ impl Host for Observer {
     }
 
     fn frame_completed(&self, stats: &FrameStats) {
+        #[cfg(feature = "tracy")]
+        crate::tracy::plot(stats);
         let mut seen = self.seen();
         seen.frames.push(stats.clone());
         seen.csv.iter().for_each(|csv| csv.append(stats));

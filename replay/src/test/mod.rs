@@ -57,7 +57,8 @@ pub fn run(args: Args) -> Result {
     let rules = Rules::load(&folder, args.known.as_deref())?;
     let cases = chosen(&args, &folder, &rules)?;
     let setup = args.render.setup()?;
-    let variant = |setting: &Setting| Ok((setting.to_string(), setup.with(setting)?));
+    let variant =
+        |setting: &Setting| Ok((setting.to_string(), setup.with(std::slice::from_ref(setting))?));
     let variants = args.same_with.iter().map(variant).collect::<Result<_>>()?;
     let out = args
         .out

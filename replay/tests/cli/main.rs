@@ -2,6 +2,7 @@
 
 mod common;
 mod corpus;
+mod inspecting;
 mod measuring;
 mod rendering;
 mod testing;

@@ -1,0 +1,178 @@
+//! Parts of render targets: reading them in the middle of a frame, and showing them.
+
+use std::fmt::{self, Display};
+use std::ops::Range;
+
+use xenos_emu_gpu::edram::{DEPTH_SLOT, GuestRect, TILE_BYTES, TILE_COUNT, View};
+use xenos_recorder::inspect::{Moment, Subject};
+
+use crate::failure::Result;
+use crate::image::Image;
+
+/// Some pixels of the target in a slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Region {
+    /// A colour target, or [`DEPTH_SLOT`].
+    pub slot: usize,
+    pub view: View,
+    /// Never empty.
+    pub rect: GuestRect,
+}
+
+/// Which host pixels of each guest pixel are read.
+#[derive(Clone, Copy)]
+pub enum Detail {
+    /// All of them, at this scale.
+    Full(u32),
+    /// The one at this column and row.
+    One([u32; 2]),
+}
+
+/// What a region held.
+#[derive(PartialEq, Eq)]
+pub struct Contents {
+    pub region: Region,
+    first_tile: u32,
+    /// How many pixels stand for a guest pixel, along a side.
+    pub scale: u32,
+    /// The tiles, once for each of those.
+    planes: Vec<Vec<u8>>,
+}
+
+pub fn view_name(view: View) -> String {
+    let samples = match view.samples.count() {
+        1 => String::new(),
+        count => format!(" {count}x"),
+    };
+    format!("{:?}{samples} at tile {}", view.storage, view.base())
+}
+
+impl Detail {
+    /// One host pixel for each of the guest's.
+    pub fn guest(scale: u32) -> Self {
+        Self::One([scale / 2; 2])
+    }
+
+    fn planes(self) -> Vec<[u32; 2]> {
+        match self {
+            Self::Full(scale) => (0..scale * scale).map(|n| [n % scale, n / scale]).collect(),
+            Self::One(plane) => vec![plane],
+        }
+    }
+}
+
+impl Region {
+    pub fn slot_name(&self) -> &'static str {
+        ["color0", "color1", "color2", "color3", "depth"][self.slot.min(DEPTH_SLOT)]
+    }
+
+    /// The same, from the target's first pixel on.
+    pub fn with_origin(self) -> Self {
+        Self { rect: GuestRect::of_size(self.rect.right, self.rect.bottom), ..self }
+    }
+
+    /// A run of tiles that holds it: all of them, if it wraps.
+    fn tiles(&self) -> Range<u32> {
+        let Self { view, rect, .. } = self;
+        let tile =
+            |x, y| view.base() + y / view.tile_height() * view.pitch() + x / view.tile_width();
+        let (first, last) = (tile(rect.left, rect.top), tile(rect.right - 1, rect.bottom - 1));
+        match first / TILE_COUNT == last / TILE_COUNT {
+            true => first % TILE_COUNT..last % TILE_COUNT + 1,
+            false => 0..TILE_COUNT,
+        }
+    }
+
+    /// What to ask of `Backend::probe`.
+    pub fn probes(&self, at: Moment, detail: Detail) -> Vec<(Moment, Subject)> {
+        let probe = |plane| (at, Subject::Tiles { tiles: self.tiles(), plane });
+        detail.planes().into_iter().map(probe).collect()
+    }
+
+    /// Takes the answers to [`Self::probes`].
+    pub fn read(
+        self,
+        detail: Detail,
+        readings: &mut impl Iterator<Item = xenos_recorder::Result<Vec<u8>>>,
+    ) -> Result<Contents> {
+        let count = detail.planes().len();
+        let planes = readings.take(count).collect::<Result<_, _>>()?;
+        let scale = count.isqrt() as u32;
+        Ok(Contents { region: self, first_tile: self.tiles().start, scale, planes })
+    }
+}
+
+impl Display for Region {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} ({})", self.slot_name(), view_name(self.view))
+    }
+}
+
+impl Contents {
+    /// The x and y of each pixel, at its scale.
+    pub fn positions(&self) -> impl Iterator<Item = [u32; 2]> + use<> {
+        let GuestRect { left, top, right, bottom, .. } = self.region.rect;
+        let [left, top, right, bottom] = [left, top, right, bottom].map(|edge| edge * self.scale);
+        (top..bottom).flat_map(move |y| (left..right).map(move |x| [x, y]))
+    }
+
+    /// The bits of each sample of a pixel, low word first.
+    pub fn samples(&self, [x, y]: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
+        let (view, scale) = (self.region.view, self.scale);
+        let (words, _) = self.planes[(y % scale * scale + x % scale) as usize].as_chunks();
+        let first_word = (self.first_tile * TILE_BYTES / 4) as usize;
+        (0..view.samples.count()).map(move |sample| {
+            let low = view.word_index([x / scale, y / scale], sample) - first_word;
+            let word = |at: usize| u32::from_le_bytes(words[at]);
+            [word(low), if view.storage.words() == 2 { word(low + 1) } else { 0 }]
+        })
+    }
+
+    /// The mean of a pixel's samples: linear red, green, blue and alpha, or depth and stencil.
+    pub fn value(&self, position: [u32; 2]) -> Vec<f32> {
+        let count = if self.region.view.storage.has_four_components() { 4 } else { 2 };
+        self.mean(position)[..count].to_vec()
+    }
+
+    fn mean(&self, position: [u32; 2]) -> [f32; 4] {
+        let view = self.region.view;
+        let values = self.samples(position).map(|sample| view.storage.decode(sample));
+        let sum = values.fold([0.0; 4], |sum, value| std::array::from_fn(|c| sum[c] + value[c]));
+        sum.map(|sum| sum / view.samples.count() as f32)
+    }
+
+    /// Colour is cut to the range from 0 to 1. Depth is grey, from its least value to its greatest.
+    pub fn picture(&self) -> Image {
+        if self.region.view.storage.is_depth() {
+            return self.stretched(0);
+        }
+        let pixels = self.positions().map(|position| self.mean(position));
+        self.image(pixels.map(|[r, g, b, _]| [r, g, b].map(level)).collect())
+    }
+
+    /// One component as grey, from its least value to its greatest.
+    pub fn stretched(&self, component: usize) -> Image {
+        let values: Vec<_> = self.positions().map(|at| self.mean(at)[component]).collect();
+        let least = values.iter().copied().fold(f32::INFINITY, f32::min);
+        let greatest = values.iter().copied().fold(0.0, f32::max);
+        let least = if least < greatest { least } else { 0.0 };
+        self.image(values.iter().map(|it| [level((it - least) / (greatest - least)); 3]).collect())
+    }
+
+    fn image(&self, pixels: Vec<[u8; 3]>) -> Image {
+        let rect = self.region.rect;
+        Image { width: rect.width() * self.scale, height: rect.height() * self.scale, pixels }
+    }
+}
+
+fn level(value: f32) -> u8 {
+    (value * 255.0).round() as u8
+}
+
+/// A pixel's [`Contents::value`] as text.
+pub fn value_text(region: &Region, value: &[f32]) -> String {
+    match *value {
+        [depth, stencil] if region.slot == DEPTH_SLOT => format!("{depth:.7} stencil {stencil}"),
+        _ => value.iter().map(|it| format!("{it:.4}")).collect::<Vec<_>>().join(" "),
+    }
+}
