@@ -116,3 +116,6 @@ impl Edram {
 fn all_tiles() -> View {
     View::new(0, 24 * TILE_WIDTH, MsaaSamples::X1, Storage::Rgba8)
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,101 @@
+//! Transfers, clears and snapshots.
+
+use super::*;
+
+/// Passes noise through each of `storages` at each of `counts`, with other bases and pitches, and
+/// around the last tile, and clears some of it on the way.
+fn shuffle_tiles(settings: &[(&str, &str)], storages: &[Storage], counts: &[MsaaSamples]) {
+    let (mut rig, mut rng) = (Rig::new(settings), Rng::with_seed(7));
+    rig.load_noise(&mut rng);
+    let mut views: Vec<_> =
+        storages.iter().flat_map(|&storage| counts.iter().map(move |&msaa| (storage, msaa))).collect();
+    rng.shuffle(&mut views);
+    for (storage, msaa) in views {
+        let slot = rig.select(rng.u32(2042..2048), rng.u32(160..250), msaa, storage);
+        rig.claim(slot, GuestRect::of_size(160, 64));
+        rig.assert_tiles(("a claim", storage, msaa));
+        rig.clear(slot, GuestRect::new(8, 8, 16 + 8 * rng.u32(..3), 24), [rng.u32(..), rng.u32(..)]);
+        rig.assert_tiles(("a clear", storage, msaa));
+    }
+}
+
+#[test]
+fn any_bits_survive_every_format_and_sample_count() {
+    shuffle_tiles(&[], &Storage::ALL, &SAMPLE_COUNTS);
+}
+
+#[test]
+fn each_plane_of_a_larger_scale_does_the_same() {
+    let storages = [Storage::Rgba8, Storage::Float16x4, Storage::Depth20e4];
+    shuffle_tiles(&[("scale", "3")], &storages, &SAMPLE_COUNTS);
+}
+
+#[test]
+fn stencil_moves_bit_by_bit_without_export() {
+    let storages = [Storage::Rgba8, Storage::Depth24, Storage::Depth20e4];
+    shuffle_tiles(&[("without", "stencil_export")], &storages, &[MsaaSamples::X1, MsaaSamples::X4]);
+}
+
+#[test]
+fn the_fallback_formats_keep_gamma_and_fractional_depth() {
+    let storages = [Storage::Gamma8, Storage::Depth24];
+    shuffle_tiles(&[("target_formats", "fallback")], &storages, &[MsaaSamples::X1, MsaaSamples::X2]);
+}
+
+#[test]
+fn untouched_tiles_hold_zeros_and_a_target_keeps_its_contents_as_it_grows() {
+    let mut rig = Rig::new(&[]);
+    let slot = rig.select(100, 160, MsaaSamples::X1, Storage::Rgb10A2);
+    rig.clear(slot, GuestRect::new(8, 8, 64, 16), [0x1234_5678, 0]);
+    let before = rig.edram.bytes();
+    rig.claim(slot, GuestRect::of_size(160, 720));
+    assert!(rig.edram.bytes() > 10 * before);
+    rig.assert_tiles("growing");
+}
+
+#[test]
+fn a_clear_transfers_only_the_tiles_that_it_covers_in_part() {
+    let mut rig = Rig::new(&[]);
+    rig.load_noise(&mut Rng::with_seed(1));
+    let slot = rig.select(0, 160, MsaaSamples::X1, Storage::Float7e3);
+    rig.clear(slot, GuestRect::of_size(160, 32), [1, 0]);
+    assert_eq!(rig.gpu.stats.transfers, 0);
+    rig.clear(slot, GuestRect::new(0, 32, 88, 48), [2, 0]);
+    assert_eq!(rig.gpu.stats.transfers, 1);
+    rig.assert_tiles("two clears");
+}
+
+#[test]
+fn targets_that_own_nothing_are_dropped_once_idle() {
+    let mut rig = Rig::new(&[]);
+    let sizes = [Storage::Float32x2, Storage::Rgba8].map(|storage| {
+        let slot = rig.select(0, 160, MsaaSamples::X1, storage);
+        rig.claim(slot, GuestRect::of_size(160, 128 / storage.words()));
+        rig.edram.bytes()
+    });
+    rig.edram.end_frame();
+    assert_eq!(rig.edram.bytes(), sizes[1]);
+    (0..200).for_each(|_| rig.edram.end_frame());
+    assert_eq!(rig.edram.bytes(), sizes[1] - sizes[0]);
+}
+
+#[test]
+fn a_target_for_every_tile_is_gathered_into_one() {
+    let mut rig = Rig::new(&[]);
+    for base in 0..300 {
+        let slot = rig.select(base, 80, MsaaSamples::X1, Storage::Rgba8);
+        rig.clear(slot, GuestRect::of_size(80, 16), [base + 1, 0]);
+    }
+    assert_eq!(rig.edram.owners.runs(0, 0..200).count(), 1);
+    rig.assert_tiles("300 targets");
+}
+
+#[test]
+fn a_picture_shows_the_bound_target_at_scale() {
+    let mut rig = Rig::new(&[("scale", "2")]);
+    let slot = rig.select(9, 40, MsaaSamples::X4, Storage::Rgba8);
+    rig.clear(slot, GuestRect::new(8, 0, 16, 8), [0x4433_2211, 0]);
+    let (size, rgba) = rig.edram.picture(&mut rig.gpu, &rig.registers, slot).unwrap();
+    assert_eq!(size, [80, 16]);
+    assert_eq!(rgba[4 * 15..4 * 17], [0, 0, 0, 0, 0x11, 0x22, 0x33, 0x44]);
+}
