@@ -69,6 +69,8 @@ impl Builder {
             true => (include_str!("shaders/source_depth.wgsl"), 2),
             false => (include_str!("shaders/source_color.wgsl"), 1),
         };
+        let reads_high = context.device.workarounds().depth24_reads_high
+            && formats.format(source) == Format::D24_UNORM_S8_UINT;
         let recipe = Recipe {
             name: "",
             sources: vec![
@@ -85,6 +87,7 @@ impl Builder {
                 ("SOURCE_FORMAT", source as u32),
                 ("SOURCE_SAMPLES", key.source_samples().into_bits()),
                 ("SOURCE_HOST_SAMPLES", packed(host_samples.host_of)),
+                ("DEPTH_READS_HIGH", reads_high.into()),
                 ("SAME_VIEW", key.same_view().into()),
             ],
             bindings: vec![BindingKind::SampledImage; images],

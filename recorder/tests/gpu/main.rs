@@ -3,6 +3,7 @@
 //! With `XENOS_VALIDATE=1`, each runs under the validation layer, which must stay silent.
 
 mod common;
+mod edram;
 mod live;
 mod pictures;
 mod textures;

@@ -17,11 +17,17 @@ use ash::vk::DriverId;
 pub struct Workarounds {
     /// Qualcomm's driver reads pushed descriptors as null in some draws.
     pub avoid_push_descriptors: bool,
+    /// Lavapipe samples 24-bit depth up to one step too high, since it multiplies by a rounded
+    /// reciprocal. A shader that wants the stored bits must take the excess off.
+    pub depth24_reads_high: bool,
 }
 
 impl Workarounds {
     pub(super) fn of(driver: DriverId) -> Self {
-        Self { avoid_push_descriptors: driver == DriverId::QUALCOMM_PROPRIETARY }
+        Self {
+            avoid_push_descriptors: driver == DriverId::QUALCOMM_PROPRIETARY,
+            depth24_reads_high: driver == DriverId::MESA_LLVMPIPE,
+        }
     }
 }
 
