@@ -6,4 +6,5 @@ mod common;
 mod edram;
 mod live;
 mod pictures;
+mod shaders;
 mod textures;

@@ -6,7 +6,7 @@
 
 use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::texture::{self, Anisotropy, Clamp, Filter, FormatInfo, Sign, TextureFetch};
+use xenos_emu_gpu::texture::{self, Anisotropy, Clamp, Filter, Sign, TextureFetch};
 use xenos_emu_gpu::types::ShaderStage;
 
 use super::FOLDED_WIDTH;
@@ -234,10 +234,10 @@ impl TextureParameters {
             let axes = if TextureShape::of(fetch, binding) == TextureShape::Volume { 3 } else { 2 };
             counted[..axes].iter_mut().for_each(|length| *length = (*length >> levels.min).max(1));
         }
-        let (info, signs, swizzle) =
-            (fetch.format().info(), fetch.swizzled_signs(), fetch.swizzle());
+        let filtered = binding.override_filters(*fetch);
+        let (signs, swizzle) = (fetch.swizzled_signs(), fetch.swizzle());
         let lanes: [Conversion; 4] = std::array::from_fn(|lane| match swizzle[lane].component() {
-            Some(component) => Conversion::of(info, component, signs[lane], fetch.integer()),
+            Some(component) => Conversion::of(&filtered, component, signs[lane]),
             None => Conversion::NONE,
         });
         let exponent = power_of_two(fetch.exponent_bias());
@@ -268,7 +268,8 @@ impl Conversion {
     const NONE: Self = Self { scale: 1.0, bias: 0.0, snap: 0.0 };
     const DOUBLED: Self = Self { scale: 2.0, bias: -1.0, snap: 0.0 };
 
-    fn of(info: &FormatInfo, component: usize, sign: Sign, integer: bool) -> Self {
+    fn of(fetch: &TextureFetch, component: usize, sign: Sign) -> Self {
+        let info = fetch.format().info();
         if !info.is_fixed_point() {
             return if sign == Sign::Biased { Self::DOUBLED } else { Self::NONE };
         }
@@ -277,9 +278,11 @@ impl Conversion {
         // Adding this rounds to a multiple of `2^exponent`. Wide components keep all their bits.
         let snap = |exponent| if width <= 16 { 1.5 * power_of_two(23 + exponent) } else { 0.0 };
         // The host's fractions are off in their last bits, which a title's `floor` would show.
-        let integers = |scale, bias| Self { scale, bias, snap: snap(width - 20) };
+        // Some hosts keep only eight bits, so a single texel is rounded to a whole number.
+        let step = if reads_one_texel(fetch) { 0 } else { width - 20 };
+        let integers = |scale, bias| Self { scale, bias, snap: snap(step) };
         let coarse = width == 1 || info.is_block_compressed();
-        match (sign, integer) {
+        match (sign, fetch.integer()) {
             (Sign::Gamma, _) | (Sign::Signed, false) => Self::NONE,
             (Sign::Unsigned, false) => Self { snap: snap(-16), ..Self::NONE },
             (Sign::Unsigned, true) => integers(top, 0.0),
@@ -295,4 +298,12 @@ impl Conversion {
             (Sign::Biased, true) => integers(top, -half),
         }
     }
+}
+
+/// Whether every filter is a point filter.
+fn reads_one_texel(fetch: &TextureFetch) -> bool {
+    ![fetch.mag_filter(), fetch.min_filter(), fetch.mip_filter()].contains(&Filter::Linear)
+        && fetch.anisotropy().ratio().is_none()
+        && !fetch.volume_mag_linear()
+        && !fetch.volume_min_linear()
 }
