@@ -51,6 +51,12 @@ impl Frames {
         Ok(frames)
     }
 
+    /// Without the first of `parts` equal stretches of frames.
+    pub fn after_first_of(mut self, parts: u32) -> Self {
+        self.rows.drain(..self.rows.len() / parts as usize);
+        self
+    }
+
     /// The name of the file.
     pub fn source(&self) -> &str {
         &self.source

@@ -20,6 +20,8 @@ pub struct Side {
     pub name: String,
     program: PathBuf,
     arguments: Vec<OsString>,
+    /// Those after `bench`'s own warm-up.
+    replays: u32,
     scratch: TempDir,
 }
 
@@ -28,7 +30,8 @@ impl Side {
         let own =
             || env::current_exe().map_err(|error| Failure::file("xenos-replay".as_ref(), error));
         let mut arguments = args.render.device_arguments();
-        arguments.push(format!("--repeat={}", args.repeat).into());
+        let replays = args.repeat.saturating_add(1);
+        arguments.push(format!("--repeat={replays}").into());
         let mut words: Vec<String> = build.iter().map(|path| path.display().to_string()).collect();
         for setting in args.render.set.iter().chain(settings) {
             arguments.push(format!("--set={setting}").into());
@@ -39,6 +42,7 @@ impl Side {
             name: if words.is_empty() { "the defaults".into() } else { words.join(" ") },
             program: build.clone().map_or_else(own, Ok)?,
             arguments,
+            replays,
             scratch: TempDir::new().map_err(|error| Failure::file(&env::temp_dir(), error))?,
         })
     }
@@ -50,8 +54,10 @@ impl Side {
         Image::load(&path)
     }
 
+    /// Leaves out one more replay than `bench` does. It is the first to inherit EDRAM, so it can
+    /// need new pipelines, which a median shrugs off and a mean does not.
     pub fn time(&self) -> Result<Frames> {
-        Frames::load(&self.bench("--csv", "frames.csv")?.0)
+        Ok(Frames::load(&self.bench("--csv", "frames.csv")?.0)?.after_first_of(self.replays))
     }
 
     /// Returns the file that `flag` asked for, and what the run said on standard error.

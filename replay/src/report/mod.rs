@@ -67,7 +67,7 @@ fn verdict(path: &Path) -> Result<Verdict> {
 fn of_trace(path: &Path, args: &Args) -> Result<Markup> {
     let (setup, trace) = (args.render.setup()?, Trace::open(path)?);
     let session = Session::new(&setup, &trace)?;
-    // The first frame after the warm-up has waited for its pipelines, so that replay goes too.
+    // The second replay is the first to inherit EDRAM, so it too can wait for new pipelines.
     let replays = session.time(&trace, args.repeat.saturating_add(1))?;
     let (image, device) = (session.screenshot()?, session.backend.device_name().to_owned());
     session.close()?;
