@@ -10,6 +10,7 @@ pub mod pm4;
 pub mod record;
 pub mod registers;
 pub mod ring;
+pub mod save;
 pub mod state;
 pub mod store;
 pub mod texture;

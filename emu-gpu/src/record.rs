@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::decoder::JournalEntry;
 use crate::gamma::GammaRamp;
 use crate::memory::GuestRange;
 use crate::registers::VgtDrawInitiator;
@@ -179,6 +180,7 @@ pub struct Batch {
     pub(crate) changes: Vec<RegisterChange>,
     pub(crate) words: Vec<u32>,
     pub(crate) shared: Vec<SharedBytes>,
+    pub(crate) journal: Vec<JournalEntry>,
 }
 
 impl Batch {
@@ -186,6 +188,11 @@ impl Batch {
     #[inline]
     pub fn records(&self) -> &[Record] {
         &self.records
+    }
+
+    /// The packets behind the records, while a capture is wanted.
+    pub fn journal(&self) -> &[JournalEntry] {
+        &self.journal
     }
 
     /// Whether it holds no record.
@@ -199,6 +206,7 @@ impl Batch {
         self.changes.clear();
         self.words.clear();
         self.shared.clear();
+        self.journal.clear();
     }
 
     /// A record's register changes, oldest first.

@@ -23,7 +23,9 @@ mod textures;
 
 #[doc(hidden)]
 pub use backend::inspect;
-pub use backend::{Backend, Host, LogLevel, Options, Overlay, OverlayFrame, Trace, VulkanHandles};
+pub use backend::{
+    Backend, Capture, Host, LogLevel, Options, Overlay, OverlayFrame, Trace, VulkanHandles,
+};
 pub use builds::CacheProgress;
 pub use csv::CsvWriter;
 pub use error::{Error, ErrorKind, Result};

@@ -5,7 +5,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use xenos_emu_gpu::edram::Scale;
 use xenos_emu_gpu::memory::GuestMemory;
+use xenos_emu_gpu::save::QueryCounter;
 use xenos_submitter::{Encoder, QueryResult};
+
+use crate::Result;
 
 /// A query's tag is what one host sample is worth, in these parts of a guest sample.
 const PARTS: u32 = 4;
@@ -40,14 +43,34 @@ impl Queries {
     /// Has the counters as of this point written to `address`, once the GPU has come this far.
     pub fn report(&mut self, encoder: &mut Encoder, address: u32) {
         self.is_counting = true;
-        let (memory, passed) = (self.memory.clone(), self.passed.clone());
+        let memory = self.memory.clone();
+        self.add_up(encoder, move |total| write_counters(&memory, address, total));
+    }
+
+    /// Waits for the GPU, and returns the count as of this point.
+    pub fn save(&self, encoder: &mut Encoder) -> Result<QueryCounter> {
+        self.add_up(encoder, drop);
+        encoder.finish()?;
+        let passed = self.passed.load(Ordering::Relaxed);
+        Ok(QueryCounter { is_counting: self.is_counting, passed })
+    }
+
+    /// Counts on from `counter`, once the earlier draws are out of the way.
+    pub fn restore(&mut self, encoder: &mut Encoder, counter: QueryCounter) -> Result<()> {
+        self.save(encoder)?;
+        self.is_counting = counter.is_counting;
+        self.passed.store(counter.passed, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn add_up(&self, encoder: &mut Encoder, with_total: impl FnOnce(u32) + Send + 'static) {
+        let passed = self.passed.clone();
         let parts_per_sample = u64::from(PARTS * self.scale.planes());
         encoder.read_queries(move |results: &[QueryResult]| {
             let parts: u64 = results.iter().map(|it| it.samples * u64::from(it.tag)).sum();
             // Upwards, so that what is visible at all never counts as hidden.
             let samples = parts.div_ceil(parts_per_sample) as u32;
-            let total = passed.fetch_add(samples, Ordering::Relaxed).wrapping_add(samples);
-            write_counters(&memory, address, total);
+            with_total(passed.fetch_add(samples, Ordering::Relaxed).wrapping_add(samples));
         });
     }
 }

@@ -1,5 +1,8 @@
 //! The recorder: it takes each record to the part that handles it, and closes frames.
 
+mod capture;
+mod saving;
+
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -9,6 +12,8 @@ use xenos_emu_gpu::state::GpuState;
 use xenos_emu_gpu::store::StorePort;
 use xenos_emu_gpu::warnings::{Warning, Warnings};
 use xenos_submitter::{Encoder, PipelineCache, Totals};
+
+pub(crate) use capture::Capturing;
 
 use crate::alternation::Alternation;
 use crate::builds::{CacheProgress, Caches};
@@ -64,6 +69,7 @@ pub(crate) struct Recorder {
     /// Whether the guest may be polling for a query that has not been submitted.
     owes_query: bool,
     alternation: Option<Alternation>,
+    capture: Option<Capturing>,
 }
 
 impl Recorder {
@@ -92,6 +98,7 @@ impl Recorder {
             totals: Arc::default(),
             owes_query: false,
             alternation: None,
+            capture: None,
         })
     }
 
@@ -106,7 +113,10 @@ impl Recorder {
     /// Records a batch. If it ends in a swap, call [`Recorder::end_frame`] next.
     pub fn record(&mut self, batch: &Batch) -> Result<()> {
         let _span = tracing::trace_span!("record").entered();
-        self.record_some(batch, batch.records())
+        match self.capture.take() {
+            None => self.record_some(batch, batch.records()),
+            Some(capture) => self.record_captured(batch, capture),
+        }
     }
 
     /// Records the next of a batch's records.

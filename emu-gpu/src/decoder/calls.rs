@@ -69,7 +69,7 @@ impl Decoder {
         }
 
         let fetched = words.len();
-        let end = self.run(&mut words);
+        let end = self.run(&mut words, Some(call.address));
         let used = (fetched - words.len()) as u32;
         call.address = call.address.wrapping_add(4 * used);
         call.words -= used;

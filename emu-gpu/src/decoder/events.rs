@@ -52,7 +52,9 @@ impl Decoder {
     fn poll(&mut self, [control, source, reference, mask]: [u32; 4]) -> bool {
         let value = mask
             & if control & POLLS_MEMORY != 0 {
-                endian_of(source).swap(self.memory.read_word(source))
+                let word = self.memory.read_word(source);
+                self.note_read(source & ADDRESS_MASK & !3, &[word.to_le()]);
+                endian_of(source).swap(word)
             } else {
                 self.read_register(source)
             };

@@ -9,6 +9,7 @@ mod commands;
 mod draws;
 mod events;
 mod hashes;
+mod journal;
 mod overlay;
 mod state;
 #[cfg(test)]
@@ -17,6 +18,7 @@ mod writes;
 
 pub use bulk::Bulk;
 pub use calls::{MAX_CALL_DEPTH, MAX_CALL_WORDS};
+pub use journal::{Event, JournalEntry};
 pub use state::{Call, DecoderState};
 
 use crate::memory::GuestRange;
@@ -25,6 +27,7 @@ use crate::record::{Batch, Changes, Payload, Record, SharedBytes, Span};
 use crate::store::StorePort;
 use crate::warnings::Warnings;
 use hashes::MicrocodeHashes;
+use journal::Journaling;
 use overlay::Overlay;
 
 /// A batch is full when it reaches one of these. Each handover may wake a thread, which costs as
@@ -76,6 +79,8 @@ pub struct Decoder {
     loaded: Vec<u32>,
     memory: Overlay,
     bulk: Bulk,
+    /// Present while a capture is wanted.
+    journaling: Option<Journaling>,
     warnings: Warnings,
 }
 
@@ -96,6 +101,7 @@ impl Decoder {
             loaded: vec![0; MAX_LOADED_WORDS],
             memory: Overlay::new(port),
             bulk: Bulk::detect(),
+            journaling: None,
             warnings,
         }
     }
@@ -114,7 +120,7 @@ impl Decoder {
     /// the front of `words`.
     pub fn decode(&mut self, words: &mut &[u32]) -> Stop {
         loop {
-            let end = if self.is_in_call() { self.run_call() } else { Some(self.run(words)) };
+            let end = if self.is_in_call() { self.run_call() } else { Some(self.run(words, None)) };
             match end {
                 Some(Break::Stop(stop)) => return stop,
                 Some(Break::Call(call)) => self.enter(call),
@@ -123,7 +129,15 @@ impl Decoder {
         }
     }
 
-    fn run(&mut self, words: &mut &[u32]) -> Break {
+    /// Runs packets, which are from the indirect buffer at `buffer` if there is one.
+    fn run(&mut self, words: &mut &[u32], buffer: Option<u32>) -> Break {
+        match self.journaling {
+            None => self.run_packets(words),
+            Some(_) => self.run_journaled(words, buffer),
+        }
+    }
+
+    fn run_packets(&mut self, words: &mut &[u32]) -> Break {
         loop {
             let registers = self.state.registers.padded_words_mut();
             let changes = &mut self.batch.changes;
@@ -187,7 +201,7 @@ impl Decoder {
 
     /// Whether taking the batch would give anything.
     pub fn has_records(&self) -> bool {
-        !self.batch.is_empty() || !self.batch.changes.is_empty()
+        !self.batch.is_empty() || !self.batch.changes.is_empty() || !self.batch.journal.is_empty()
     }
 
     /// Exchanges the records so far for `batch`, whose contents are dropped and memory reused.
@@ -238,6 +252,7 @@ impl Decoder {
         let mut buffer = std::mem::take(&mut self.loaded);
         let words = &mut buffer[..range.len() as usize / 4];
         self.memory.read(range.start, bytemuck::cast_slice_mut(words));
+        self.note_read(range.start, words);
         use_words(self, words);
         self.loaded = buffer;
     }

@@ -82,6 +82,7 @@ impl Decoder {
 
     /// Sets registers from `first` to native `values`, without the side effects of a write.
     pub fn restore_registers(&mut self, first: u32, values: &[u32]) {
+        self.note_outside_change();
         let values = &values[..values.len().min(index::COUNT.saturating_sub(first) as usize)];
         let control = values.len().min(index::RB_SURFACE_INFO.saturating_sub(first) as usize);
         for (register, &value) in (first..index::COUNT).zip(&values[..control]) {
@@ -95,6 +96,7 @@ impl Decoder {
 
     /// Replaces the gamma ramps.
     pub fn restore_gamma(&mut self, gamma: &GammaPort) {
+        self.note_outside_change();
         self.gamma_changed |= self.state.gamma.ramp != gamma.ramp;
         self.state.gamma = *gamma;
     }

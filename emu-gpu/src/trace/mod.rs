@@ -2,6 +2,7 @@
 //!
 //! Reading a trace joins its packets into long runs, so that playing one costs what a ring does.
 
+mod capture;
 mod error;
 mod format;
 mod input;
@@ -18,6 +19,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
 
+pub use capture::CaptureWriter;
 pub use error::TraceError;
 pub use format::{EDRAM_SNAPSHOT_BYTES, MAX_TRACE_BYTES};
 pub use play::Consumer;

@@ -74,7 +74,7 @@ impl Trace {
                 Step::Registers { first, values, as_writes: true } => {
                     (*first..)
                         .zip(values)
-                        .for_each(|(at, &value)| decoder.write_register(at, value));
+                        .for_each(|(at, &value)| decoder.write_from_cpu(at, value));
                 }
                 Step::Gamma(gamma) => decoder.restore_gamma(gamma),
                 Step::Edram(snapshot) => decoder.load_edram(snapshot),

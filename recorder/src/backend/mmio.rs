@@ -52,6 +52,11 @@ impl Mmio {
         }
     }
 
+    /// What has been written to each register, from the first.
+    pub fn all(&self) -> Vec<u32> {
+        self.0.iter().map(|cell| cell.load(Ordering::Acquire)).collect()
+    }
+
     /// Shows the guest what the stream has written.
     pub fn publish(&self, report: &Report) {
         for (register, value) in REPORTED.into_iter().zip(report.0) {

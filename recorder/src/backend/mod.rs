@@ -8,6 +8,7 @@
 //! Each thread owns its state. Whatever else needs that state is sent there as a job.
 
 mod backoff;
+mod capture;
 mod clock;
 mod decoding;
 mod host;
@@ -16,6 +17,7 @@ mod live;
 mod mmio;
 mod recording;
 mod replay;
+mod saving;
 mod start;
 mod supervisor;
 mod window;
@@ -31,6 +33,7 @@ use crossbeam_channel::{Sender, bounded};
 use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::warnings::Warnings;
 
+pub use capture::Capture;
 pub use host::{Host, LogLevel, Options};
 pub use replay::Trace;
 pub use window::{Overlay, OverlayFrame, VulkanHandles};

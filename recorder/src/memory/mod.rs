@@ -7,6 +7,7 @@ mod bits;
 mod detail;
 mod invalidations;
 mod reads;
+mod saving;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ pub(crate) use detail::Detail;
 use detail::Details;
 pub(crate) use invalidations::Invalidations;
 use reads::ReadLog;
+use saving::{Contents, pieces};
 
 use crate::Result;
 use crate::gpu::Gpu;
@@ -56,6 +58,8 @@ pub(crate) struct Mirror {
     unread: Vec<GuestRange>,
     details: Details,
     scratch: Vec<u8>,
+    /// Copies of the uploads, during a capture.
+    kept_uploads: Option<Contents>,
 }
 
 fn bytes_of(pages: Range<u32>) -> GuestRange {
@@ -101,6 +105,7 @@ impl Mirror {
             unread: Vec::new(),
             details: Details::new(gpu.scale()),
             scratch: Vec::new(),
+            kept_uploads: None,
         })
     }
 
@@ -190,9 +195,12 @@ impl Mirror {
 
     fn upload(&mut self, gpu: &mut Gpu, range: GuestRange) -> Result<()> {
         self.end_reader_of(&mut gpu.encoder, range, RenderingEnd::Upload);
-        for start in (range.start..range.end).step_by(UPLOAD_PIECE as usize) {
-            let piece = GuestRange { start, end: range.end.min(start + UPLOAD_PIECE) };
-            self.guest().read(start, gpu.encoder.upload(self.bytes(piece))?);
+        for piece in pieces(range) {
+            let staged = gpu.encoder.upload(self.bytes(piece))?;
+            self.guest().read(piece.start, staged);
+            if let Some(kept) = &mut self.kept_uploads {
+                kept.push((piece, staged.to_vec()));
+            }
         }
         Ok(())
     }

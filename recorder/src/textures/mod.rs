@@ -132,6 +132,11 @@ impl Textures {
         self.generation += u64::from(self.cache.mark(range, None));
     }
 
+    /// Allows for whatever a resolve may once have written to `range`, as after a restore.
+    pub fn assume_resolved(&mut self, range: GuestRange) {
+        self.beyond_half.insert(range.pages());
+    }
+
     /// Evicts what is over the budget and was not used in this frame.
     pub fn end_frame(&mut self, gpu: &mut Gpu) {
         let evicted = self.cache.end_frame(budget(gpu));

@@ -131,6 +131,18 @@ impl Machine {
         self.memory.write(address, bytes);
     }
 
+    /// Takes over another machine's RAM up to `end`, and its place in the ring, as from a save.
+    pub fn copy_guest(&mut self, other: &Self, end: u32) {
+        for range in [0..end, RESERVED] {
+            let mut bytes = vec![0; range.len()];
+            other.memory.read(range.start, &mut bytes);
+            self.memory.write(range.start, &bytes);
+        }
+        self.write_pointer = other.write_pointer;
+        self.last_fence = other.last_fence;
+        self.next_buffer = other.next_buffer;
+    }
+
     pub fn word(&self, address: u32) -> u32 {
         self.memory.read_word(address).swap_bytes()
     }

@@ -1,0 +1,28 @@
+//! The recorder's part of a save state: EDRAM, what the GPU has written, and the query counter.
+
+use xenos_emu_gpu::save::SaveState;
+
+use super::{Recorder, Resources};
+use crate::Result;
+
+impl Recorder {
+    /// Completes everything recorded, and fills in its part of `state`.
+    pub fn save(&mut self, state: &mut SaveState) -> Result<()> {
+        self.read_back()?;
+        let Resources { gpu, mirror, edram, .. } = &mut self.resources;
+        state.queries = self.drawer.queries.save(&mut gpu.encoder)?;
+        state.edram = edram.snapshot(gpu)?;
+        state.memory = mirror.download_gpu_written(gpu)?;
+        self.check()
+    }
+
+    /// Takes on its part of `state`. The registers and shaders come as records.
+    pub fn restore(&mut self, state: &SaveState) -> Result<()> {
+        self.abandon_capture("a state was restored");
+        let Resources { gpu, mirror, textures, edram } = &mut self.resources;
+        self.drawer.queries.restore(&mut gpu.encoder, state.queries)?;
+        mirror.restore(gpu, &state.memory)?;
+        state.memory.iter().for_each(|(range, _)| textures.assume_resolved(*range));
+        edram.load_snapshot(gpu, &state.edram)
+    }
+}

@@ -1,0 +1,106 @@
+//! A capture replays to the pictures of the live run.
+
+use std::fs;
+use std::num::NonZeroU32;
+use std::path::Path;
+use std::sync::Arc;
+
+use xenos_recorder::{Capture, ErrorKind, Picture, Result};
+
+use super::machine::{BIG, FLAG, Machine, command};
+use super::scene::{Scene, assert_alike};
+use crate::common::*;
+
+fn capture(machine: &Machine, path: &Path, frames: u32) -> Result<Capture> {
+    machine.backend.capture(path, 0x4D53_07E6, NonZeroU32::new(frames).unwrap())
+}
+
+/// The picture of each frame, from a new backend that must raise no warning.
+fn replay(path: &Path, changes: &[&str]) -> Vec<Picture> {
+    let (trace, witness) = (Trace::open(path).unwrap(), Arc::new(Witness::default()));
+    assert_eq!(trace.title_id(), 0x4D53_07E6);
+    let backend = Backend::headless(&settings(changes), &options(), witness.clone()).unwrap();
+    let pictures = (0..trace.frame_count()).map(|frame| {
+        backend.play(&trace, frame..frame + 1).unwrap();
+        backend.screenshot().unwrap()
+    });
+    let pictures = pictures.collect();
+    assert_eq!(*witness.warnings.lock().unwrap(), [""; 0]);
+    pictures
+}
+
+#[test]
+fn captured_frames_inherit_edram_resolves_shaders_bins_and_gamma() {
+    use ColorTargetFormat::{Rgb10A2Float, Rgba8};
+    for (format, setting, tolerance) in
+        [(Rgba8, "threads=on", 0.0), (Rgba8, "threads=off", 0.0), (Rgb10A2Float, "scale=2", 2.0)]
+    {
+        let (mut machine, mut scene) = (Machine::new(&[setting]), Scene::new(format));
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("frames.xtr");
+        (0..2).for_each(|_| _ = scene.show(&mut machine));
+        let capture = capture(&machine, &path, 2).unwrap();
+        let first = scene.show(&mut machine);
+        assert!(!capture.is_finished() && !path.exists());
+        let live = [first, scene.show(&mut machine)];
+        assert!(capture.is_finished());
+        capture.wait().unwrap();
+        scene.show(&mut machine);
+
+        let replayed = replay(&path, &[setting]);
+        assert!(replayed.len() == 2 && live[0] != live[1]);
+        replayed.iter().zip(&live).for_each(|(found, live)| assert_alike(found, live, tolerance));
+    }
+}
+
+#[test]
+fn a_capture_starts_with_a_whole_frame_and_holds_what_the_cpu_did() {
+    let (mut machine, mut guest) = (Machine::new(&[]), Guest::new(16, 16));
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("frame.xtr");
+    guest.fill(guest.whole(), [1.0, 0.0, 0.0, 1.0]);
+    machine.run(&guest.take_stream());
+    machine.drain();
+    let capture = capture(&machine, &path, 1).unwrap();
+    guest.present();
+    guest.shaders(QUAD_VS, FLAT_PS);
+    guest.place([0, 0, 8, 16], 0.5);
+    machine.run(&guest.take_stream());
+
+    // The colour comes from memory and from the CPU, behind waits that only the CPU can end.
+    let color = guest.put_floats(&[0.0, 1.0, 0.0, 1.0]);
+    guest.command(Opcode::LoadAluConstant, &[color, 1024, 4]);
+    machine.run(&guest.take_stream());
+    machine.drain();
+    machine.send(&command(Opcode::WaitRegMem, &[0x13, FLAG | BIG, 1, 1, 0]));
+    machine.send(&command(Opcode::WaitRegMem, &[3, index::SCRATCH_REG3, 9, 0xF, 0]));
+    machine.write(FLAG, &1u32.to_be_bytes());
+    machine.backend.write_register(index::FLOAT_CONSTANTS + 1026, 1f32.to_bits());
+    machine.backend.write_register(index::SCRATCH_REG3, 9);
+    guest.draw(PrimitiveType::TriangleStrip, 4);
+    guest.present();
+    machine.run(guest.stream());
+
+    let live = machine.picture();
+    assert_eq!([&live.rgba[..3], &live.rgba[48..51]], [[0, 255, 255], [255, 0, 0]]);
+    capture.wait().unwrap();
+    assert!(replay(&path, &[]) == [live]);
+}
+
+#[test]
+fn a_capture_that_fails_leaves_no_file_and_the_old_one_whole() {
+    let (mut machine, folder) = (Machine::new(&[]), tempfile::tempdir().unwrap());
+    let path = folder.path().join("old.xtr");
+    fs::write(&path, "old").unwrap();
+    for unwritable in [folder.path(), &folder.path().join("missing/new.xtr")] {
+        assert_eq!(capture(&machine, unwritable, 1).unwrap_err().kind(), ErrorKind::Input);
+    }
+    let unfinished = capture(&machine, &path, 2).unwrap();
+    assert!(capture(&machine, &path, 1).unwrap_err().to_string().contains("in progress"));
+    Scene::new(ColorTargetFormat::Rgba8).show(&mut machine);
+    drop(machine);
+
+    assert!(unfinished.is_finished() && unfinished.wait().is_err());
+    assert_eq!(fs::read(&path).unwrap(), b"old");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
