@@ -1,0 +1,396 @@
+// xenos-vk: the Xbox 360's GPU on Vulkan. docs/embedding.md walks through this interface.
+//
+// Errors.   A function that can fail returns a XenosStatus, and xenos_last_error() has the message.
+//           It leaves its outputs alone then. A null pointer is an error, unless a comment allows it.
+// Structs.  Zero each one, and set `size` to its sizeof. A program built with an older or newer
+//           header then works, unless it sets a field that this library does not know.
+// Strings.  UTF-8, ended by a zero. Nothing that a pointer argument points to is kept after the call,
+//           except guest memory, windows and `user`.
+// Threads.  "Any thread" never blocks, and may be called from inside a callback. "Host threads"
+//           waits for the backend's threads, so any thread may call it, but not from a callback.
+//           Callbacks must return: no exception or longjmp may leave one.
+
+#ifndef XENOS_H
+#define XENOS_H
+
+// Made by cbindgen: edit the Rust source, and run `tools/check-hosts.sh write_header`.
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The bytes of the guest's physical memory: 512 MiB.
+#define XENOS_MEMORY_SIZE 536870912
+
+// A flag of XenosCreateInfo: a window can be attached.
+#define XENOS_CREATE_WINDOW 1
+
+// A flag of XenosCreateInfo: run under the Vulkan validation layer.
+#define XENOS_CREATE_VALIDATE 2
+
+// The register that holds the ring's write pointer, in words.
+#define XENOS_WRITE_POINTER 453
+
+// The bytes that xenos_write_swap() fills.
+#define XENOS_SWAP_BYTES 256
+
+// A window system: `display` is the HINSTANCE, and `handle` the HWND.
+#define XENOS_WINDOW_WIN32 1
+
+// A window system: `display` is the Display, and `handle` the Window.
+#define XENOS_WINDOW_XLIB 2
+
+// A window system: `display` is the xcb_connection_t, and `handle` the xcb_window_t.
+#define XENOS_WINDOW_XCB 3
+
+// A window system: `display` is the wl_display, and `handle` points to the wl_surface.
+#define XENOS_WINDOW_WAYLAND 4
+
+// A window system: Metal on macOS. `handle` points to an NSView, which gets a CAMetalLayer.
+#define XENOS_WINDOW_APPKIT 5
+
+// A window system: Metal on iOS. `handle` points to a UIView, which gets a CAMetalLayer.
+#define XENOS_WINDOW_UIKIT 6
+
+// A window system: `handle` points to the ANativeWindow.
+#define XENOS_WINDOW_ANDROID 7
+
+// How many frames of an overlay can be on their way at once.
+#define XENOS_OVERLAY_SLOTS 3
+
+// What a line of the log is about. Later versions may add levels.
+typedef enum {
+    // Something was skipped, mostly because the guest got it wrong. Repeats are only counted.
+    XENOS_LOG_LEVEL_WARNING = 0,
+    // A message of the Vulkan validation layer, which is a bug in this library.
+    XENOS_LOG_LEVEL_VALIDATION = 1,
+} XenosLogLevel;
+
+// How a call went. Later versions may add failures.
+typedef enum {
+    // It succeeded.
+    XENOS_STATUS_OK = 0,
+    // A file, setting or argument was refused. Nothing changed.
+    XENOS_STATUS_INPUT = 1,
+    // There is no usable driver, or a Vulkan call failed.
+    XENOS_STATUS_VULKAN = 2,
+    // The host or the device ran out of memory.
+    XENOS_STATUS_OUT_OF_MEMORY = 3,
+    // The device was lost. The backend must be created again.
+    XENOS_STATUS_DEVICE_LOST = 4,
+    // A bug in this library.
+    XENOS_STATUS_INTERNAL = 5,
+} XenosStatus;
+
+// The GPU of one guest.
+typedef struct XenosBackend XenosBackend;
+
+// How far a title's stored pipelines have been built. It may outlive its backend.
+typedef struct XenosCacheProgress XenosCacheProgress;
+
+// A capture in progress. It may outlive its backend.
+typedef struct XenosCapture XenosCapture;
+
+// Bytes that the library has allocated. They may outlive their backend.
+typedef struct XenosData XenosData;
+
+// The figures of one frame, valid during the callback that gets them.
+typedef struct XenosFrameStats XenosFrameStats;
+
+// How a backend renders. One thread at a time may change it.
+typedef struct XenosSettings XenosSettings;
+
+// The host's callbacks, of which any may be null. They come from the backend's own threads,
+// several at once, until xenos_destroy() returns. Their strings are valid during the call.
+typedef struct {
+    // sizeof(XenosHost).
+    size_t size;
+    // The first argument of each callback.
+    void *user;
+    // One of the backend's threads has started. A host that runs guest code in `interrupt`
+    // prepares the thread for that here.
+    void (*thread_started)(void *user, const char *name);
+    // Runs the guest's interrupt handler on guest CPU 0 to 5. Source 0 is the vertical blank, on
+    // the thread that called xenos_vblank(). Source 1 comes from the command stream, after every
+    // earlier write to guest memory can be seen.
+    void (*interrupt)(void *user, uint32_t source, uint32_t cpu);
+    // Arms one-shot write protection on whole 4 KiB pages. When the guest next writes one, the
+    // host lifts the protection, then calls xenos_invalidate(), then lets the write go ahead.
+    void (*watch)(void *user, uint32_t address, uint32_t length);
+    // The GPU has finished a frame. Frames are reported in order.
+    void (*frame_completed)(void *user, const XenosFrameStats *stats);
+    // A frame has gone to the window, or has not been `shown`: there is no window, or it is
+    // minimized, or newer frames came first.
+    void (*presented)(void *user, bool shown);
+    // The window has stopped working, and has been detached. Rendering goes on.
+    void (*window_lost)(void *user, const char *message);
+    // The backend has stopped, as when the device is lost. It is called once.
+    void (*failed)(void *user, XenosStatus status, const char *message);
+    // One line for the host's log.
+    void (*log)(void *user, XenosLogLevel level, const char *message);
+} XenosHost;
+
+// What a backend is made from. Only `size` and `memory` must be set.
+typedef struct {
+    // sizeof(XenosCreateInfo).
+    size_t size;
+    // XENOS_MEMORY_SIZE bytes of big-endian physical memory, aligned to four, which the backend's
+    // threads read and write until xenos_destroy() returns. A host that protects pages either
+    // passes a second, unprotected view, or handles those threads' faults as it does the guest's.
+    void *memory;
+    // The callbacks.
+    const XenosHost *host;
+    // The settings, if not the defaults.
+    const XenosSettings *settings;
+    // A Vulkan device's index, or part of its name. Without one, the best GPU is taken.
+    const char *device;
+    // The folder that keeps each title's shaders and pipelines between runs.
+    const char *cache_dir;
+    // XENOS_CREATE_ flags.
+    size_t flags;
+} XenosCreateInfo;
+
+// Takes one named number. The name is valid during the call.
+typedef void (*XenosFigureCallback)(void *user, const char *name, uint64_t value);
+
+// A window of the host's.
+typedef struct {
+    // sizeof(XenosWindow).
+    size_t size;
+    // A XENOS_WINDOW_ constant, which says what the next two are.
+    size_t system;
+    // The connection to the window system, where it has one.
+    void *display;
+    // The window.
+    size_t handle;
+    // Its width in pixels.
+    uint32_t width;
+    // Its height in pixels.
+    uint32_t height;
+} XenosWindow;
+
+// One image of the window, with the guest's picture in it.
+typedef struct {
+    // How many bytes of this struct the library has filled.
+    size_t size;
+    // A VkCommandBuffer that is recording, outside any rendering, and must be left so. None of the
+    // guest's work shares it, so anything may be bound in it.
+    void *command_buffer;
+    // The VkImage. It is in COLOR_ATTACHMENT_OPTIMAL, and must be left so.
+    uint64_t image;
+    // A VkImageView of the image.
+    uint64_t image_view;
+    // The image's VkFormat: a UNORM one, which may change when a window is attached.
+    int32_t format;
+    // Less than XENOS_OVERLAY_SLOTS. The GPU has finished the last frame that had this slot.
+    uint32_t slot;
+    // The image's width.
+    uint32_t width;
+    // The image's height.
+    uint32_t height;
+    // The x, y, width and height of the picture in the image.
+    uint32_t picture[4];
+} XenosOverlayFrame;
+
+// Draws the host's own interface over the picture. It shows in the window, not in screenshots.
+typedef struct {
+    // sizeof(XenosOverlay).
+    size_t size;
+    // The first argument of each callback.
+    void *user;
+    // Records commands for one image, on one of the backend's threads.
+    void (*draw)(void *user, const XenosOverlayFrame *frame);
+    // Frees the overlay's Vulkan objects, once it has been replaced or the backend is destroyed.
+    // The GPU has finished with them, and the device still exists. It may be null.
+    void (*destroy)(void *user);
+} XenosOverlay;
+
+// A backend's Vulkan objects, from which an overlay makes its own. The device has Vulkan 1.3 with
+// dynamic rendering and synchronization2. Its queue is the backend's alone.
+typedef struct {
+    // sizeof(XenosVulkan).
+    size_t size;
+    // The loader's vkGetInstanceProcAddr.
+    const void *get_instance_proc_addr;
+    // The VkInstance.
+    void *instance;
+    // The VkPhysicalDevice.
+    void *physical_device;
+    // The VkDevice.
+    void *device;
+    // The family of the queue that runs the overlay's commands.
+    size_t queue_family;
+} XenosVulkan;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Opens a Vulkan device and starts the backend's threads. Host threads.
+XenosStatus xenos_create(const XenosCreateInfo *info, XenosBackend **backend);
+
+// Shuts a backend down, and frees it: every wait ends, and its threads are joined. It may be null.
+// Host threads, once no other is using it.
+void xenos_destroy(XenosBackend *backend);
+
+// Returns the error that has stopped the backend, if one has. Any thread.
+XenosStatus xenos_check(const XenosBackend *backend);
+
+// Gives the name of the Vulkan device, which is valid as long as the backend. Any thread.
+XenosStatus xenos_device_name(const XenosBackend *backend, const char **name);
+
+// Calls `callback` with each kind of warning so far, and how often it came. Any thread.
+XenosStatus xenos_list_warnings(const XenosBackend *backend,
+                                XenosFigureCallback callback,
+                                void *user);
+
+// Waits until the GPU has completed all that has been decoded, and its frames have been reported.
+// The ring may hold more; a fence tells when that is decoded. Host threads.
+XenosStatus xenos_finish(const XenosBackend *backend);
+
+// Stops following the ring, and returns once everything before that is complete. Host threads.
+XenosStatus xenos_pause(const XenosBackend *backend);
+
+// Follows the ring again. Any thread.
+XenosStatus xenos_resume(const XenosBackend *backend);
+
+// The first byte, valid until the data is destroyed; null for null. Any thread.
+const uint8_t *xenos_data_bytes(const XenosData *data);
+
+// How many bytes there are; 0 for null. Any thread.
+size_t xenos_data_length(const XenosData *data);
+
+// Frees data, which may be null. Any thread.
+void xenos_data_destroy(XenosData *data);
+
+// Opens a title's store in `cache_dir`, and starts to build its pipelines. The guest may run
+// meanwhile; to block instead, wait until `done` reaches `total`. `progress` may be null. Host
+// threads.
+XenosStatus xenos_open_cache(const XenosBackend *backend,
+                             uint32_t title_id,
+                             XenosCacheProgress **progress);
+
+// Tells how many pipelines are done, and how many the store held. Any thread.
+XenosStatus xenos_cache_progress_get(const XenosCacheProgress *progress,
+                                     uint64_t *done,
+                                     uint64_t *total);
+
+// Frees a progress, which may be null. Building goes on. Any thread.
+void xenos_cache_progress_destroy(XenosCacheProgress *progress);
+
+// Gives the picture of the last swap that has been decoded: red, green, blue and alpha of each
+// pixel, row by row from the top. Fails if there has been none. Host threads.
+XenosStatus xenos_screenshot(const XenosBackend *backend,
+                             uint32_t *width,
+                             uint32_t *height,
+                             XenosData **rgba);
+
+// Gives everything that the GPU holds beside guest RAM, for any device to restore. Stop the guest
+// and call xenos_pause() first, and save its RAM afterwards. Host threads.
+XenosStatus xenos_save(const XenosBackend *backend, XenosData **state);
+
+// Goes on from a saved state. A damaged one is refused, and nothing changes. Put the guest's RAM
+// back first, while the backend is new or paused. Host threads.
+XenosStatus xenos_restore(const XenosBackend *backend, const uint8_t *state, size_t length);
+
+// Starts to write the next whole `frames` to a .xtr file, with all that they inherit. `title_id`
+// goes in its header. `capture` may be null. Host threads.
+XenosStatus xenos_capture(const XenosBackend *backend,
+                          const char *path,
+                          uint32_t title_id,
+                          uint32_t frames,
+                          XenosCapture **capture);
+
+// Whether xenos_capture_wait() would return at once. Any thread.
+bool xenos_capture_is_finished(const XenosCapture *capture);
+
+// Waits until the file is complete, and frees the capture whatever the outcome. After a failure
+// there is no new file. Host threads that the guest does not need to send its frames.
+XenosStatus xenos_capture_wait(XenosCapture *capture);
+
+// Starts following a ring of `1 << (size_log2 + 3)` bytes at a physical address, with both
+// pointers at zero. Any thread.
+XenosStatus xenos_set_ring(const XenosBackend *backend, uint32_t address, uint32_t size_log2);
+
+// Has the read pointer written, big-endian, to a physical address: after each
+// `1 << block_size_log2` quadwords, and whenever the ring is empty or a packet waits. Any thread.
+XenosStatus xenos_enable_read_pointer_write_back(const XenosBackend *backend,
+                                                 uint32_t address,
+                                                 uint32_t block_size_log2);
+
+// Writes a register, whose index is its offset in the MMIO window divided by four. Writing
+// XENOS_WRITE_POINTER runs the ring up to there. Any thread.
+XenosStatus xenos_write_register(const XenosBackend *backend, uint32_t index, uint32_t value);
+
+// Reads a register, as the guest's CPU sees it. Any thread.
+XenosStatus xenos_read_register(const XenosBackend *backend, uint32_t index, uint32_t *value);
+
+// Counts a vertical blank, and calls `interrupt` with source 0 on this thread. Host threads: the
+// command stream may be waiting for what the handler does.
+XenosStatus xenos_vblank(const XenosBackend *backend);
+
+// Fills XENOS_SWAP_BYTES at `packets`, the ring space that a guest hands to VdSwap, with what shows
+// a front buffer. `fetch` is its texture fetch constant: six native words, with a physical
+// address. Any thread.
+XenosStatus xenos_write_swap(uint8_t *packets,
+                             const uint32_t *fetch,
+                             uint32_t width,
+                             uint32_t height);
+
+// Reports that the guest writes these bytes of physical memory. Any thread. It takes no lock and
+// allocates nothing, so a signal handler may call it.
+XenosStatus xenos_invalidate(const XenosBackend *backend, uint32_t address, uint32_t length);
+
+// Calls `callback` with each figure of a frame, named and ordered as the columns of the CSV are.
+// Later versions may add figures anywhere. Any thread.
+XenosStatus xenos_frame_stats_list(const XenosFrameStats *stats,
+                                   XenosFigureCallback callback,
+                                   void *user);
+
+// Makes the default settings. Any thread.
+XenosStatus xenos_settings_create(XenosSettings **settings);
+
+// Frees settings, which may be null. A backend has its own copy. Any thread.
+void xenos_settings_destroy(XenosSettings *settings);
+
+// Sets one of the keys that `xenos-replay settings` lists, as in "scale", "2". Any thread.
+XenosStatus xenos_settings_set(XenosSettings *settings, const char *key, const char *value);
+
+// Changes the live settings. Fails if any other differs from the backend's. Host threads.
+XenosStatus xenos_apply_settings(const XenosBackend *backend, const XenosSettings *settings);
+
+// Starts an in-run A/B: the live settings of `a` and `b` take turns of `frames` frames, until
+// xenos_apply_settings(). The figure "ab_side" marks each frame. Host threads.
+XenosStatus xenos_alternate_settings(const XenosBackend *backend,
+                                     const XenosSettings *a,
+                                     const XenosSettings *b,
+                                     uint32_t frames);
+
+// The message of this thread's last failed call, valid until its next. Never null. Any thread.
+const char *xenos_last_error(void);
+
+// Shows frames in a window, in place of any other. It needs XENOS_CREATE_WINDOW, and the window
+// must exist until it is detached or replaced. Host threads that may use the window.
+XenosStatus xenos_attach_window(const XenosBackend *backend, const XenosWindow *window);
+
+// Tells the window's new size in pixels, or zero while it is minimized. Any thread.
+XenosStatus xenos_resize_window(const XenosBackend *backend, uint32_t width, uint32_t height);
+
+// Shows the last frame again with a new overlay, as a menu over a paused guest needs. Any thread.
+XenosStatus xenos_redraw_window(const XenosBackend *backend);
+
+// Lets go of the window, which may then be destroyed. Rendering goes on. Host threads.
+XenosStatus xenos_detach_window(const XenosBackend *backend);
+
+// Replaces the overlay, or removes it if `overlay` is null. Host threads.
+XenosStatus xenos_set_overlay(const XenosBackend *backend, const XenosOverlay *overlay);
+
+// Fills `vulkan`, whose `size` the host has set. The objects live as long as the backend. Any
+// thread.
+XenosStatus xenos_vulkan(const XenosBackend *backend, XenosVulkan *vulkan);
+
+#ifdef __cplusplus
+} // extern "C"
+#endif // __cplusplus
+
+#endif /* XENOS_H */

@@ -1,0 +1,12 @@
+//! The C interface of xenos-vk. `include/xenos.h` is made from this crate, and states the rules that
+//! every function shares: they are also the safety contract of each.
+#![allow(clippy::missing_safety_doc, reason = "the header's opening comment is the contract")]
+
+mod arguments;
+mod backend;
+mod files;
+mod guest;
+mod host;
+mod settings;
+mod status;
+mod window;

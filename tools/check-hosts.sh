@@ -1,0 +1,69 @@
+#!/usr/bin/env bash
+# Checks what a host builds on, and installs the Debian packages that this needs.
+#
+#   check-hosts.sh header             the C header is current, and compiles as C99 and as C++
+#   check-hosts.sh write_header       makes it current
+#   check-hosts.sh programs           lints, builds and runs both example hosts and the C test
+#   check-hosts.sh windows [SYSROOT]  `cargo check` for Windows, with rustup's target or this one
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+capi=$PWD/recorder/capi
+header=$capi/include/xenos.h
+built=$(realpath -m "${CARGO_TARGET_DIR:-target}/debug")
+strict=(-Wall -Wextra -Werror -pedantic)
+
+generate_header() {
+    tools/setup.sh cbindgen
+    cbindgen --quiet --config "$capi/cbindgen.toml" "$capi/src/lib.rs"
+}
+
+write_header() {
+    local text
+    text=$(generate_header)
+    echo "$text" >"$header"
+}
+
+header() {
+    tools/setup.sh g++
+    if ! generate_header | diff --unified --ignore-all-space "$header" -; then
+        echo "xenos.h is stale: run tools/check-hosts.sh write_header" >&2
+        exit 1
+    fi
+    cc -std=c99 "${strict[@]}" -fsyntax-only -x c "$header"
+    c++ -std=c++11 "${strict[@]}" -fsyntax-only -x c++ "$header"
+}
+
+programs() {
+    tools/setup.sh cppcheck libx11-dev xauth xvfb
+    cppcheck --quiet --error-exitcode=1 --enable=warning,style,performance,portability \
+        --inline-suppr --std=c11 --library=posix -I "$capi/include" "$capi/examples" "$capi/tests"
+    cargo build --locked --workspace --lib --examples
+    "$built/examples/host"
+
+    rm -rf "$built/c-hosts"
+    mkdir "$built/c-hosts"
+    cd "$built/c-hosts"
+    local compile=(cc -std=c11 -O2 "${strict[@]}" -pthread -I "$capi/include")
+    # One links the shared library, and the other the static one.
+    "${compile[@]}" "$capi/examples/host.c" -o host -L "$built" -lxenos -Wl,-rpath,"$built"
+    ./host
+    "${compile[@]}" "$capi/tests/interface.c" -o interface "$built/libxenos.a" -lX11 -ldl -lm
+    xvfb-run --auto-servernum --server-args='-screen 0 640x480x24 -nolisten tcp -noreset' ./interface
+}
+
+windows() {
+    # With --target, the flag leaves build scripts and macros on the compiler's own sysroot.
+    if (($# > 0)); then
+        export CARGO_ENCODED_RUSTFLAGS=--sysroot=$1
+    fi
+    cargo check --locked --workspace --target x86_64-pc-windows-msvc
+}
+
+case ${1:-} in
+header | write_header | programs | windows) "$@" ;;
+*)
+    echo "usage: $0 header | write_header | programs | windows [SYSROOT]" >&2
+    exit 2
+    ;;
+esac
