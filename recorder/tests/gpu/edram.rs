@@ -32,7 +32,8 @@ fn read_back(g: &mut Guest, settings: &[&str]) -> Frame {
 
 fn texel(frame: &Frame, texture: TextureFetch, [x, y]: [u32; 2]) -> Vec<u8> {
     let block_bytes = texture.format().info().block_bytes;
-    let surface = Surface { tiled: true, volume: false, block_bytes, pitch: texture.pitch(), rows: 0 };
+    let surface =
+        Surface { tiled: true, volume: false, block_bytes, pitch: texture.pitch(), rows: 0 };
     frame.memory(texture.base_address() + surface.offset([x, y, 0]) as u32, block_bytes as usize)
 }
 
@@ -80,7 +81,10 @@ fn a_wide_clear_has_red_and_green_in_its_low_half() {
     g.target(target().color(0, ColorTargetFormat::Rgba16Float));
     g.clear(0x4400_4200_4000_3C00, FAR);
     let to = resolve(&mut g, TextureFormat::K32_32_32_32Float, Resolve::default());
-    assert_eq!(texel(&read_back(&mut g, &[]), to, [79, 31]), bytemuck::bytes_of(&[1f32, 2., 3., 4.]));
+    assert_eq!(
+        texel(&read_back(&mut g, &[]), to, [79, 31]),
+        bytemuck::bytes_of(&[1f32, 2., 3., 4.])
+    );
 }
 
 #[test]
@@ -112,7 +116,8 @@ fn a_resolve_obeys_the_number_format_and_takes_alpha_for_a_swapped_8() {
         let how = Resolve { number: Some(number), ..Resolve::default() };
         (resolve(&mut g, TextureFormat::K8_8_8_8, how), bytes)
     });
-    let alpha = resolve(&mut g, TextureFormat::K8, Resolve { swap_red_blue: true, ..Resolve::default() });
+    let alpha =
+        resolve(&mut g, TextureFormat::K8, Resolve { swap_red_blue: true, ..Resolve::default() });
     let frame = read_back(&mut g, &[]);
     cases.iter().for_each(|(to, bytes)| assert_eq!(texel(&frame, *to, [3, 5]), bytes));
     assert_eq!(texel(&frame, alpha, [3, 5]), [191]);
@@ -135,13 +140,17 @@ fn samples_interleave_within_blocks_of_four() {
     let mut g = guest();
     let places = g.upload_rgba(SIZE[0], SIZE[1], |x, y| [x as u8, y as u8, 0, 0]);
     g.show(ALL, places);
-    let cases = [(MsaaSamples::X4, 40, S1, [15, 5]), (MsaaSamples::X4, 40, S2, [13, 7]), (MsaaSamples::X2, 80, S1, [7, 7])]
-        .map(|(msaa, width, sample, place)| {
-            g.target(Target::new(width, 16).msaa(msaa));
-            g.fill([32, 0, 8, 16], RED);
-            let how = Resolve { samples: Some(sample), ..Resolve::default() };
-            (resolve(&mut g, TextureFormat::K8_8_8_8, how), place)
-        });
+    let cases = [
+        (MsaaSamples::X4, 40, S1, [15, 5]),
+        (MsaaSamples::X4, 40, S2, [13, 7]),
+        (MsaaSamples::X2, 80, S1, [7, 7]),
+    ]
+    .map(|(msaa, width, sample, place)| {
+        g.target(Target::new(width, 16).msaa(msaa));
+        g.fill([32, 0, 8, 16], RED);
+        let how = Resolve { samples: Some(sample), ..Resolve::default() };
+        (resolve(&mut g, TextureFormat::K8_8_8_8, how), place)
+    });
     let frame = read_back(&mut g, &[]);
     cases.iter().for_each(|(to, place)| assert_eq!(texel(&frame, *to, [7, 3])[..2], *place));
 }
@@ -195,12 +204,17 @@ fn an_edge_has_as_many_shades_as_the_settings_leave_samples() {
     let mut g = guest();
     g.target(target().msaa(MsaaSamples::X4));
     g.clear(0, FAR);
-    g.shaders("vfetch r1.xy01, r0.x, vf95, format=37, stride=2; alloc position; mov oPos, r1", "alloc colors; mov oC0, c0");
+    g.shaders(
+        "vfetch r1.xy01, r0.x, vf95, format=37, stride=2; alloc position; mov oPos, r1",
+        "alloc colors; mov oC0, c0",
+    );
     g.ps_constants(0, &[RED]);
     g.vertices(95, &[[-1.0, -0.9], [1.0, -0.7], [0.0, 3.0]]);
     g.draw(PrimitiveType::TriangleList, 3);
     g.present();
-    for (setting, count) in [("msaa=guest", 5), ("msaa=2", 3), ("msaa=off", 2), ("without=sample_rate_shading", 2)] {
+    for (setting, count) in
+        [("msaa=guest", 5), ("msaa=2", 3), ("msaa=off", 2), ("without=sample_rate_shading", 2)]
+    {
         let reds = render_with(&g, &[setting]).rgba.into_iter().step_by(4);
         assert_eq!(reds.collect::<std::collections::BTreeSet<_>>().len(), count, "{setting}");
     }
@@ -210,7 +224,10 @@ fn an_edge_has_as_many_shades_as_the_settings_leave_samples() {
 fn a_resolve_fills_the_half_pixel_that_direct3d_leaves_uncovered() {
     let mut g = guest();
     g.clear(0, FAR);
-    g.shaders("vfetch r1.xy01, r0.x, vf95, format=37, stride=2; alloc position; mov oPos, r1", "alloc colors; mov oC0, c0");
+    g.shaders(
+        "vfetch r1.xy01, r0.x, vf95, format=37, stride=2; alloc position; mov oPos, r1",
+        "alloc colors; mov oC0, c0",
+    );
     g.ps_constants(0, &[GREEN]);
     g.vertices(95, &[[-1.0, 1.0], [1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]]);
     g.draw(PrimitiveType::TriangleStrip, 4);
@@ -224,7 +241,8 @@ fn a_resolve_fills_the_half_pixel_that_direct3d_leaves_uncovered() {
 #[test]
 fn a_direct_resolve_gives_the_texture_what_a_load_would() {
     use TextureFormat::*;
-    let formats = [K8, K5_6_5, K8_8_8_8, K2_10_10_10, K10_11_11, K16_16_16_16Float, K24_8, K24_8Float];
+    let formats =
+        [K8, K5_6_5, K8_8_8_8, K2_10_10_10, K10_11_11, K16_16_16_16Float, K24_8, K24_8Float];
     let mut g = Guest::new(SIZE[0], SIZE[1] * formats.len() as u32);
     let mut rng = fastrand::Rng::with_seed(2);
     let noise = g.upload_rgba(SIZE[0], SIZE[1], |_, _| rng.u32(..).to_le_bytes());
@@ -245,7 +263,8 @@ fn a_direct_resolve_gives_the_texture_what_a_load_would() {
         g.present();
     }
     for scale in ["scale=1", "scale=2"] {
-        let (direct, loaded) = (render_with(&g, &[scale]), render_with(&g, &[scale, "direct_resolves=off"]));
+        let (direct, loaded) =
+            (render_with(&g, &[scale]), render_with(&g, &[scale, "direct_resolves=off"]));
         assert!(direct.rgba == loaded.rgba, "{scale}");
         assert_eq!(direct.stats[1].direct_resolves, 1 + formats.len() as u64);
         assert_eq!((direct.stats[1].texture_loads, loaded.stats[1].direct_resolves), (0, 0));
@@ -261,8 +280,13 @@ fn a_clear_gives_the_same_bits_whether_it_folds_or_not() {
         for _ in 0..2 {
             for &rect in rects {
                 let (clear_color, clear_depth) = (Some(0x5234_5678 >> 1), Some(0x7654_3210));
-                g.resolve(scratch, Resolve { rect: Some(rect), clear_color, clear_depth, ..Resolve::default() });
-                g.with(depth_test(CompareFunction::Less), |g| g.fill_at([8, rect[1], 8, 1], 0.75, RED));
+                g.resolve(
+                    scratch,
+                    Resolve { rect: Some(rect), clear_color, clear_depth, ..Resolve::default() },
+                );
+                g.with(depth_test(CompareFunction::Less), |g| {
+                    g.fill_at([8, rect[1], 8, 1], 0.75, RED)
+                });
             }
             g.with(depth_test(CompareFunction::Less), |g| g.fill_at([8, 8, 32, 16], 0.25, GREEN));
             g.present();

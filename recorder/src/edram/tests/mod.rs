@@ -82,14 +82,16 @@ impl Rig {
 
     /// Claims tiles as a draw to the selected target would.
     fn claim(&mut self, slot: usize, area: GuestRect) {
-        let (surface, color) = (self.registers.get::<RbSurfaceInfo>(), self.registers.color_info(0));
+        let (surface, color) =
+            (self.registers.get::<RbSurfaceInfo>(), self.registers.color_info(0));
         let depth = self.registers.get::<RbDepthInfo>();
         let color = (slot == 0).then_some((color.color_base() as u16, color.color_format()));
         let targets = TargetUse {
             pitch: surface.surface_pitch(),
             msaa: surface.msaa_samples(),
             colors: [color, None, None, None],
-            depth: (slot == DEPTH_SLOT).then_some((depth.depth_base() as u16, depth.depth_format())),
+            depth: (slot == DEPTH_SLOT)
+                .then_some((depth.depth_base() as u16, depth.depth_format())),
             depth_written: true,
         };
         assert!(self.edram.prepare(&mut self.gpu, &targets, area).unwrap().is_some());
@@ -116,8 +118,13 @@ impl Rig {
         self.registers.set_word(index::RB_COLOR_CLEAR, first);
         self.registers.set_word(index::RB_COLOR_CLEAR_LO, low);
         let control = RbCopyControl::new().with_copy_command(CopyCommand::Null);
-        self.resolve(control.with_color_clear_enable(slot == 0).with_depth_clear_enable(slot != 0), rect);
-        for (pixel, sample) in pixels(rect).flat_map(|at| (0..view.samples.count()).map(move |s| (at, s))) {
+        self.resolve(
+            control.with_color_clear_enable(slot == 0).with_depth_clear_enable(slot != 0),
+            rect,
+        );
+        for (pixel, sample) in
+            pixels(rect).flat_map(|at| (0..view.samples.count()).map(move |s| (at, s)))
+        {
             let words = &[low, high][..view.storage.words() as usize];
             self.words[view.word_index(pixel, sample)..][..words.len()].copy_from_slice(words);
         }

@@ -29,7 +29,11 @@ fn color_at(words: &[u32], copy: &ResolveCopy, pixel: [u32; 2]) -> [f32; 4] {
 fn is_nearest(field: u32, width: u32, copy: &ResolveCopy, value: f32) -> bool {
     if copy.destination.format.info().encoding == Encoding::Float {
         let (found, value, error) = match width {
-            16 => (Storage::Float16x2.decode([field, 0])[0], value.clamp(-131_008.0, 131_008.0), 4.9e-4),
+            16 => (
+                Storage::Float16x2.decode([field, 0])[0],
+                value.clamp(-131_008.0, 131_008.0),
+                4.9e-4,
+            ),
             _ => (f32::from_bits(field), value, 1e-6),
         };
         return (found - value).abs() <= value.abs() * error + 1e-6;
@@ -48,7 +52,8 @@ fn is_nearest(field: u32, width: u32, copy: &ResolveCopy, value: f32) -> bool {
 /// Resolves, and checks each texel, and that every other byte around them is as it was.
 fn check(rig: &mut Rig, control: RbCopyControl, rect: GuestRect) {
     rig.resolve(control, rect);
-    let copy = Resolve::of(&rig.registers, rig.mirror.guest(), &rig.gpu.warnings).unwrap().copy.unwrap();
+    let copy =
+        Resolve::of(&rig.registers, rig.mirror.guest(), &rig.gpu.warnings).unwrap().copy.unwrap();
     let (to, info) = (copy.destination, copy.destination.format.info());
     let mut written = rig.mirror.download(&mut rig.gpu, &[to.range]).unwrap().remove(0).1;
     let mut before = vec![0; written.len()];
@@ -69,7 +74,10 @@ fn check(rig: &mut Rig, control: RbCopyControl, rect: GuestRect) {
         let components = info.widths.into_iter().zip(color_at(&rig.words, &copy, [x, y]));
         for (width, value) in components.take(info.components()) {
             let field = (texel & ((1 << width) - 1)) as u32;
-            assert!(is_nearest(field, width.into(), &copy, value), "{field:#x} for {value} at {x}, {y} of {copy:?}");
+            assert!(
+                is_nearest(field, width.into(), &copy, value),
+                "{field:#x} for {value} at {x}, {y} of {copy:?}"
+            );
             texel >>= width;
         }
     }
@@ -82,7 +90,8 @@ fn aim(rig: &mut Rig, rng: &mut Rng, case: u32, info: RbCopyDestInfo) {
     let (address, mut noise) = ((case + 1) << 22, vec![0; 3 << 20]);
     rng.fill(&mut noise);
     rig.mirror.guest().write(address, &noise);
-    let tile_bytes = 1024 * TextureFormat::from_bits(info.copy_dest_format() as u8).info().block_bytes;
+    let tile_bytes =
+        1024 * TextureFormat::from_bits(info.copy_dest_format() as u8).info().block_bytes;
     let tiles = if info.copy_dest_array() { 0 } else { rng.u32(..4) };
     rig.registers.set_word(index::RB_COPY_DEST_BASE, address + tiles * tile_bytes);
     rig.registers.set(RbCopyDestPitch::new().with_copy_dest_pitch(288).with_copy_dest_height(64));
@@ -93,7 +102,8 @@ fn resolve_noise(settings: &[(&str, &str)], formats: impl Iterator<Item = u32>) 
     let (mut rig, mut rng) = (Rig::new(settings), Rng::with_seed(3));
     rig.load_noise(&mut rng);
     // Noise as 32-bit floats would be NaNs and sums that overflow.
-    let storages = Storage::ALL.into_iter().filter(|it| !matches!(it, Storage::Float32 | Storage::Float32x2));
+    let storages =
+        Storage::ALL.into_iter().filter(|it| !matches!(it, Storage::Float32 | Storage::Float32x2));
     for ((case, format), storage) in (0..).zip(formats).zip(storages.cycle()) {
         let slot = rig.select(rng.u32(2040..2048), 160, SAMPLE_COUNTS[rng.usize(..3)], storage);
         let info = RbCopyDestInfo::new()
@@ -128,12 +138,16 @@ fn guest_memory_gets_the_guests_resolution_at_any_scale() {
 #[test]
 fn a_32_bit_float_keeps_bits_that_are_no_number() {
     let (mut rig, mut rng) = (Rig::new(&[]), Rng::with_seed(5));
-    let (slot, rect) = (rig.select(0, 80, MsaaSamples::X1, Storage::Float32x2), GuestRect::of_size(8, 8));
+    let (slot, rect) =
+        (rig.select(0, 80, MsaaSamples::X1, Storage::Float32x2), GuestRect::of_size(8, 8));
     let words = [0xFFC1_2345, 1];
     rig.clear(slot, rect, words);
     aim(&mut rig, &mut rng, 0, RbCopyDestInfo::new().with_copy_dest_format(37));
     rig.resolve(RbCopyControl::new(), rect);
     let address = rig.registers.word(index::RB_COPY_DEST_BASE);
     let range = xenos_emu_gpu::memory::GuestRange::clamped(address, 8);
-    assert_eq!(rig.mirror.download(&mut rig.gpu, &[range]).unwrap()[0].1, bytemuck::bytes_of(&words));
+    assert_eq!(
+        rig.mirror.download(&mut rig.gpu, &[range]).unwrap()[0].1,
+        bytemuck::bytes_of(&words)
+    );
 }

@@ -7,14 +7,20 @@ use super::*;
 fn shuffle_tiles(settings: &[(&str, &str)], storages: &[Storage], counts: &[MsaaSamples]) {
     let (mut rig, mut rng) = (Rig::new(settings), Rng::with_seed(7));
     rig.load_noise(&mut rng);
-    let mut views: Vec<_> =
-        storages.iter().flat_map(|&storage| counts.iter().map(move |&msaa| (storage, msaa))).collect();
+    let mut views: Vec<_> = storages
+        .iter()
+        .flat_map(|&storage| counts.iter().map(move |&msaa| (storage, msaa)))
+        .collect();
     rng.shuffle(&mut views);
     for (storage, msaa) in views {
         let slot = rig.select(rng.u32(2042..2048), rng.u32(160..250), msaa, storage);
         rig.claim(slot, GuestRect::of_size(160, 64));
         rig.assert_tiles(("a claim", storage, msaa));
-        rig.clear(slot, GuestRect::new(8, 8, 16 + 8 * rng.u32(..3), 24), [rng.u32(..), rng.u32(..)]);
+        rig.clear(
+            slot,
+            GuestRect::new(8, 8, 16 + 8 * rng.u32(..3), 24),
+            [rng.u32(..), rng.u32(..)],
+        );
         rig.assert_tiles(("a clear", storage, msaa));
     }
 }
@@ -39,7 +45,11 @@ fn stencil_moves_bit_by_bit_without_export() {
 #[test]
 fn the_fallback_formats_keep_gamma_and_fractional_depth() {
     let storages = [Storage::Gamma8, Storage::Depth24];
-    shuffle_tiles(&[("target_formats", "fallback")], &storages, &[MsaaSamples::X1, MsaaSamples::X2]);
+    shuffle_tiles(
+        &[("target_formats", "fallback")],
+        &storages,
+        &[MsaaSamples::X1, MsaaSamples::X2],
+    );
 }
 
 #[test]

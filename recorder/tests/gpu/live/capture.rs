@@ -9,16 +9,19 @@ use xenos_recorder::{Capture, ErrorKind, Picture, Result};
 
 use super::machine::{BIG, FLAG, Machine, command};
 use super::scene::{Scene, assert_alike};
+use super::traces::corpus_traces;
 use crate::common::*;
 
+const TITLE: u32 = 0x1234_5678;
+
 fn capture(machine: &Machine, path: &Path, frames: u32) -> Result<Capture> {
-    machine.backend.capture(path, 0x4D53_07E6, NonZeroU32::new(frames).unwrap())
+    machine.backend.capture(path, TITLE, NonZeroU32::new(frames).unwrap())
 }
 
 /// The picture of each frame, from a new backend that must raise no warning.
 fn replay(path: &Path, changes: &[&str]) -> Vec<Picture> {
     let (trace, witness) = (Trace::open(path).unwrap(), Arc::new(Witness::default()));
-    assert_eq!(trace.title_id(), 0x4D53_07E6);
+    assert_eq!(trace.title_id(), TITLE);
     let backend = Backend::headless(&settings(changes), &options(), witness.clone()).unwrap();
     let pictures = (0..trace.frame_count()).map(|frame| {
         backend.play(&trace, frame..frame + 1).unwrap();
@@ -85,6 +88,25 @@ fn a_capture_starts_with_a_whole_frame_and_holds_what_the_cpu_did() {
     assert_eq!([&live.rgba[..3], &live.rgba[48..51]], [[0, 255, 255], [255, 0, 0]]);
     capture.wait().unwrap();
     assert!(replay(&path, &[]) == [live]);
+}
+
+/// The second play finds its pages resident and its textures loaded, as a frame of a game does.
+#[test]
+#[ignore = "needs the corpus, in XENOS_CORPUS"]
+fn a_capture_of_a_warm_backend_holds_all_that_the_corpus_needs() {
+    let (folder, mut paths) = (tempfile::tempdir().unwrap(), corpus_traces(&["core", "memo"]));
+    let copy = folder.path().join("copy.xtr");
+    paths.retain(|path| {
+        let trace = Trace::open(path).unwrap();
+        let frames = NonZeroU32::new(trace.frame_count() as u32).unwrap();
+        let backend = Backend::headless(&settings(&[]), &options(), Arc::new(())).unwrap();
+        backend.play(&trace, 0..trace.frame_count()).unwrap();
+        let capture = backend.capture(&copy, TITLE, frames).unwrap();
+        backend.repeat(&trace).unwrap();
+        capture.wait().unwrap();
+        replay(&copy, &[]).pop() != backend.screenshot().ok()
+    });
+    assert!(paths.is_empty(), "these differ: {paths:#?}");
 }
 
 #[test]

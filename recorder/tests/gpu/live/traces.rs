@@ -127,15 +127,24 @@ fn nested_buffers_and_rewritten_textures_draw_as_in_a_replay() {
     assert!(is_the_same_live(&trace(&guest), &["threads=off"]));
 }
 
+fn corpus() -> PathBuf {
+    std::env::var_os("XENOS_CORPUS").expect("XENOS_CORPUS is not set").into()
+}
+
+/// The `.xtr` files in these folders of the corpus.
+pub fn corpus_traces(folders: &[&str]) -> Vec<PathBuf> {
+    let files = folders.iter().flat_map(|folder| corpus().join(folder).read_dir().unwrap());
+    let mut paths: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "xtr"));
+    assert!(!paths.is_empty());
+    paths
+}
+
 #[test]
 #[ignore = "needs the corpus, in XENOS_CORPUS"]
 fn the_corpus_draws_as_in_a_replay() {
-    let corpus = PathBuf::from(std::env::var_os("XENOS_CORPUS").expect("XENOS_CORPUS is not set"));
-    let files = ["real", "core", "memo"].map(|folder| corpus.join(folder).read_dir().unwrap());
-    let mut paths: Vec<_> = files.into_iter().flatten().map(|file| file.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "xtr"));
-    assert!(!paths.is_empty());
-    paths.push(corpus.join("bench/race.xtr.zst"));
+    let mut paths = corpus_traces(&["real", "core", "memo"]);
+    paths.push(corpus().join("bench/race.xtr.zst"));
     paths.retain(|path| !is_the_same_live(&Trace::open(path).unwrap(), &[]));
     assert!(paths.is_empty(), "these differ: {paths:#?}");
 }
