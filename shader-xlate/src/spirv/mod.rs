@@ -74,6 +74,11 @@ pub fn ids(ids: impl IntoIterator<Item = Word>) -> Vec<Operand> {
 }
 
 impl Builder {
+    /// Whether the module has grown too large, so that [`Self::finish`] will fail.
+    pub fn is_full(&self) -> bool {
+        self.0.borrow().is_full()
+    }
+
     /// Declares a capability.
     pub fn require(&self, capability: Capability) {
         let capabilities = &mut self.0.borrow_mut().capabilities;

@@ -68,7 +68,7 @@ impl<'b> Machine<'b> {
         let in_pairs: Uint = order.eq(Endian128::Swap8In64.into_bits()).select(1, 0);
         let flip = order.eq(Endian128::Swap8In128.into_bits()).select(3, in_pairs);
         let offset = index * packing.bytes;
-        let address = |word: u32| base + ((offset >> 2) + word ^ flip);
+        let address = |word: u32| base + (((offset >> 2) + word) ^ flip);
         let part_of_word = || {
             let shift = (offset & 3) << 3;
             let mask = low_bits(self.builder, packing.bytes << 3);

@@ -148,7 +148,7 @@ impl<'b> Machine<'b> {
 
     /// Runs instructions. A predicated one is computed in any case, so that it has derivatives.
     pub fn execute(&self, instructions: &[Instruction]) {
-        for instruction in instructions {
+        for instruction in instructions.iter().take_while(|_| !self.builder.is_full()) {
             let guard = match instruction.predicate {
                 Some(wanted) => self.predicate.get().is(wanted),
                 None => self.builder.constant(true),

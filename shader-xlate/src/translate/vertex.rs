@@ -49,7 +49,7 @@ impl<'b> Stage<'b> {
             registers: state.registers(),
         };
         let machine = Machine::new(self.builder, self.resources, self.shader, variant);
-        let index = (index + system.word(offset_of!(SystemConstants, index_offset)) & INDEX_MASK)
+        let index = ((index + system.word(offset_of!(SystemConstants, index_offset))) & INDEX_MASK)
             .max(system.word(offset_of!(SystemConstants, index_min)))
             .min(system.word(offset_of!(SystemConstants, index_max)));
         machine.registers[0][0].set(index.float());

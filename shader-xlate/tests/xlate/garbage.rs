@@ -30,7 +30,7 @@ fn plausible(mut words: Vec<u32>, flow_pairs: usize) -> Vec<u32> {
             }
             let first = chance % (instructions - 6);
             let kinds: usize = (0..6).map(|n| usize::from(is_fetch(first + n)) << (2 * n)).sum();
-            bits & !0xFFF_FFFF | (flow_pairs + first | 6 << 12 | kinds << 16) as u128
+            bits & !0xFFF_FFFF | ((flow_pairs + first) | 6 << 12 | kinds << 16) as u128
         });
         *pair = [0, 32, 64].map(|shift| ((low | high << 48) >> shift) as u32);
     }

@@ -132,3 +132,20 @@ fn straight_code_uses_no_variables_and_nothing_dead() {
         assert!(!text.contains(absent), "{absent} in {text}");
     }
 }
+
+#[test]
+fn a_shader_of_full_length_translates_and_a_monstrous_one_is_refused() {
+    let translate = |text: String| {
+        let shader = pixel(&format!("{text}; alloc colors; mov oC0, r0"));
+        translate_pixel(
+            &shader,
+            &PixelKey::new(&registers(), &vertex(QUAD_VS), &shader, &TRIANGLES),
+        )
+    };
+    assert!(translate("mad_sat r0, r0.yzwx, c1, -r0;".repeat(3700)).is_ok());
+    let indexed = format!("loop i0; {} endloop i0", "add r[0+aL], r[1+aL], r63;".repeat(3700));
+    assert_eq!(
+        translate(indexed).unwrap_err().to_string(),
+        "the shader has more than 500000 host instructions"
+    );
+}
