@@ -13,6 +13,7 @@ mod info;
 mod midframe;
 mod outline;
 mod output;
+mod play;
 mod render;
 mod report;
 mod session;
@@ -41,6 +42,8 @@ enum Command {
     Demo(demo::Args),
     /// Save a trace's picture
     Render(render::Args),
+    /// Show a trace in a window
+    Play(play::Args),
     /// Time a trace
     Bench(bench::Args),
     /// Find out whether one set of settings, or one build, is faster than another
@@ -67,6 +70,7 @@ fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Demo(args) => demo::run(args),
         Command::Render(args) => render::run(args),
+        Command::Play(args) => play::run(args),
         Command::Bench(args) => bench::run(args),
         Command::Ab(args) => ab::run(args),
         Command::Test(args) => test::run(args),

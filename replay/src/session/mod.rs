@@ -58,6 +58,10 @@ impl Host for Observer {
         }
     }
 
+    fn window_lost(&self, error: &xenos_recorder::Error) {
+        (self.notes)(format!("warning: the window was lost: {error}"));
+    }
+
     fn frame_completed(&self, stats: &FrameStats) {
         #[cfg(feature = "tracy")]
         crate::tracy::plot(stats);
@@ -138,6 +142,11 @@ impl Session {
         let mut seen = self.observer.seen();
         seen.csv.as_deref().map_or(Ok(()), CsvFile::check)?;
         Ok(mem::take(&mut seen.frames))
+    }
+
+    /// The frames that have completed since the last call, or the last `finish`.
+    pub fn take_frames(&self) -> Vec<FrameStats> {
+        mem::take(&mut self.observer.seen().frames)
     }
 
     /// The picture of the last swap.
