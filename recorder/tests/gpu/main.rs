@@ -8,3 +8,4 @@ mod live;
 mod pictures;
 mod shaders;
 mod textures;
+mod window;
