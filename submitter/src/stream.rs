@@ -126,6 +126,10 @@ pub(crate) enum Work {
 }
 
 pub(crate) struct Barrier {
+    /// The source and the target of `uploads`.
+    pub upload_buffers: Option<[vk::Buffer; 2]>,
+    /// Early copies, which run just before it.
+    pub uploads: Span,
     pub memory: Option<vk::MemoryBarrier2<'static>>,
     pub images: Span,
 }
@@ -171,6 +175,7 @@ pub(crate) struct Stream {
     pub states: Vec<State>,
     pub clears: Vec<AttachmentClear>,
     pub copies: Vec<vk::BufferCopy>,
+    pub early_copies: Vec<vk::BufferCopy>,
     pub barriers: Vec<Barrier>,
     pub image_barriers: Vec<vk::ImageMemoryBarrier2<'static>>,
     /// The tag of each occlusion query.
@@ -191,6 +196,7 @@ impl Stream {
         self.states.clear();
         self.clears.clear();
         self.copies.clear();
+        self.early_copies.clear();
         self.barriers.clear();
         self.image_barriers.clear();
         self.queries.clear();
@@ -201,6 +207,7 @@ impl Stream {
     /// Roughly how many driver calls it makes.
     #[inline]
     pub fn weight(&self) -> usize {
-        self.commands.len() + self.work.len() + self.copies.len() + self.callbacks.len()
+        let copies = self.copies.len() + self.early_copies.len();
+        self.commands.len() + self.work.len() + copies + self.callbacks.len()
     }
 }

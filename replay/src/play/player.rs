@@ -11,7 +11,7 @@ use crate::failure::Result;
 use crate::output;
 use crate::session::Session;
 
-/// How long the frame rate is averaged over.
+/// The shortest time that the frame rate is averaged over.
 const RATE_PERIOD: Duration = Duration::from_millis(500);
 
 /// One frame to play.
@@ -91,10 +91,10 @@ impl<'a> Player<'a> {
 
     fn show_rate(&mut self) {
         let period = self.counted_at.elapsed();
-        if period >= RATE_PERIOD {
+        let frames = if period >= RATE_PERIOD { self.session.take_frames().len() } else { 0 };
+        if frames > 0 {
             self.counted_at += period;
-            let rate = self.session.take_frames().len() as f64 / period.as_secs_f64();
-            self.show_status(&format!("{rate:.1} fps"));
+            self.show_status(&format!("{:.1} fps", frames as f64 / period.as_secs_f64()));
         }
     }
 

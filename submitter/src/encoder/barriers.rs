@@ -2,7 +2,7 @@
 
 use ash::vk::{self, AccessFlags2 as Flags, PipelineStageFlags2 as Stage};
 
-use super::access::Accesses;
+use super::access::{Accesses, BufferAccess, Scope};
 use super::hazards::{Hazards, Need, Transition};
 use crate::stream::{Barrier, Span, Stream, Work};
 
@@ -29,31 +29,58 @@ impl Barriers {
         is_new
     }
 
-    /// Writes a barrier that orders buffers for all later work.
-    fn open(&mut self, stream: &mut Stream) {
-        let before = self.hazards.end_batch();
-        let stages = Stage::TRANSFER
-            | Stage::COMPUTE_SHADER
-            | Stage::INDEX_INPUT
-            | Stage::VERTEX_SHADER
-            | Stage::FRAGMENT_SHADER;
-        let access = Flags::TRANSFER_READ
-            | Flags::TRANSFER_WRITE
-            | Flags::SHADER_READ
-            | Flags::SHADER_WRITE
-            | Flags::UNIFORM_READ
-            | Flags::INDEX_READ;
-        let memory = vk::MemoryBarrier2::default()
-            .src_stage_mask(before.stages)
-            .src_access_mask(before.access)
-            .dst_stage_mask(stages)
-            .dst_access_mask(access);
-        stream.work.push(Work::Barrier(stream.barriers.len()));
-        stream.barriers.push(Barrier {
-            memory: (!before.stages.is_empty()).then_some(memory),
-            images: Span::append(&mut stream.image_barriers, []),
-        });
+    /// Puts an upload just ahead of the last barrier, so that its readers need no new one. Tells
+    /// whether that was possible.
+    pub fn hoist(
+        &mut self,
+        write: &BufferAccess,
+        buffers: [vk::Buffer; 2],
+        region: vk::BufferCopy,
+        stream: &mut Stream,
+    ) -> bool {
+        let Some(last) = stream.barriers.last_mut() else { return false };
+        let fits = last.upload_buffers.is_none_or(|known| known == buffers);
+        if !fits || !self.hazards.record_earlier(write) {
+            return false;
+        }
+        last.upload_buffers = Some(buffers);
+        last.uploads.grow(&mut stream.early_copies, region);
+        wait_for(last, write.scope());
+        true
     }
+
+    fn open(&mut self, stream: &mut Stream) {
+        let mut barrier = Barrier {
+            upload_buffers: None,
+            uploads: Span::append(&mut stream.early_copies, []),
+            memory: None,
+            images: Span::append(&mut stream.image_barriers, []),
+        };
+        wait_for(&mut barrier, self.hazards.end_batch());
+        stream.work.push(Work::Barrier(stream.barriers.len()));
+        stream.barriers.push(barrier);
+    }
+}
+
+/// Makes every later use of buffers wait for the accesses in `before`.
+fn wait_for(barrier: &mut Barrier, before: Scope) {
+    if before.stages.is_empty() {
+        return;
+    }
+    let memory = barrier.memory.get_or_insert_default();
+    memory.src_stage_mask |= before.stages;
+    memory.src_access_mask |= before.access;
+    memory.dst_stage_mask = Stage::TRANSFER
+        | Stage::COMPUTE_SHADER
+        | Stage::INDEX_INPUT
+        | Stage::VERTEX_SHADER
+        | Stage::FRAGMENT_SHADER;
+    memory.dst_access_mask = Flags::TRANSFER_READ
+        | Flags::TRANSFER_WRITE
+        | Flags::SHADER_READ
+        | Flags::SHADER_WRITE
+        | Flags::UNIFORM_READ
+        | Flags::INDEX_READ;
 }
 
 fn image_barrier(Transition { image, from, to }: Transition) -> vk::ImageMemoryBarrier2<'static> {

@@ -1,9 +1,9 @@
 //! Finding hazards between pieces of work. It needs no device.
 //!
 //! Barrier commands cut the work into *batches*. Each barrier orders every buffer access before it
-//! against every one after it, so buffers are remembered for one batch only. An image is
-//! remembered by its last use; if that was in an earlier batch, its transition can join the
-//! barrier that opened this one.
+//! against every one after it, so only this batch's can conflict with new work. The batch before
+//! is kept too, for uploads to join. An image is remembered by its last use; if that was in an
+//! earlier batch, its transition can join the barrier that opened this one.
 
 use super::access::{Access, Accesses, BufferAccess, ImageAccess, ImageUse, Parts, Scope};
 use super::ranges::RangeSet;
@@ -45,18 +45,40 @@ impl ImageState {
     }
 }
 
+/// The bytes that one batch has used.
+#[derive(Default)]
+struct BufferUses {
+    reads: RangeSet,
+    writes: RangeSet,
+}
+
+impl BufferUses {
+    fn conflicts(&self, access: &BufferAccess) -> bool {
+        self.writes.overlaps(access.bytes)
+            || (access.access == Access::Write && self.reads.overlaps(access.bytes))
+            || self.reads.len() + self.writes.len() > MAX_RANGES
+    }
+
+    fn add(&mut self, access: &BufferAccess) {
+        match access.access {
+            Access::Read => self.reads.insert(access.bytes),
+            Access::Write => self.writes.insert(access.bytes),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Hazards {
     batch: u64,
     images: Vec<ImageState>,
-    reads: RangeSet,
-    writes: RangeSet,
+    buffers: BufferUses,
+    earlier_buffers: BufferUses,
     buffer_scope: Scope,
 }
 
 impl Hazards {
     pub fn find(&self, work: &Accesses) -> Need {
-        if work.buffers.iter().any(|it| self.conflicts(it)) {
+        if work.buffers.iter().any(|it| self.buffers.conflicts(it)) {
             return Need::Barrier;
         }
         let need = |access: &ImageAccess| match self.state(access.image) {
@@ -70,9 +92,20 @@ impl Hazards {
     /// Starts a batch, and tells which buffer accesses its barrier must wait for.
     pub fn end_batch(&mut self) -> Scope {
         self.batch += 1;
-        self.reads.clear();
-        self.writes.clear();
+        std::mem::swap(&mut self.buffers, &mut self.earlier_buffers);
+        self.buffers.reads.clear();
+        self.buffers.writes.clear();
         std::mem::take(&mut self.buffer_scope)
+    }
+
+    /// Adds an access to the batch before this one, and tells whether it could: neither batch may
+    /// conflict with it.
+    pub fn record_earlier(&mut self, access: &BufferAccess) -> bool {
+        let is_free = !self.buffers.conflicts(access) && !self.earlier_buffers.conflicts(access);
+        if is_free {
+            self.earlier_buffers.add(access);
+        }
+        is_free
     }
 
     /// Adds work to this batch, and reports its transitions.
@@ -113,10 +146,7 @@ impl Hazards {
     }
 
     fn record_buffer(&mut self, access: &BufferAccess) {
-        match access.access {
-            Access::Read => self.reads.insert(access.bytes),
-            Access::Write => self.writes.insert(access.bytes),
-        }
+        self.buffers.add(access);
         let scope = access.scope();
         self.buffer_scope.stages |= scope.stages;
         self.buffer_scope.access |= scope.access;
@@ -125,11 +155,5 @@ impl Hazards {
     fn state(&self, image: ImageKey) -> ImageState {
         let known = self.images.get(image.index as usize).filter(|state| state.id == image.id);
         known.copied().unwrap_or(ImageState { id: image.id, ..ImageState::default() })
-    }
-
-    fn conflicts(&self, access: &BufferAccess) -> bool {
-        self.writes.overlaps(access.bytes)
-            || (access.access == Access::Write && self.reads.overlaps(access.bytes))
-            || self.reads.len() + self.writes.len() > MAX_RANGES
     }
 }

@@ -111,6 +111,10 @@ impl Staging {
     }
 }
 
+fn copy_region(source: BufferRange<'_>, target: BufferRange<'_>) -> vk::BufferCopy {
+    vk::BufferCopy { src_offset: source.offset, dst_offset: target.offset, size: source.size }
+}
+
 impl Encoder {
     /// Makes way for the work whose accesses have been gathered.
     pub(super) fn admit(&mut self, reason: BarrierReason) {
@@ -175,11 +179,7 @@ impl Encoder {
     ) {
         self.access_copy(target, Access::Write);
         self.admit(reason);
-        let region = vk::BufferCopy {
-            src_offset: source.offset,
-            dst_offset: target.offset,
-            size: source.size,
-        };
+        let region = copy_region(source, target);
         let buffers = (source.buffer.raw(), target.buffer.raw());
         let stream = &mut self.stream;
         match stream.work.last_mut() {
@@ -190,6 +190,17 @@ impl Encoder {
                 let regions = Span::append(&mut stream.copies, [region]);
                 stream.work.push(Work::CopyBuffer { from: buffers.0, to: buffers.1, regions });
             }
+        }
+    }
+
+    fn record_upload(&mut self, source: BufferRange<'_>, target: BufferRange<'_>) {
+        let write = BufferAccess::new(target, Access::Write, User::Copy);
+        let (buffers, region) =
+            ([source.buffer.raw(), target.buffer.raw()], copy_region(source, target));
+        if self.rendering.conflicts_in_buffer(&write)
+            || !self.barriers.hoist(&write, buffers, region, &mut self.stream)
+        {
+            self.record_copy(source, target, BarrierReason::Upload);
         }
     }
 
@@ -276,7 +287,7 @@ impl Encoder {
         if to.size == 0 {
             return Ok(&mut []);
         }
-        self.stage(to.size, |encoder, from| encoder.record_copy(from, to, BarrierReason::Upload))
+        self.stage(to.size, |encoder, from| encoder.record_upload(from, to))
     }
 
     /// Records a copy into an image, and returns its tightly packed texels, for the caller to fill.

@@ -107,9 +107,11 @@ impl Open {
         let image = |it: &ImageAccess| {
             self.mark(it.image.index).is_some_and(|used| used == Access::Write || it.usage.writes())
         };
-        let buffer =
-            |it: &BufferAccess| self.accesses.buffers.iter().any(|used| used.conflicts(it));
-        work.images.iter().any(image) || work.buffers.iter().any(buffer)
+        work.images.iter().any(image) || work.buffers.iter().any(|it| self.conflicts_in_buffer(it))
+    }
+
+    pub fn conflicts_in_buffer(&self, access: &BufferAccess) -> bool {
+        self.accesses.buffers.iter().any(|used| used.conflicts(access))
     }
 
     fn close(&mut self) {

@@ -22,6 +22,12 @@ impl Bench {
         self.barriers.admit(&Accesses { images: Vec::new(), buffers }, &mut self.stream)
     }
 
+    fn hoist(&mut self, start: u64, end: u64) -> bool {
+        let bytes = Bytes { buffer: 1, start, end };
+        let write = BufferAccess { bytes, access: Access::Write, user: User::Copy };
+        self.barriers.hoist(&write, Default::default(), Default::default(), &mut self.stream)
+    }
+
     fn images(&mut self, images: &[ImageAccess]) -> bool {
         let work = Accesses { images: images.to_vec(), buffers: Vec::new() };
         self.barriers.admit(&work, &mut self.stream)
@@ -60,6 +66,21 @@ fn buffers_conflict_only_where_a_write_overlaps() {
     assert!(!bench.buffer(1, 0..16, Access::Read), "that barrier covered the first write too");
     assert!(bench.buffer(1, 8..9, Access::Write), "write after read");
     assert!(bench.buffer(1, 8..9, Access::Write), "write after write");
+}
+
+#[test]
+fn an_upload_joins_the_batch_before_unless_either_batch_uses_its_bytes() {
+    let mut bench = Bench::default();
+    assert!(!bench.hoist(0, 4), "there is no barrier to go ahead of");
+    bench.buffer(1, 0..4, Access::Read);
+    assert!(bench.images(&[image(1, Storage)]));
+    bench.buffer(1, 4..8, Access::Read);
+    assert!(!bench.hoist(0, 4) && !bench.hoist(4, 8));
+    assert!(bench.hoist(8, 12));
+    assert!(!bench.hoist(8, 12));
+    assert!(!bench.buffer(1, 8..12, Access::Read));
+    let memory = bench.stream.barriers[0].memory.unwrap();
+    assert_eq!(memory.src_access_mask, vk::AccessFlags2::TRANSFER_WRITE);
 }
 
 #[test]

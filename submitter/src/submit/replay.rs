@@ -95,6 +95,11 @@ impl<'a> Replay<'a> {
     }
 
     fn barrier(&self, barrier: &Barrier) {
+        if let Some([from, to]) = barrier.upload_buffers {
+            let regions = barrier.uploads.of(&self.stream.early_copies);
+            // SAFETY: see above.
+            unsafe { self.raw.cmd_copy_buffer(self.commands, from, to, regions) };
+        }
         let info = vk::DependencyInfo::default()
             .memory_barriers(barrier.memory.as_slice())
             .image_memory_barriers(barrier.images.of(&self.stream.image_barriers));
