@@ -113,11 +113,6 @@ impl Encoder {
         self.device.timeline.recording()
     }
 
-    /// Whether anything has been recorded since the last submission.
-    pub fn has_work(&self) -> bool {
-        self.stream.weight() > 0
-    }
-
     /// What has been done since the last call.
     pub fn take_counts(&mut self) -> Counts {
         std::mem::take(&mut self.counts)
