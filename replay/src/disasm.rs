@@ -65,7 +65,7 @@ fn of_trace(args: &Args) -> Result {
         frames = vec![outline.frame(args.frame)?];
         frames[0].1.draw(draw)?;
     }
-    let prefix = args.shader.as_deref().unwrap_or_default().trim_start_matches('#').to_lowercase();
+    let prefix = args.shader.as_deref().unwrap_or_default().to_lowercase();
     let mut seen = HashSet::new();
     let mut is_wanted = |program: &Program| {
         seen.insert((program.stage as usize, program.hash))

@@ -14,6 +14,7 @@ use crate::table::{Cell, Table, row};
 
 /// The text wraps an entry's fields at this width.
 const LINE_WIDTH: usize = 100;
+const NAME_WIDTH: usize = 30;
 /// The name of an entry's only field.
 const VALUE: &str = "value";
 
@@ -42,14 +43,21 @@ impl Entry {
         Self::new(name, fields.map(|(name, value)| (name, value.to_owned())))
     }
 
+    fn is_zero(&self) -> bool {
+        let [(name, text)] = self.fields.as_slice() else { return false };
+        name == VALUE && matches!(&**text, "0.0" | "0x00000000" | "[0.0, 0.0, 0.0, 0.0]")
+    }
+
     fn lines(&self) -> Vec<String> {
-        let mut lines = vec![format!("  {:30}", self.name)];
+        let mut lines = vec![format!("{:NAME_WIDTH$}", self.name)];
         for (name, value) in &self.fields {
             let field =
                 if name == VALUE { format!(" {value}") } else { format!(" {name}={value}") };
-            match lines.last_mut().filter(|line| line.len() + field.len() <= LINE_WIDTH) {
+            let has_room =
+                |line: &str| line.len() == NAME_WIDTH || line.len() + field.len() <= LINE_WIDTH;
+            match lines.last_mut().filter(|line| has_room(line)) {
                 Some(line) => *line += &field,
-                None => lines.push(format!("{:32}{field}", "")),
+                None => lines.push(format!("{:NAME_WIDTH$}{field}", "")),
             }
         }
         lines
@@ -63,6 +71,10 @@ impl Entry {
 
 /// A field as a number, a truth value or an array where it is one.
 fn typed(text: &str) -> Value {
+    let is_hash = text.len() == 16 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
+    if is_hash {
+        return text.into();
+    }
     let hexadecimal =
         text.strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok());
     hexadecimal.map(Value::from).or(serde_json::from_str(text).ok()).unwrap_or_else(|| text.into())
@@ -83,9 +95,10 @@ pub fn say(outline: &Outline, frame: usize, number: usize, as_json: bool) -> Res
         );
     }
     line(format!("Draw {number} of frame {frame}: {draw}\n"))?;
-    entries.iter().flat_map(Entry::lines).try_for_each(line)?;
-    line("\nChanged since the draw before:\n")?;
-    changes.say(false)
+    line("Changed since the draw before:\n")?;
+    changes.say(false)?;
+    line("\nIts state, without the values that are zero:\n")?;
+    entries.iter().filter(|entry| !entry.is_zero()).flat_map(Entry::lines).try_for_each(line)
 }
 
 /// Both sides have the same entries, with the same fields.
@@ -110,7 +123,7 @@ fn of_record(draw: &Draw) -> impl Iterator<Item = Entry> {
         }
         Indices::Inline(_) => "in the packet".into(),
     };
-    let names = draw.programs.each_ref().map(|it| it.as_ref().map(|it| format!("#{}", it.name())));
+    let names = draw.programs.each_ref().map(|it| it.as_ref().map(|it| it.name()));
     let [vertex, pixel] = names.map(|name| name.unwrap_or("none".into()));
     let written: Vec<_> = draw.written.iter().map(|it| format!("{it} {:?}", it.rect)).collect();
     let written = if written.is_empty() { "nothing".into() } else { written.join(", ") };
@@ -124,6 +137,7 @@ fn of_registers(draw: &Draw, registers: &RegisterFile) -> Vec<Entry> {
     let has_name = |number: u32| !registers::name(number).starts_with("0x");
     let matters = |number: u32| match Group::of(number) {
         Some(Group::Targets | Group::Viewport) => true,
+        Some(Group::ClipPlanes) => false,
         Some(_) => !draw.is_resolve,
         None if draw.is_resolve => {
             (index::RB_COPY_CONTROL..=index::RB_COLOR_CLEAR_LO).contains(&number)
@@ -133,6 +147,9 @@ fn of_registers(draw: &Draw, registers: &RegisterFile) -> Vec<Entry> {
     let numbers =
         (index::RB_SURFACE_INFO..index::FLOAT_CONSTANTS).filter(|&n| matters(n) && has_name(n));
     let mut entries: Vec<_> = numbers.map(|number| Entry::register(registers, number)).collect();
+    let plane =
+        |n| Entry::plain(format!("clip_plane{n}"), format!("{:?}", registers.clip_plane(n)));
+    entries.extend((0..6).filter(|_| !draw.is_resolve).map(plane));
     if draw.shaders().any(|shader| shader.reads_flow_constants()) {
         let numbers = index::BOOL_CONSTANTS..index::LOOP_CONSTANTS_END;
         entries.extend(numbers.map(|number| Entry::register(registers, number)));
