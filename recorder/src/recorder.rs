@@ -203,6 +203,7 @@ impl Recorder {
 
     /// Submits the frame. `add_times` fills in what only the caller's threads know.
     pub fn end_frame(&mut self, add_times: impl FnOnce(&mut FrameStats)) -> Result<()> {
+        let _span = tracing::trace_span!("end a frame").entered();
         let Resources { gpu, mirror, textures, edram } = &mut self.resources;
         textures.end_frame(gpu);
         edram.end_frame();
@@ -232,6 +233,8 @@ impl Recorder {
             stats.memos = std::mem::take(&mut gpu.memos.counts);
             stats.device_memory_bytes = gpu.device.memory_use().reserved;
         });
+        // The field by which `tracing-tracy` knows the end of a frame.
+        tracing::trace!(tracy.frame_mark = true);
         self.take_turn();
         self.check()
     }
@@ -294,6 +297,7 @@ impl Recorder {
 
     /// Opens a title's store under `root`, and starts to build what it holds.
     pub fn open_cache(&mut self, root: &Path, title: u32) -> Result<CacheProgress> {
+        let _span = tracing::trace_span!("open a cache").entered();
         let Gpu { device, helpers, builds, warnings, .. } = &mut self.resources.gpu;
         let (store, entries) =
             Store::open(root, title, &PipelineCache::header(device), warnings.clone());

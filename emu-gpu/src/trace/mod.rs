@@ -89,6 +89,7 @@ impl Trace {
 
     /// Reads a trace, which may be compressed with zstd.
     pub fn read(mut source: impl Read) -> Result<Self, TraceError> {
+        let _span = tracing::trace_span!("read a trace").entered();
         reader::read(input::Input::new(&mut source)?)
     }
 

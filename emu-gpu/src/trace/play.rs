@@ -29,6 +29,7 @@ impl Trace {
         decoder: &mut Decoder,
         consumer: &mut C,
     ) -> Result<(), C::Error> {
+        let _span = tracing::trace_span!("decode frames").entered();
         if frames.start == 0 {
             decoder.restore(&DecoderState::default());
         }
@@ -47,6 +48,7 @@ impl Trace {
         decoder: &mut Decoder,
         consumer: &mut C,
     ) -> Result<(), C::Error> {
+        let _span = tracing::trace_span!("decode frames again").entered();
         decoder.restore(&DecoderState::default());
         let steps = self.repeat_steps.get().unwrap_or(&self.steps);
         self.play_steps(steps, decoder, consumer)

@@ -75,6 +75,7 @@ impl Decoding {
 
     /// Decodes until a batch is ready, the ring is empty or a packet waits.
     fn follow_ring(&mut self, backoff: &mut Backoff) -> Result<Stop> {
+        let _span = tracing::trace_span!("decode the ring").entered();
         self.decoder.count_vblanks(self.vblanks.swap(0, Ordering::Relaxed));
         let position = (self.ring.state.read_pointer, self.decoder.current_call());
         let stop = self.ring.decode(&mut self.decoder, &self.memory);

@@ -129,6 +129,7 @@ impl Recording {
     }
 
     fn send(&mut self, work: Work) -> Result<()> {
+        let _span = tracing::trace_span!("hand over to the recorder").entered();
         self.supervisor.check()?;
         match &mut self.route {
             Route::Thread(queue) => {

@@ -50,6 +50,7 @@ impl Backend {
         options: &Options,
         host: Arc<dyn Host>,
     ) -> Result<Self> {
+        let _span = tracing::trace_span!("start a backend").entered();
         let device = Device::new(&DeviceOptions {
             device: options.device.clone(),
             validate: options.validate,

@@ -45,6 +45,7 @@ impl Shaders {
         }
         let stage = load.stage as usize;
         let place = *self.places[stage].entry(load.hash).or_insert_with(|| {
+            let _span = tracing::trace_span!("parse a shader").entered();
             let parsed = Shader::parse(load.stage, &batch.microcode(load)).map(Program::new);
             let refusal = |cause| Refusal { hash: load.hash, cause, reported: false.into() };
             self.parsed.push(parsed.map_err(refusal));

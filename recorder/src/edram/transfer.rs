@@ -115,6 +115,7 @@ impl Edram {
 
     /// Leaves its rendering open, since a draw to this target alone often follows.
     fn transfer(&mut self, gpu: &mut Gpu, id: TargetId, moves: &[Move]) -> Result<()> {
+        let _span = tracing::trace_span!("transfer tiles").entered();
         gpu.stats.transfers += moves.len() as u64;
         let earlier = self.set_depth_aside(gpu, id, moves)?;
         let open = self.begin_transfer(gpu, id);

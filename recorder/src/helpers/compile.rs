@@ -38,6 +38,7 @@ impl Recipe {
 }
 
 fn compile(source: &str) -> Result<Vec<u32>, String> {
+    let _span = tracing::trace_span!("compile a helper").entered();
     let module = naga::front::wgsl::parse_str(source).map_err(|e| e.emit_to_string(source))?;
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
     let info = validator.validate(&module).map_err(|error| error.emit_to_string(source))?;

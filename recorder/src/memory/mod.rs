@@ -331,6 +331,7 @@ impl Mirror {
         gpu: &mut Gpu,
         ranges: &[GuestRange],
     ) -> Result<Vec<(GuestRange, Vec<u8>)>> {
+        let _span = tracing::trace_span!("read back").entered();
         let (sender, downloads) = crossbeam_channel::unbounded();
         for &range in ranges.iter().filter(|range| !range.is_empty()) {
             let sender = sender.clone();

@@ -72,6 +72,7 @@ impl Display {
 
     /// Shows the texture of fetch constant 0. Without a usable one, the last picture stays.
     pub fn swap(&mut self, resources: &mut Resources, registers: &RegisterFile) -> Result<()> {
+        let _span = tracing::trace_span!("swap").entered();
         let Resources { gpu, mirror, textures, .. } = resources;
         gpu.encoder.end_rendering(RenderingEnd::Swap);
         let fetch = TextureFetch::from_words(registers.texture_fetch_words(0));

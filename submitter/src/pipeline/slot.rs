@@ -15,6 +15,8 @@ pub(crate) struct Slot {
     pub outcome: OnceLock<Option<vk::Pipeline>>,
     /// Whether the submitter has already waited its limit for this pipeline.
     pub late: AtomicBool,
+    /// For graphics debuggers, once it is built.
+    pub name: OnceLock<Box<str>>,
 }
 
 impl Slot {
@@ -63,8 +65,12 @@ impl Drop for Owner {
 impl PipelineSlot {
     /// Makes an empty slot, and the promise with which a worker fills it.
     pub fn new(device: &Arc<Device>, layout: Layout) -> (Self, PipelinePromise) {
-        let slot =
-            Arc::new(Slot { layout, outcome: OnceLock::new(), late: AtomicBool::new(false) });
+        let slot = Arc::new(Slot {
+            layout,
+            outcome: OnceLock::new(),
+            late: AtomicBool::new(false),
+            name: OnceLock::new(),
+        });
         let owner = Arc::new(Owner { slot: slot.clone(), device: device.clone() });
         let slot = Self { slot, owner };
         (slot.clone(), PipelinePromise(slot))
@@ -114,6 +120,7 @@ impl PipelinePromise {
 
     pub(super) fn keep(self, pipeline: vk::Pipeline, name: &str) {
         self.device().set_name(pipeline, name);
+        self.0.slot.name.get_or_init(|| name.into());
         self.0.slot.outcome.get_or_init(|| Some(pipeline));
     }
 }

@@ -127,6 +127,8 @@ impl Swapchain {
             unsafe { raw.create_image_view(&info, None) }
         });
         let view = view.inspect_err(|_| self.device.retire(Garbage::object(drawn)))?;
+        self.device.set_name(image, "window");
+        self.device.set_name(view, "window");
         self.targets.push(Target { index: self.targets.len() as u32, image, view, drawn });
         Ok(())
     }

@@ -144,6 +144,7 @@ impl BufferView {
             // SAFETY: the range lies inside the buffer and within the device's limit.
             unsafe { raw.create_buffer_view(&info.offset(offset).range(size), None) }
         })?;
+        device.set_name(view.raw, &format!("{format:?} texels"));
         Ok(Self { view: Arc::new(view), buffer: buffer.clone(), offset, size })
     }
 

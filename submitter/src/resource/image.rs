@@ -130,6 +130,8 @@ struct Parts {
     backing: Backing,
     index: u32,
     desc: ImageDesc<'static>,
+    /// Its views are named after it.
+    name: Box<str>,
 }
 
 impl Drop for Parts {
@@ -156,8 +158,9 @@ impl Image {
         let index = lock(&device.image_indices).take();
         let aspects = format::aspects(desc.format);
         let key = ImageKey { raw: image.raw, id: super::unique_id(), index, aspects };
+        let name = desc.name.into();
         let desc = ImageDesc { name: "", view_formats: &[], ..*desc };
-        Ok(Self { key, parts: Arc::new(Parts { image, backing, index, desc }) })
+        Ok(Self { key, parts: Arc::new(Parts { image, backing, index, desc, name }) })
     }
 
     fn create(device: &Arc<Device>, desc: &ImageDesc<'_>) -> Result<Owned<vk::Image>> {
@@ -246,6 +249,7 @@ impl Image {
             // SAFETY: the image is the device's, and the description is derived from it.
             unsafe { raw.create_image_view(&info, None) }
         })?;
+        device.set_name(view.raw, &self.parts.name);
         Ok(ImageView { raw: view.raw, _owner: Arc::new(view), image: self.clone(), desc: *desc })
     }
 

@@ -46,6 +46,8 @@ impl Sampler {
             // SAFETY: the description asks only for what is enabled.
             unsafe { raw.create_sampler(&info, None) }
         })?;
+        let (filter, wrap) = (info.min_filter, info.address_mode_u);
+        device.set_name(sampler.raw, &format!("{filter:?}, {wrap:?}"));
         Ok(Self(Arc::new(sampler)))
     }
 

@@ -3,6 +3,7 @@
 mod completion;
 mod descriptors;
 mod dynamic;
+mod labels;
 mod queries;
 mod queue;
 mod replay;

@@ -92,11 +92,13 @@ impl Progress {
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
-        let semaphore = Owned::create(device, Fault::ObjectMemory, "creating a semaphore", |raw| {
-            // SAFETY: timeline semaphores are enabled.
-            unsafe { raw.create_semaphore(&info, None) }
-        });
-        semaphore.map(Self)
+        let semaphore =
+            Owned::create(device, Fault::ObjectMemory, "creating a semaphore", |raw| {
+                // SAFETY: timeline semaphores are enabled.
+                unsafe { raw.create_semaphore(&info, None) }
+            })?;
+        device.set_name(semaphore.raw, "completed submissions");
+        Ok(Self(semaphore))
     }
 
     pub fn device(&self) -> &Arc<Device> {

@@ -4,7 +4,6 @@
 //! this thread; every handle in the stream is kept alive until the stream is complete; and the
 //! encoder has put each image in the layout of its use. The comments say "see above".
 
-use std::ffi::CString;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -12,6 +11,7 @@ use ash::vk::{self, ImageLayout, PipelineBindPoint as Point};
 
 use super::descriptors::texture_write;
 use super::dynamic::DynamicState;
+use super::labels::Label;
 use super::submission::Submission;
 use super::{Totals, nanoseconds};
 use crate::pipeline::{Slot, SlotRef};
@@ -61,6 +61,7 @@ impl<'a> Replay<'a> {
         let (source, target) =
             (ImageLayout::TRANSFER_SRC_OPTIMAL, ImageLayout::TRANSFER_DST_OPTIMAL);
         for work in &stream.work {
+            let _label = Label::begin(self.device, commands, work, stream);
             // SAFETY: see above.
             unsafe {
                 match *work {
@@ -145,7 +146,6 @@ impl<'a> Replay<'a> {
         if stencil.image_view != vk::ImageView::null() {
             info = info.stencil_attachment(&stencil);
         }
-        self.label(|| format!("rendering, ended by {}", rendering.end.name()));
         // SAFETY: see above.
         unsafe { self.raw.cmd_begin_rendering(self.commands, &info) };
         self.clear(rendering.clears);
@@ -153,16 +153,6 @@ impl<'a> Replay<'a> {
         // SAFETY: see above.
         unsafe { self.raw.cmd_end_rendering(self.commands) };
         Ok(())
-    }
-
-    /// Marks the place for a graphics debugger, if one is attached.
-    fn label(&self, text: impl FnOnce() -> String) {
-        if let Some(debug_utils) = &self.device.debug_utils {
-            let text = CString::new(text()).unwrap_or_default();
-            let label = vk::DebugUtilsLabelEXT::default().label_name(&text);
-            // SAFETY: see above.
-            unsafe { debug_utils.cmd_insert_debug_utils_label(self.commands, &label) };
-        }
     }
 
     fn body(&mut self, body: Span) -> Result<()> {
