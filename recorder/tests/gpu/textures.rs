@@ -130,6 +130,18 @@ fn mirroring_once_falls_back_to_mirroring_for_ever() {
 }
 
 #[test]
+fn a_cube_filters_across_faces_only_where_the_device_must() {
+    for (settings, near_edge) in [(&[][..], 200), (&["without=non_seamless_cube"], 150)] {
+        let mut cells = Cells::new();
+        let cube = filtered(texture(2, 2, K8)).with_dimension(Dimension::Cube).with_size([2, 2, 6]);
+        let cube = cells.guest.upload(cube, |_, [.., face]| [200 * u8::from(face == 0)]);
+        let body = "mov r1, c0; tfetchCube r1, r1.xyz, tf0";
+        cells.run(cube, body, [1.125, 1.5, 0.0, 0.0], [near_edge; 3]);
+        cells.check(settings);
+    }
+}
+
+#[test]
 fn integers_and_signs_follow_each_components_own_width() {
     use Sign::*;
     let (mut cells, level) = (Cells::new(), 1.0 / 255.0);
