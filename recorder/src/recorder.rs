@@ -206,7 +206,7 @@ impl Recorder {
         let _span = tracing::trace_span!("end a frame").entered();
         let Resources { gpu, mirror, textures, edram } = &mut self.resources;
         textures.end_frame(gpu);
-        edram.end_frame();
+        edram.end_frame(gpu);
         mirror.end_frame();
         gpu.builds.save_driver_cache_when_due();
 

@@ -99,6 +99,8 @@ frame_stats! {
     device_memory_bytes,
     /// The part of it that cached textures take.
     texture_memory_bytes,
+    /// The part of it that render targets take.
+    target_memory_bytes,
     /// Draws whose vertex shader differs from the last draw's, or whose pixel shader does.
     draws_changing_shaders,
     /// Draws that change fixed-function registers.

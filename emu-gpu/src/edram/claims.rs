@@ -77,6 +77,12 @@ impl TargetUse {
             .filter_map(|(view, limit)| Some(view.as_ref()?.extent(limit)))
             .max_by_key(|extent| extent.bottom)
             .unwrap_or(grid.extent(TILE_COUNT));
+        // No target is taller than EDRAM.
+        let reach = views
+            .iter()
+            .flatten()
+            .map(|view| view.extent(TILE_COUNT))
+            .fold(reach, GuestRect::intersection);
         let area = area.intersection(reach);
         let mut area = if area.is_empty() { GuestRect::default() } else { grid.touched(area) };
         // Whole rows from the top save later draws a transfer each. Multisampled views take no
@@ -137,6 +143,12 @@ mod tests {
             [[(0, 720)], [(0, 608)], [(0, 720)]]
         );
         assert_eq!(claims.area, GuestRect::of_size(1280, 720));
+    }
+
+    #[test]
+    fn an_area_ends_where_the_widest_format_runs_out_of_tiles() {
+        let claims = targets(0, &[(0, 7)], Some(100)).claims(GuestRect::of_size(8192, 8192));
+        assert_eq!(claims.area, GuestRect::of_size(1280, 1024));
     }
 
     #[test]

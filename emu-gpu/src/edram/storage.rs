@@ -4,7 +4,7 @@ use crate::types::{ColorTargetFormat, DepthTargetFormat};
 
 /// A target's format, without the variants that differ only in the precision of blending.
 ///
-/// The numbers are stored in pipeline keys and known to the helper shaders.
+/// The numbers are stored in pipeline keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum Storage {

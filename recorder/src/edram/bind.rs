@@ -129,18 +129,24 @@ impl Edram {
         if !claims.slots.iter().flatten().all(|claim| self.fits(gpu, claim.view, "a draw")) {
             return Ok(());
         }
-        self.make_room(gpu)?;
-        let mut slots = Slots::default();
+        let slots = self.with_room(gpu, |edram, gpu| edram.obtain_all(gpu, &claims))?;
         // Depth goes first, so that colour ends up with the tiles that they share.
-        for (slot, claim) in slots.iter_mut().zip(&claims.slots).rev() {
-            let Some(claim) = claim else { continue };
-            let id = self.targets.obtain(gpu, claim.view, Role::Drawn, claim.area.bottom)?;
-            self.claim(gpu, *slot.insert(id), claim.spans())?;
+        for (id, claim) in slots.iter().flatten().rev().zip(claims.slots.iter().flatten().rev()) {
+            self.claim(gpu, *id, claim.spans())?;
         }
         let needed = self.targets.scale.to_host(claims.area.intersection(self.targets.largest));
         let area = self.served_area(&claims);
         self.prepared = Some(Prepared { targets: *targets, area, slots, needed, open: None });
         Ok(())
+    }
+
+    fn obtain_all(&mut self, gpu: &mut Gpu, claims: &Claims) -> Result<Slots> {
+        let mut slots = Slots::default();
+        for (slot, claim) in slots.iter_mut().zip(&claims.slots) {
+            let Some(claim) = claim else { continue };
+            *slot = Some(self.targets.obtain(gpu, claim.view, Role::Drawn, claim.area.bottom)?);
+        }
+        Ok(slots)
     }
 
     /// The claimed area, without the edges past which there is nothing more to claim.

@@ -103,6 +103,11 @@ fn candidates(storage: Storage) -> [Format; 2] {
     }
 }
 
+/// The guest's depth where the host's is 1, which is as far as the host's goes; 0 for colour.
+pub(super) fn depth_range(storage: Storage) -> u32 {
+    u32::from(storage.is_depth()) + u32::from(storage == Storage::Depth20e4)
+}
+
 impl HostFormats {
     pub fn new(device: &Device, settings: &Settings) -> Self {
         let formats = Storage::ALL.map(|storage| {

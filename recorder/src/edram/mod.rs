@@ -24,8 +24,8 @@ use xenos_submitter::Rect;
 use self::bind::{Attached, Prepared};
 use self::targets::{Role, TargetId, Targets};
 use self::transfer::Move;
-use crate::Result;
 use crate::gpu::Gpu;
+use crate::{ErrorKind, Result};
 
 pub(crate) struct Edram {
     targets: Targets,
@@ -56,14 +56,10 @@ impl Edram {
         &self.targets.formats
     }
 
-    /// The device memory that targets take.
-    pub fn bytes(&self) -> u64 {
-        self.targets.bytes()
-    }
-
-    pub fn end_frame(&mut self) {
+    pub fn end_frame(&mut self, gpu: &mut Gpu) {
         self.targets.end_frame();
         self.drop_ownerless(false);
+        gpu.stats.target_memory_bytes = self.targets.bytes();
     }
 
     /// Drops the targets that own no tile: all of them, or only those long unused.
@@ -78,7 +74,24 @@ impl Edram {
         });
     }
 
-    /// Bounds the memory that a guest can make targets take. It may drop any target.
+    /// Runs `work`, which makes targets. If memory runs out, it frees what it can and tries again.
+    fn with_room<T>(
+        &mut self,
+        gpu: &mut Gpu,
+        work: impl Fn(&mut Self, &mut Gpu) -> Result<T>,
+    ) -> Result<T> {
+        self.make_room(gpu)?;
+        match work(self, gpu) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                self.drop_ownerless(true);
+                gpu.encoder.finish()?;
+                work(self, gpu)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Bounds the memory that a guest can make targets take.
     fn make_room(&mut self, gpu: &mut Gpu) -> Result<()> {
         if self.targets.are_crowded() {
             self.drop_ownerless(true);

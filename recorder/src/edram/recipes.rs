@@ -6,7 +6,7 @@ use xenos_emu_gpu::texture::Encoding;
 use xenos_emu_gpu::types::{MsaaSamples, NumberFormat};
 use xenos_submitter::BindingKind;
 
-use super::HostFormats;
+use super::formats::{HostFormats, depth_range};
 use super::reading::ReadingKey;
 use super::resolve::ResolveKey;
 use super::transfer::{Output, TransferKey};
@@ -34,6 +34,41 @@ const NO_EARLIER_DEPTH: &str =
     "fn most_precise(fragment: Fragment, depth: f32) -> f32 { return depth; }";
 const NO_DETAIL: &str = "fn store_detail(index: u32, word: u32) {}";
 const NO_TEXTURE: &str = "fn store_texel(position: vec3<u32>, bits: vec4<u32>) {}";
+
+/// WGSL that makes a format the source's, and WGSL that makes it the view's. Drivers inline before
+/// they fold constants, so a switch over every format would be compiled for each sample read.
+fn codecs(storage: Storage) -> [&'static str; 2] {
+    macro_rules! named {
+        ($name:literal) => {
+            [
+                concat!(
+                    "fn pack_source(it: vec4<f32>) -> vec2<u32> { return pack_",
+                    $name,
+                    "(it); }"
+                ),
+                concat!(
+                    "fn pack_view(it: vec4<f32>) -> vec2<u32> { return pack_",
+                    $name,
+                    "(it); }",
+                    "fn unpack_view(it: vec2<u32>) -> vec4<f32> { return unpack_",
+                    $name,
+                    "(it); }",
+                ),
+            ]
+        };
+    }
+    match storage {
+        Storage::Rgba8 => named!("rgba8"),
+        Storage::Gamma8 => named!("gamma8"),
+        Storage::Rgb10A2 => named!("rgb10a2"),
+        Storage::Float7e3 => named!("float7e3"),
+        Storage::Fixed16x2 | Storage::Fixed16x4 => named!("fixed16"),
+        Storage::Float16x2 | Storage::Float16x4 => named!("float16"),
+        Storage::Float32 | Storage::Float32x2 => named!("float32"),
+        Storage::Depth24 => named!("depth24"),
+        Storage::Depth20e4 => named!("depth20e4"),
+    }
+}
 
 /// How to build a transfer, a resolve or a snapshot. `None` if the key, which may come from disk,
 /// means nothing or does not suit the device.
@@ -76,18 +111,23 @@ impl Builder {
             sources: vec![
                 FLOATS_WGSL,
                 include_str!("shaders/storage.wgsl"),
+                codecs(source)[0],
+                codecs(view)[1],
                 include_str!("shaders/reading.wgsl"),
                 SOURCE_TYPES[usize::from(host_samples.count > 1)],
                 fetch,
             ],
             constants: vec![
                 ("SCALE", context.settings.scale().get()),
-                ("VIEW_FORMAT", view as u32),
+                ("VIEW_WORDS", view.words()),
+                ("VIEW_DEPTH_RANGE", depth_range(view)),
                 ("VIEW_SAMPLES", key.view_samples().into_bits()),
-                ("SOURCE_FORMAT", source as u32),
+                ("SOURCE_WORDS", source.words()),
+                ("SOURCE_DEPTH_RANGE", depth_range(source)),
                 ("SOURCE_SAMPLES", key.source_samples().into_bits()),
                 ("SOURCE_HOST_SAMPLES", packed(host_samples.host_of)),
                 ("DEPTH_READS_HIGH", reads_high.into()),
+                ("SAME_FORMAT", (view == source).into()),
                 ("SAME_VIEW", key.same_view().into()),
             ],
             bindings: vec![BindingKind::SampledImage; images],

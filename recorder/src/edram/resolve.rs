@@ -200,8 +200,8 @@ impl Edram {
         if rect.is_empty() || !self.fits(gpu, view, "a clear") {
             return Ok(());
         }
-        self.make_room(gpu)?;
-        let id = self.targets.obtain(gpu, view, Role::Drawn, rect.bottom)?;
+        let id =
+            self.with_room(gpu, |it, gpu| it.targets.obtain(gpu, view, Role::Drawn, rect.bottom))?;
         view.spans(view.covered(rect), TILE_COUNT).for_each(|span| self.take(id, span));
         self.claim(gpu, id, view.spans(rect, TILE_COUNT))?;
         // Depth that shares these tiles has a copy of them, which is now out of date.

@@ -6,7 +6,7 @@ use ash::vk::{ImageAspectFlags as Aspects, ImageUsageFlags as Usage};
 use xenos_emu_gpu::edram::{EDRAM_BYTES, GuestRect, Scale, Storage, TILE_COUNT, View};
 use xenos_submitter::{Binding, ClearValue, Image, ImageDesc, ImageView, ViewDesc};
 
-use super::HostFormats;
+use super::formats::{HostFormats, depth_range};
 use crate::Result;
 use crate::gpu::Gpu;
 
@@ -63,11 +63,10 @@ impl Target {
 /// What a clear writes to the host image for a sample of these words.
 pub(super) fn clear_value(storage: Storage, words: [u32; 2]) -> ClearValue {
     let value @ [depth, stencil, ..] = storage.decode(words);
-    let depth = match storage {
-        Storage::Depth24 => depth,
-        Storage::Depth20e4 => depth / 2.0,
-        _ => return ClearValue::Float(value),
-    };
+    if !storage.is_depth() {
+        return ClearValue::Float(value);
+    }
+    let depth = depth / depth_range(storage) as f32;
     ClearValue::DepthStencil { depth: Some(depth), stencil: Some(stencil as u8) }
 }
 

@@ -11,10 +11,10 @@ use super::Edram;
 use super::bind::{Attached, Slots};
 use super::reading::{Reading, ReadingConstants};
 use super::targets::{Role, TargetId};
-use crate::Result;
 use crate::gpu::Gpu;
 use crate::helpers::HelperKind;
 use crate::settings::Skip;
+use crate::{ErrorKind, Result};
 
 /// Some tiles on their way to a new owner.
 #[derive(Clone)]
@@ -154,7 +154,11 @@ impl Edram {
             return Ok(None);
         }
         let (view, rows) = (self.targets[id].view, self.targets[id].extent.bottom);
-        let aside = self.targets.obtain(gpu, view, Role::EarlierDepth, rows)?;
+        let aside = match self.targets.obtain(gpu, view, Role::EarlierDepth, rows) {
+            // The tiles have changed hands already, and must arrive even if less precisely.
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => return Ok(None),
+            aside => aside?,
+        };
         self.begin_transfer(gpu, aside);
         for tiles in restored {
             let tiles = Move { source: id, ..tiles.clone() };

@@ -5,7 +5,7 @@
 
 fn most_precise(fragment: Fragment, depth: f32) -> f32 {
     let stored = textureLoad(earlier_depth, vec2<u32>(fragment.position.xy), i32(sample_of(fragment)));
-    let earlier = stored.x * depth_range(VIEW_FORMAT);
-    let is_unchanged = pack(VIEW_FORMAT, vec4(earlier, vec3(0.0))).x == pack(VIEW_FORMAT, vec4(depth, vec3(0.0))).x;
+    let earlier = stored.x * f32(VIEW_DEPTH_RANGE);
+    let is_unchanged = pack_view(vec4(earlier, vec3(0.0))).x == pack_view(vec4(depth, vec3(0.0))).x;
     return select(depth, earlier, is_unchanged);
 }

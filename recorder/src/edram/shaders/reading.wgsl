@@ -1,8 +1,9 @@
 // Reads EDRAM through one view from the host image of another, the source, that owns the tiles.
 // `View::word_index` is the same layout on the CPU.
 //
-// Constants: VIEW_FORMAT and SOURCE_FORMAT; VIEW_SAMPLES and SOURCE_SAMPLES, as logarithms;
-// SAME_VIEW; SOURCE_HOST_SAMPLES, two bits for each guest sample; SCALE.
+// Constants, for the VIEW and for the SOURCE: _WORDS in a sample; _SAMPLES, as a logarithm; and
+// _DEPTH_RANGE, which is 0 for colour and otherwise the guest's depth where the host's is 1.
+// Also SAME_VIEW; SOURCE_HOST_SAMPLES, two bits for each guest sample; and SCALE.
 
 const TILE = vec2(80u, 16u);
 const LAST_TILE = 2047u;
@@ -62,31 +63,30 @@ fn source_word(reading: Reading, at: Sample, word: u32) -> SourceWord {
     if SAME_VIEW != 0u {
         return SourceWord(fetch(at.pixel * SCALE + at.plane, host_sample_of(at.index)), word != 0u);
     }
-    let place = place_of(at) * vec2(words_in(VIEW_FORMAT), 1u) + vec2(word, 0u);
+    let place = place_of(at) * vec2(VIEW_WORDS, 1u) + vec2(word, 0u);
     var within = place % TILE;
     // Depth has the two halves of each tile the other way round.
-    if (VIEW_FORMAT >= DEPTH24) != (SOURCE_FORMAT >= DEPTH24) {
+    if (VIEW_DEPTH_RANGE == 0u) != (SOURCE_DEPTH_RANGE == 0u) {
         within.x = (within.x + TILE.x / 2u) % TILE.x;
     }
     let view_tile = place.y / TILE.y * reading.view_pitch + place.x / TILE.x;
     let tile = (reading.view_base + view_tile - reading.source_base) & LAST_TILE;
     let found = vec2(tile % reading.source_pitch, tile / reading.source_pitch) * TILE + within;
-    let words = words_in(SOURCE_FORMAT);
-    let owner = source_sample_at(vec2(found.x / words, found.y), at.plane);
+    let owner = source_sample_at(vec2(found.x / SOURCE_WORDS, found.y), at.plane);
     let position = (owner.pixel * SCALE + owner.plane) * reading.source_scale / SCALE;
-    return SourceWord(fetch(position, host_sample_of(owner.index)), found.x % words != 0u);
+    return SourceWord(fetch(position, host_sample_of(owner.index)), found.x % SOURCE_WORDS != 0u);
 }
 
 fn host_sample_of(guest_sample: u32) -> u32 {
     return (SOURCE_HOST_SAMPLES >> (guest_sample * 2u)) & 3u;
 }
 
-// The words of a sample of the view.
+// The words of a sample of the view; the second is 0 if it has only one.
 fn read_words(reading: Reading, at: Sample) -> vec2<u32> {
     let low = source_word(reading, at, 0u);
-    let words = pack(SOURCE_FORMAT, low.value);
-    if words_in(VIEW_FORMAT) > words_in(SOURCE_FORMAT) {
-        return vec2(words.x, pack(SOURCE_FORMAT, source_word(reading, at, 1u).value).x);
+    let words = pack_source(low.value);
+    if VIEW_WORDS > SOURCE_WORDS {
+        return vec2(words.x, pack_source(source_word(reading, at, 1u).value).x);
     }
-    return select(words, words.yx, low.is_high);
+    return vec2(select(words.x, words.y, low.is_high), select(0u, words.y, VIEW_WORDS == 2u));
 }

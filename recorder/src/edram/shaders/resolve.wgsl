@@ -44,13 +44,13 @@ var<immediate> resolve: Resolve;
 @group(0) @binding(MEMORY_BINDING) var<storage, read_write> memory: array<u32>;
 
 fn color_at(pixel: vec2<u32>, plane: vec2<u32>) -> vec4<f32> {
-    var color = unpack(VIEW_FORMAT, read_words(resolve.reading, Sample(pixel, FIRST_SAMPLE, plane)));
+    var color = unpack_view(read_words(resolve.reading, Sample(pixel, FIRST_SAMPLE, plane)));
     if SAMPLE_COUNT > 1u {
-        color += unpack(VIEW_FORMAT, read_words(resolve.reading, Sample(pixel, FIRST_SAMPLE + 1u, plane)));
+        color += unpack_view(read_words(resolve.reading, Sample(pixel, FIRST_SAMPLE + 1u, plane)));
     }
     if SAMPLE_COUNT > 2u {
-        color += unpack(VIEW_FORMAT, read_words(resolve.reading, Sample(pixel, 2u, plane)));
-        color += unpack(VIEW_FORMAT, read_words(resolve.reading, Sample(pixel, 3u, plane)));
+        color += unpack_view(read_words(resolve.reading, Sample(pixel, 2u, plane)));
+        color += unpack_view(read_words(resolve.reading, Sample(pixel, 3u, plane)));
     }
     // Without arithmetic, a 32-bit float keeps its bits whatever they are.
     if BIASED != 0u || SAMPLE_COUNT > 1u {
@@ -90,7 +90,7 @@ fn texel_at(position: vec2<u32>) -> vec4<u32> {
     let covered = max(position, edges * (SCALE / 2u));
     let pixel = resolve.origin + covered / SCALE;
     let plane = covered % SCALE;
-    if VIEW_FORMAT >= DEPTH24 {
+    if VIEW_DEPTH_RANGE != 0u {
         return vec4(read_words(resolve.reading, Sample(pixel, FIRST_SAMPLE, plane)).x, 0u, 0u, 0u);
     }
     let color = color_at(pixel, plane);

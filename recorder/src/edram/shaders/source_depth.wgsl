@@ -16,5 +16,5 @@ fn fetch(position: vec2<u32>, host_sample: u32) -> vec4<f32> {
         depth = without_excess(depth);
     }
     let stencil = textureLoad(source_stencil, position, i32(host_sample)).x & 255u;
-    return vec4(depth * depth_range(SOURCE_FORMAT), f32(stencil), 0.0, 0.0);
+    return vec4(depth * f32(SOURCE_DEPTH_RANGE), f32(stencil), 0.0, 0.0);
 }

@@ -1,32 +1,11 @@
 // The words of a sample and its value: linear red, green, blue and alpha, or depth and stencil.
 // Packing what was unpacked gives back any bits. `Storage::decode` unpacks on the CPU.
-
-// The numbers of `Storage`.
-const RGBA8 = 1u;
-const GAMMA8 = 2u;
-const RGB10A2 = 3u;
-const FLOAT7E3 = 4u;
-const FIXED16X2 = 5u;
-const FIXED16X4 = 6u;
-const FLOAT16X2 = 7u;
-const FLOAT16X4 = 8u;
-const FLOAT32 = 9u;
-const FLOAT32X2 = 10u;
-const DEPTH24 = 11u;
-const DEPTH20E4 = 12u;
+//
+// A recipe picks two formats' functions, as `pack_source`, `pack_view` and `unpack_view`.
 
 const BYTES = vec4(0u, 8u, 16u, 24u);
 const TENS = vec4(0u, 10u, 20u, 30u);
 const TENS_LARGEST = vec4(1023u, 1023u, 1023u, 3u);
-
-fn words_in(format: u32) -> u32 {
-    return select(1u, 2u, format == FIXED16X4 || format == FLOAT16X4 || format == FLOAT32X2);
-}
-
-// The host's depth runs to 1 only, so it holds half of a 20e4 depth.
-fn depth_range(format: u32) -> f32 {
-    return select(1.0, 2.0, format == DEPTH20E4);
-}
 
 // A clamp that turns NaN into 0.
 fn limit(value: vec4<f32>, low: vec4<f32>, high: vec4<f32>) -> vec4<f32> {
@@ -104,82 +83,96 @@ fn join_halves(halves: vec4<u32>) -> vec2<u32> {
     return (halves.xz & vec2(0xFFFFu)) | (halves.yw << vec2(16u));
 }
 
-fn pack(format: u32, value: vec4<f32>) -> vec2<u32> {
-    switch format {
-        case RGBA8: {
-            return join(fractions_from(value, vec4(255u)), BYTES);
-        }
-        case GAMMA8: {
-            let linear = fractions_from(value, vec4(1023u, 1023u, 1023u, 255u));
-            return join(vec4(gamma_from_linear(linear.rgb), linear.a), BYTES);
-        }
-        case RGB10A2: {
-            return join(fractions_from(value, TENS_LARGEST), TENS);
-        }
-        case FLOAT7E3: {
-            let red = small_from_float(value.r, 7u, 3u, 3u, true);
-            let green = small_from_float(value.g, 7u, 3u, 3u, true);
-            let blue = small_from_float(value.b, 7u, 3u, 3u, true);
-            return join(vec4(red, green, blue, fractions_from(value, TENS_LARGEST).a), TENS);
-        }
-        case FIXED16X2, FIXED16X4: {
-            let fixed = round(limit(value * 1024.0, vec4(-32768.0), vec4(32767.0)));
-            return join_halves(bitcast<vec4<u32>>(vec4<i32>(fixed)));
-        }
-        case FLOAT16X2, FLOAT16X4: {
-            return join_halves(halves_from(value));
-        }
-        case DEPTH24: {
-            return vec2((unorm24_from_float(saturate(value.x)) << 8u) | u32(value.y), 0u);
-        }
-        case DEPTH20E4: {
-            return vec2((small_from_float(value.x, 20u, 4u, 15u, false) << 8u) | u32(value.y), 0u);
-        }
-        default: {
-            return bitcast<vec2<u32>>(value.xy);
-        }
-    }
+fn split_bytes(word: u32) -> vec4<u32> {
+    return (vec4(word) >> BYTES) & vec4(255u);
 }
 
-// Components that the format lacks are 0.
-fn unpack(format: u32, words: vec2<u32>) -> vec4<f32> {
-    let high = select(0u, words.y, words_in(format) == 2u);
-    let bytes = (words.xxxx >> BYTES) & vec4(255u);
-    let tens = (words.xxxx >> TENS) & TENS_LARGEST;
-    let halves = vec4(words.x & 0xFFFFu, words.x >> 16u, high & 0xFFFFu, high >> 16u);
-    switch format {
-        case RGBA8: {
-            return vec4<f32>(bytes) / 255.0;
-        }
-        case GAMMA8: {
-            return vec4(vec3<f32>(linear_from_gamma(bytes.rgb)) / 1023.0, f32(bytes.a) / 255.0);
-        }
-        case RGB10A2: {
-            return vec4<f32>(tens) / vec4<f32>(TENS_LARGEST);
-        }
-        case FLOAT7E3: {
-            let alpha = f32(tens.a) / 3.0;
-            return vec4(float_from_7e3(tens.r), float_from_7e3(tens.g), float_from_7e3(tens.b), alpha);
-        }
-        case FIXED16X2, FIXED16X4: {
-            return vec4<f32>(bitcast<vec4<i32>>(halves << vec4(16u))) * (1.0 / 65536.0 / 1024.0);
-        }
-        case FLOAT16X2, FLOAT16X4: {
-            return vec4(
-                float_from_half(halves.x),
-                float_from_half(halves.y),
-                float_from_half(halves.z),
-                float_from_half(halves.w),
-            );
-        }
-        case DEPTH24: {
-            return vec4(float_from_unorm24(words.x >> 8u), f32(bytes.x), 0.0, 0.0);
-        }
-        case DEPTH20E4: {
-            return vec4(float_from_20e4(words.x >> 8u), f32(bytes.x), 0.0, 0.0);
-        }
-        default: {
-            return bitcast<vec4<f32>>(vec4(words.x, high, 0u, 0u));
-        }
-    }
+fn split_tens(word: u32) -> vec4<u32> {
+    return (vec4(word) >> TENS) & TENS_LARGEST;
+}
+
+fn pack_rgba8(value: vec4<f32>) -> vec2<u32> {
+    return join(fractions_from(value, vec4(255u)), BYTES);
+}
+
+fn unpack_rgba8(words: vec2<u32>) -> vec4<f32> {
+    return vec4<f32>(split_bytes(words.x)) / 255.0;
+}
+
+fn pack_gamma8(value: vec4<f32>) -> vec2<u32> {
+    let linear = fractions_from(value, vec4(1023u, 1023u, 1023u, 255u));
+    return join(vec4(gamma_from_linear(linear.rgb), linear.a), BYTES);
+}
+
+fn unpack_gamma8(words: vec2<u32>) -> vec4<f32> {
+    let bytes = split_bytes(words.x);
+    return vec4(vec3<f32>(linear_from_gamma(bytes.rgb)) / 1023.0, f32(bytes.a) / 255.0);
+}
+
+fn pack_rgb10a2(value: vec4<f32>) -> vec2<u32> {
+    return join(fractions_from(value, TENS_LARGEST), TENS);
+}
+
+fn unpack_rgb10a2(words: vec2<u32>) -> vec4<f32> {
+    return vec4<f32>(split_tens(words.x)) / vec4<f32>(TENS_LARGEST);
+}
+
+fn pack_float7e3(value: vec4<f32>) -> vec2<u32> {
+    let red = small_from_float(value.r, 7u, 3u, 3u, true);
+    let green = small_from_float(value.g, 7u, 3u, 3u, true);
+    let blue = small_from_float(value.b, 7u, 3u, 3u, true);
+    return join(vec4(red, green, blue, fractions_from(value, TENS_LARGEST).a), TENS);
+}
+
+fn unpack_float7e3(words: vec2<u32>) -> vec4<f32> {
+    let tens = split_tens(words.x);
+    let color = vec3(float_from_7e3(tens.r), float_from_7e3(tens.g), float_from_7e3(tens.b));
+    return vec4(color, f32(tens.a) / 3.0);
+}
+
+fn pack_fixed16(value: vec4<f32>) -> vec2<u32> {
+    let fixed = round(limit(value * 1024.0, vec4(-32768.0), vec4(32767.0)));
+    return join_halves(bitcast<vec4<u32>>(vec4<i32>(fixed)));
+}
+
+fn unpack_fixed16(words: vec2<u32>) -> vec4<f32> {
+    let fixed = bitcast<vec4<i32>>(words.xxyy << vec4(16u, 0u, 16u, 0u)) >> vec4(16u);
+    return vec4<f32>(fixed) * (1.0 / 1024.0);
+}
+
+fn pack_float16(value: vec4<f32>) -> vec2<u32> {
+    return join_halves(halves_from(value));
+}
+
+fn unpack_float16(words: vec2<u32>) -> vec4<f32> {
+    return vec4(
+        float_from_half(words.x & 0xFFFFu),
+        float_from_half(words.x >> 16u),
+        float_from_half(words.y & 0xFFFFu),
+        float_from_half(words.y >> 16u),
+    );
+}
+
+fn pack_float32(value: vec4<f32>) -> vec2<u32> {
+    return bitcast<vec2<u32>>(value.xy);
+}
+
+fn unpack_float32(words: vec2<u32>) -> vec4<f32> {
+    return bitcast<vec4<f32>>(vec4(words, 0u, 0u));
+}
+
+fn pack_depth24(value: vec4<f32>) -> vec2<u32> {
+    return vec2((unorm24_from_float(saturate(value.x)) << 8u) | u32(value.y), 0u);
+}
+
+fn unpack_depth24(words: vec2<u32>) -> vec4<f32> {
+    return vec4(float_from_unorm24(words.x >> 8u), f32(words.x & 255u), 0.0, 0.0);
+}
+
+fn pack_depth20e4(value: vec4<f32>) -> vec2<u32> {
+    return vec2((small_from_float(value.x, 20u, 4u, 15u, false) << 8u) | u32(value.y), 0u);
+}
+
+fn unpack_depth20e4(words: vec2<u32>) -> vec4<f32> {
+    return vec4(float_from_20e4(words.x >> 8u), f32(words.x & 255u), 0.0, 0.0);
 }

@@ -1,6 +1,6 @@
 // Draws the tiles that a target takes over into its host image.
 //
-// Constants: VIEW_GUEST_SAMPLES, two bits for each host sample.
+// Constants: VIEW_GUEST_SAMPLES, two bits for each host sample; SAME_FORMAT.
 
 struct Transfer {
     reading: Reading,
@@ -15,8 +15,8 @@ fn transferred(fragment: Fragment) -> vec4<f32> {
     let index = (VIEW_GUEST_SAMPLES >> (sample_of(fragment) * 2u)) & 3u;
     let at = Sample(position / SCALE, index, position % SCALE);
     // Within one format a value keeps the host's precision, so an EQUAL test still passes.
-    if VIEW_FORMAT == SOURCE_FORMAT {
+    if SAME_FORMAT != 0u {
         return source_word(transfer.reading, at, 0u).value;
     }
-    return unpack(VIEW_FORMAT, read_words(transfer.reading, at));
+    return unpack_view(read_words(transfer.reading, at));
 }

@@ -2,5 +2,5 @@
 
 @fragment
 fn main(fragment: Fragment) -> @builtin(frag_depth) f32 {
-    return most_precise(fragment, transferred(fragment).x) / depth_range(VIEW_FORMAT);
+    return most_precise(fragment, transferred(fragment).x) / f32(VIEW_DEPTH_RANGE);
 }

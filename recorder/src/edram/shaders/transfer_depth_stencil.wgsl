@@ -8,5 +8,5 @@ struct DepthAndStencil {
 @fragment
 fn main(fragment: Fragment) -> DepthAndStencil {
     let value = transferred(fragment);
-    return DepthAndStencil(most_precise(fragment, value.x) / depth_range(VIEW_FORMAT), u32(value.y));
+    return DepthAndStencil(most_precise(fragment, value.x) / f32(VIEW_DEPTH_RANGE), u32(value.y));
 }

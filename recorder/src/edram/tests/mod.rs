@@ -13,7 +13,7 @@ use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::store::StorePort;
 use xenos_emu_gpu::types::{ColorTargetFormat, CopyCommand, DepthTargetFormat};
 use xenos_emu_gpu::warnings::Warnings;
-use xenos_submitter::{Device, DeviceOptions, Encoder, EncoderOptions};
+use xenos_submitter::{Device, DeviceOptions, Encoder, EncoderOptions, Fault, Probe};
 
 use super::*;
 use crate::Settings;
@@ -27,6 +27,7 @@ struct Rig {
     textures: Textures,
     mirror: Mirror,
     gpu: Gpu,
+    probe: Probe,
     registers: RegisterFile,
     /// What EDRAM should hold.
     words: Vec<u32>,
@@ -39,9 +40,11 @@ impl Rig {
     fn new(changes: &[(&str, &str)]) -> Self {
         let mut settings = Settings::default();
         changes.iter().for_each(|(key, value)| settings.set(key, value).unwrap());
+        let probe = Probe::default();
         let device = Device::new(&DeviceOptions {
             validate: std::env::var_os("XENOS_VALIDATE").is_some(),
             messages: Some(Arc::new(|message| eprintln!("{message}"))),
+            probe: probe.clone(),
             fallbacks: settings.without.clone(),
             ..DeviceOptions::default()
         });
@@ -56,6 +59,7 @@ impl Rig {
             textures: Textures::new(&gpu).unwrap(),
             mirror: Mirror::new(&gpu, port, Arc::default(), Box::new(|_| {})).unwrap(),
             gpu,
+            probe,
             registers,
             words: vec![0; EDRAM_BYTES / 4],
             vertices: 0x1000,

@@ -57,9 +57,9 @@ fn untouched_tiles_hold_zeros_and_a_target_keeps_its_contents_as_it_grows() {
     let mut rig = Rig::new(&[]);
     let slot = rig.select(100, 160, MsaaSamples::X1, Storage::Rgb10A2);
     rig.clear(slot, GuestRect::new(8, 8, 64, 16), [0x1234_5678, 0]);
-    let before = rig.edram.bytes();
+    let before = rig.edram.targets.bytes();
     rig.claim(slot, GuestRect::of_size(160, 720));
-    assert!(rig.edram.bytes() > 10 * before);
+    assert!(rig.edram.targets.bytes() > 10 * before);
     rig.assert_tiles("growing");
 }
 
@@ -81,12 +81,26 @@ fn targets_that_own_nothing_are_dropped_once_idle() {
     let sizes = [Storage::Float32x2, Storage::Rgba8].map(|storage| {
         let slot = rig.select(0, 160, MsaaSamples::X1, storage);
         rig.claim(slot, GuestRect::of_size(160, 128 / storage.words()));
-        rig.edram.bytes()
+        rig.edram.targets.bytes()
     });
-    rig.edram.end_frame();
-    assert_eq!(rig.edram.bytes(), sizes[1]);
-    (0..200).for_each(|_| rig.edram.end_frame());
-    assert_eq!(rig.edram.bytes(), sizes[1] - sizes[0]);
+    rig.edram.end_frame(&mut rig.gpu);
+    assert_eq!(rig.edram.targets.bytes(), sizes[1]);
+    (0..200).for_each(|_| rig.edram.end_frame(&mut rig.gpu));
+    assert_eq!(rig.edram.targets.bytes(), sizes[1] - sizes[0]);
+}
+
+#[test]
+fn they_are_dropped_at_once_when_memory_runs_out() {
+    let mut rig = Rig::new(&[]);
+    let mut first = None;
+    for storage in [Storage::Rgba8, Storage::Rgb10A2, Storage::Float7e3] {
+        let slot = rig.select(0, 80, MsaaSamples::X1, storage);
+        first.get_or_insert(bound_view(&rig.registers, slot));
+        rig.probe.inject(Fault::ImageMemory, if storage == Storage::Float7e3 { 0 } else { 9 });
+        rig.clear(slot, GuestRect::new(0, 0, 8 * storage as u32, 8), [storage as u32, 0]);
+    }
+    assert_eq!(rig.edram.targets.find(first.unwrap(), Role::Drawn), None);
+    rig.assert_tiles("running out of memory");
 }
 
 #[test]
@@ -98,14 +112,4 @@ fn a_target_for_every_tile_is_gathered_into_one() {
     }
     assert_eq!(rig.edram.owners.runs(0, 0..200).count(), 1);
     rig.assert_tiles("300 targets");
-}
-
-#[test]
-fn a_picture_shows_the_bound_target_at_scale() {
-    let mut rig = Rig::new(&[("scale", "2")]);
-    let slot = rig.select(9, 40, MsaaSamples::X4, Storage::Rgba8);
-    rig.clear(slot, GuestRect::new(8, 0, 16, 8), [0x4433_2211, 0]);
-    let (size, rgba) = rig.edram.picture(&mut rig.gpu, &rig.registers, slot).unwrap();
-    assert_eq!(size, [80, 16]);
-    assert_eq!(rgba[4 * 15..4 * 17], [0, 0, 0, 0, 0x11, 0x22, 0x33, 0x44]);
 }
