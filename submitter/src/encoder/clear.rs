@@ -53,6 +53,13 @@ impl ClearValue {
     }
 }
 
+/// A rendering that only clears, while it is put together; kept for its allocations.
+#[derive(Default)]
+pub(super) struct LoneClear {
+    clears: Vec<AttachmentClear>,
+    accesses: Accesses,
+}
+
 pub(super) struct Deferred {
     view: ImageView,
     rect: Rect,
@@ -185,24 +192,21 @@ impl Encoder {
                 same_view && it.image() == image
             });
             let targets = Attachments::only(&view).targets();
-            let clears = run.filter_map(|it| it.inside(&targets)).collect();
-            self.clear_alone(&view, targets, clears);
+            self.lone_clear.clears.extend(run.filter_map(|it| it.inside(&targets)));
+            self.clear_alone(&view, targets);
         }
     }
 
-    fn clear_alone(
-        &mut self,
-        view: &ImageView,
-        mut targets: Targets,
-        mut clears: Vec<AttachmentClear>,
-    ) {
-        let accesses = Accesses { images: vec![ImageAccess::target(view)], buffers: Vec::new() };
-        if self.barriers.admit(&accesses, &mut self.stream) {
+    fn clear_alone(&mut self, view: &ImageView, mut targets: Targets) {
+        let LoneClear { clears, accesses } = &mut self.lone_clear;
+        accesses.clear();
+        accesses.images.push(ImageAccess::target(view));
+        if self.barriers.admit(accesses, &mut self.stream) {
             self.counts.barriers[BarrierReason::Clear as usize] += 1;
         }
         let area = clears.iter().fold(Rect::default(), |area, it| area.union(it.rect));
-        fold(&mut clears, &mut targets, area);
-        let clears = Span::append(&mut self.stream.clears, clears);
+        fold(clears, &mut targets, area);
+        let clears = Span::append(&mut self.stream.clears, clears.drain(..));
         let (body, end) = (Span::default(), RenderingEnd::Clear);
         self.stream.work.push(Work::Render(Rendering { targets, area, clears, body, end }));
         self.counts.renderings[end as usize] += 1;

@@ -75,6 +75,7 @@ pub struct Encoder {
     /// The accesses of the outside work that is being recorded.
     accesses: access::Accesses,
     clears: Vec<clear::Deferred>,
+    lone_clear: clear::LoneClear,
     staging: outside::Staging,
     frames: present::Frames,
     counts: Counts,
@@ -94,6 +95,7 @@ impl Encoder {
             barriers: barriers::Barriers::default(),
             accesses: access::Accesses::default(),
             clears: Vec::new(),
+            lone_clear: clear::LoneClear::default(),
             staging: outside::Staging::new(device)?,
             frames: present::Frames::default(),
             counts: Counts::default(),
