@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use xenos_emu_gpu::decoder::{DecoderState, Event};
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::pm4::Header;
-use xenos_emu_gpu::record::{Batch, Draw, Indices, Record};
+use xenos_emu_gpu::record::{Batch, Draw, Indices, Origin, Record};
 use xenos_emu_gpu::trace::CaptureWriter;
 
 use super::{Recorder, Resources};
@@ -173,7 +173,7 @@ impl Recorder {
             mirror.require(gpu, read_from_ram)?;
             capture.write_memory(&mirror.take_uploads());
             match (record, &mut capture.writer) {
-                (Record::Store(store), Ok(out)) => {
+                (Record::Store(store), Ok(out)) if store.origin == Origin::Gpu => {
                     out.note_store(store.range.start, batch.bytes(store.bytes));
                 }
                 (Record::EdramSnapshot(bytes), _) => {
