@@ -177,7 +177,7 @@ fn colour_can_write_the_stencil_of_the_depth_that_it_tests() {
 #[test]
 fn depth_that_returns_unchanged_from_another_view_still_equals_itself() {
     // It has bits that neither guest format can hold.
-    const Z: f32 = 0.001_234_567_9;
+    const Z: f32 = 0.001_234_568;
     for (format, settings) in [
         (DepthTargetFormat::D24FS8, &[][..]),
         (DepthTargetFormat::D24FS8, &["without=stencil_export", "scale=2"]),
