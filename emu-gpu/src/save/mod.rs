@@ -202,7 +202,8 @@ fn read_memory(body: &mut Reader<'_>) -> Result<Vec<(GuestRange, Vec<u8>)>, Save
         let (start, bytes) = (body.word()?, body.bytes(MEMORY_SIZE as usize, PART)?);
         let range = GuestRange::clamped(start, bytes.len() as u64);
         let is_whole = range.start == start && range.len() as usize == bytes.len();
-        if !is_whole || start < floor || start % PAGE_SIZE != 0 || range.end % PAGE_SIZE != 0 {
+        let is_aligned = (start | range.end).is_multiple_of(PAGE_SIZE);
+        if !is_whole || !is_aligned || start < floor {
             return Err(SaveError::Damaged(PART));
         }
         floor = range.end;

@@ -53,6 +53,8 @@ impl From<Error> for Failure {
     }
 }
 
+static NO_MESSAGE: c_char = 0;
+
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
 }
@@ -82,7 +84,7 @@ pub(crate) fn destroy<T>(object: Option<Box<T>>) {
 /// The message of this thread's last failed call, valid until its next. Never null. Any thread.
 #[no_mangle]
 pub extern "C" fn xenos_last_error() -> *const c_char {
-    LAST_ERROR.try_with(|last| last.borrow().as_ptr()).unwrap_or(b"\0".as_ptr().cast())
+    LAST_ERROR.try_with(|last| last.borrow().as_ptr()).unwrap_or(&NO_MESSAGE)
 }
 
 #[cfg(test)]

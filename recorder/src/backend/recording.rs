@@ -21,6 +21,7 @@ const QUEUED_BATCHES: usize = 4;
 
 type Job = Box<dyn FnOnce(&mut Recorder) -> Result<()> + Send>;
 
+#[allow(clippy::large_enum_variant, reason = "a box would be an allocation for each batch")]
 enum Work {
     Batch {
         batch: Batch,
