@@ -1,5 +1,4 @@
 //! The Xbox 360's GPU on Vulkan, for emulators and static recompilations.
-#![allow(dead_code, unused)]
 
 mod alternation;
 mod backend;

@@ -211,7 +211,7 @@ impl Recorder {
         gpu.builds.save_driver_cache_when_due();
 
         let next = FrameStats { frame: gpu.stats.frame + 1, ..FrameStats::default() };
-        let stats = Mutex::new(std::mem::replace(&mut gpu.stats, next));
+        let stats = Mutex::new((std::mem::replace(&mut gpu.stats, next), 0));
         let report = Arc::new(Report { stats, sink: self.frame_stats.clone() });
         let (completed, totals, take_built) =
             (report.clone(), self.totals.clone(), gpu.builds.counter());
@@ -329,19 +329,23 @@ impl Drop for Recorder {
 /// A frame's figures come from the recorder and from the completion thread, in either order.
 /// Whichever lets go of them last delivers them.
 struct Report {
-    stats: Mutex<FrameStats>,
+    /// With how many of the two parts are in. A frame that never completes is not delivered.
+    stats: Mutex<(FrameStats, u8)>,
     sink: Arc<dyn Fn(FrameStats) + Send + Sync>,
 }
 
 impl Report {
     fn add(&self, part: impl FnOnce(&mut FrameStats)) {
-        part(&mut self.stats.lock().unwrap_or_else(PoisonError::into_inner));
+        let (stats, parts) = &mut *self.stats.lock().unwrap_or_else(PoisonError::into_inner);
+        part(stats);
+        *parts += 1;
     }
 }
 
 impl Drop for Report {
     fn drop(&mut self) {
-        let stats = self.stats.get_mut().unwrap_or_else(PoisonError::into_inner);
-        (self.sink)(std::mem::take(stats));
+        if let (stats, 2) = self.stats.get_mut().unwrap_or_else(PoisonError::into_inner) {
+            (self.sink)(std::mem::take(stats));
+        }
     }
 }

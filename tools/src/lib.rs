@@ -16,11 +16,13 @@
 //! ```
 
 pub mod assembler;
+mod busy;
 pub mod guest;
 pub mod random_program;
 pub mod stream;
 
 pub use assembler::{AssembleError, Microcode, assemble};
+pub use busy::{busy_frame, frame_of};
 pub use guest::Guest;
 pub use stream::{Step, Stream};
 

@@ -3,9 +3,13 @@
 //! With `XENOS_VALIDATE=1`, each runs under the validation layer, which must stay silent.
 
 mod common;
+mod draws;
 mod edram;
+mod fallbacks;
+mod guest_memory;
 mod live;
 mod pictures;
 mod shaders;
+mod store;
 mod textures;
 mod window;

@@ -10,7 +10,7 @@ use crate::{Buffer, Device, Error, Memory, Result, Serial};
 
 const CHUNKS: usize = 32;
 
-/// One persistently mapped buffer, handed out in order and used again when the GPU is done.
+/// One persistently mapped buffer, handed out in chunks that are used again when the GPU is done.
 ///
 /// Record the commands that read an allocation before the allocation after next.
 pub struct Ring {
@@ -73,7 +73,7 @@ impl Ring {
         debug_assert!(alignment.is_power_of_two() && alignment <= self.chunk_size);
         let mut start = (self.head + alignment - 1) & !(alignment - 1);
         if start.saturating_add(size) > self.limit {
-            start = self.advance(encoder, start, size)?;
+            start = self.advance(encoder, size)?;
         }
         self.previous = start;
         self.head = start + size;
@@ -111,23 +111,31 @@ impl Ring {
         below(end.div_ceil(self.chunk_size)) & !below(start / self.chunk_size)
     }
 
-    /// Frees the chunks for an allocation at `start`, or at 0 if it does not fit there.
+    /// Moves to free chunks that hold `size` bytes. It takes the first there are, so that a ring
+    /// touches only as many pages as the GPU is behind.
     #[cold]
-    fn advance(&mut self, encoder: &mut Encoder, start: u64, size: u64) -> Result<u64> {
+    fn advance(&mut self, encoder: &mut Encoder, size: u64) -> Result<u64> {
         if size > self.max_allocation() {
             return Err(Error::Unsupported(format!("{size} bytes in one piece of a ring")));
         }
-        let wraps = start + size > self.buffer.size();
-        let (start, limit) = if wraps { (0, 0) } else { (start, self.limit) };
         let each = |bits: u32| (0..CHUNKS).filter(move |chunk| bits >> chunk & 1 == 1);
         each(self.open).for_each(|chunk| self.readers[chunk] = encoder.serial());
-        let needed = each(self.chunks(limit, start + size)).map(|chunk| self.readers[chunk]).max();
-        let needed = needed.unwrap_or_default();
+        let (previous, completed) =
+            (self.chunks(self.previous, self.head), encoder.device().completed());
+        let places = (0..=self.buffer.size() - size).step_by(self.chunk_size as usize);
+        let (needed, start) = places
+            .map(|start| (self.chunks(start, start + size), start))
+            .filter(|(chunks, _)| chunks & previous == 0)
+            .map(|(chunks, start)| {
+                (each(chunks).map(|it| self.readers[it]).fold(completed, Serial::max), start)
+            })
+            .min()
+            .expect("an allocation takes at most a quarter of the ring");
         if needed == encoder.serial() {
             encoder.end_rendering(RenderingEnd::Full);
         }
         encoder.wait(needed)?;
-        self.open = self.chunks(self.previous, self.head) | self.chunks(start, start + size);
+        self.open = previous | self.chunks(start, start + size);
         self.limit = (start + size).next_multiple_of(self.chunk_size);
         Ok(start)
     }
