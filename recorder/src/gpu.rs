@@ -26,7 +26,7 @@ pub(crate) struct Gpu {
 impl Gpu {
     pub fn new(encoder: Encoder, settings: &Settings, warnings: Warnings) -> Result<Self> {
         let device = encoder.device().clone();
-        let builds = Builds::new(&device, warnings.clone())?;
+        let builds = Builds::new(&device)?;
         Ok(Self {
             helpers: Helpers::new(builds.clone(), settings),
             builds,

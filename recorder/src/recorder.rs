@@ -46,6 +46,23 @@ pub(crate) struct Resources {
 }
 
 impl Resources {
+    /// Runs `work`. If memory runs out, empties the caches and runs it once more.
+    #[inline(always)]
+    fn evicting_if_needed<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
+        let mut has_evicted = false;
+        loop {
+            match work(self) {
+                Err(error) if error.kind() == ErrorKind::OutOfMemory && !has_evicted => {
+                    self.edram.drop_ownerless(true);
+                    self.textures.release_memory(&mut self.gpu)?;
+                    self.notice_writes();
+                    has_evicted = true;
+                }
+                result => return result,
+            }
+        }
+    }
+
     /// Makes stale whatever was made from memory that has since been written.
     #[inline]
     fn notice_writes(&mut self) {
@@ -80,7 +97,7 @@ impl Recorder {
         warnings: Warnings,
         hooks: Hooks,
     ) -> Result<Self> {
-        let mut gpu = Gpu::new(encoder, settings, warnings)?;
+        let gpu = Gpu::new(encoder, settings, warnings)?;
         let mut resources = Resources {
             mirror: Mirror::new(&gpu, port, hooks.invalidations, hooks.watch)?,
             textures: Textures::new(&gpu)?,
@@ -174,12 +191,9 @@ impl Recorder {
     #[inline]
     fn draw(&mut self, batch: &Batch, draw: &Draw) -> Result<()> {
         if self.admit(batch, draw) {
-            let outcome = self.drawer.draw(
-                &mut self.resources,
-                &mut self.state,
-                &self.shaders,
-                (batch, draw),
-            )?;
+            let outcome = self.resources.evicting_if_needed(|resources| {
+                self.drawer.draw(resources, &mut self.state, &self.shaders, (batch, draw))
+            })?;
             let stats = &mut self.resources.gpu.stats;
             stats.empty_draws += u64::from(outcome == Outcome::Empty);
             stats.skipped_draws += u64::from(outcome == Outcome::Skipped);
@@ -191,14 +205,16 @@ impl Recorder {
         if !self.admit(batch, draw) {
             return Ok(());
         }
-        let Resources { gpu, mirror, textures, edram } = &mut self.resources;
+        let gpu = &mut self.resources.gpu;
         if gpu.settings.skip == Skip::Resolves {
             gpu.stats.skipped_draws += 1;
             return Ok(());
         }
         let _span = tracing::trace_span!("resolve").entered();
         gpu.stats.resolves += 1;
-        edram.resolve(gpu, mirror, textures, &self.state.registers)
+        self.resources.evicting_if_needed(|Resources { gpu, mirror, textures, edram }| {
+            edram.resolve(gpu, mirror, textures, &self.state.registers)
+        })
     }
 
     /// Submits the frame. `add_times` fills in what only the caller's threads know.

@@ -6,7 +6,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use xenos_emu_gpu::warnings::Warnings;
 use xenos_submitter::{Device, PipelineCache};
 
 pub(crate) use workers::Urgency;
@@ -54,7 +53,6 @@ impl CacheProgress {
 #[derive(Clone)]
 pub(crate) struct Builds {
     pub device: Arc<Device>,
-    pub warnings: Warnings,
     workers: Arc<Workers>,
     caches: Arc<Mutex<Arc<Caches>>>,
     needed: Arc<Tally>,
@@ -71,11 +69,10 @@ impl Drop for Ticket {
 }
 
 impl Builds {
-    pub fn new(device: &Arc<Device>, warnings: Warnings) -> Result<Self> {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
         let caches = Caches { driver: PipelineCache::new(device)?, store: None };
         Ok(Self {
             device: device.clone(),
-            warnings,
             workers: Arc::new(Workers::start()?),
             caches: Arc::new(Mutex::new(Arc::new(caches))),
             needed: Arc::default(),

@@ -52,10 +52,6 @@ impl Edram {
         }
     }
 
-    pub fn formats(&self) -> &HostFormats {
-        &self.targets.formats
-    }
-
     pub fn end_frame(&mut self, gpu: &mut Gpu) {
         self.targets.end_frame();
         self.drop_ownerless(false);

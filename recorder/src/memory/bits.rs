@@ -22,10 +22,6 @@ impl BitSet {
         Self { words: vec![0; len.div_ceil(64) as usize].into() }
     }
 
-    pub fn contains(&self, bit: u32) -> bool {
-        self.words[bit as usize / 64] >> (bit % 64) & 1 != 0
-    }
-
     #[inline]
     pub fn all(&self, bits: Range<u32>) -> bool {
         word_masks(bits).all(|(word, mask)| self.words[word] & mask == mask)
