@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crossbeam_channel::{Sender, bounded};
+use crossbeam_channel::{Receiver, Sender, bounded};
 use xenos_emu_gpu::decoder::Decoder;
 use xenos_emu_gpu::edram::{Claim, DEPTH_SLOT, TILE_BYTES, bound_view};
 use xenos_emu_gpu::memory::GuestRange;
@@ -134,12 +134,12 @@ impl Backend {
 }
 
 fn play(decoding: &mut Decoding, trace: &Trace, prober: Prober) -> Result<()> {
-    let Decoding { decoder, recording, .. } = decoding;
+    let Decoding { decoder, recording, supervisor, .. } = decoding;
     let mut detour = Detour { recording, prober: Arc::new(Mutex::new(prober)) };
     for frame in 0..trace.frame_count() {
         trace.parsed().play(frame..frame + 1, decoder, &mut detour)?;
         let is_done = detour.queue(decoder, |prober, _| Ok(prober.probes.is_empty()))?;
-        if is_done.recv().unwrap_or(true) {
+        if supervisor.receive(&is_done)? {
             return Ok(());
         }
     }
@@ -158,7 +158,7 @@ impl Detour<'_> {
         &mut self,
         decoder: &mut Decoder,
         job: impl FnOnce(&mut Prober, &mut Recorder) -> Result<T> + Send + 'static,
-    ) -> Result<crossbeam_channel::Receiver<T>> {
+    ) -> Result<Receiver<T>> {
         let prober = self.prober.clone();
         self.recording.queue(decoder, move |recorder| {
             job(&mut prober.lock().unwrap_or_else(PoisonError::into_inner), recorder)

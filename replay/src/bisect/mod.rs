@@ -47,7 +47,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result {
     let setup = args.render.setup()?;
-    let sides = [setup.with(&args.a)?, setup.with(&args.b)?];
+    // The CSV gets side A's frames.
+    let mut sides = [setup.clone(), setup.with(&args.b)?];
+    sides[0].settings = setup.with(&args.a)?.settings;
     let outline = Outline::of(&Trace::open(&args.trace)?)?;
     match args.pixel {
         Some(position) => pixel::run(&args, &setup, &outline, position),

@@ -34,7 +34,7 @@ pub struct RenderArgs {
     #[arg(long, value_name = "KEY=VALUE")]
     flip: Vec<Setting>,
     /// How many frames go by between flips
-    #[arg(long, value_name = "N", default_value = "60", requires = "flip")]
+    #[arg(long, value_name = "N", default_value = "60", requires = "flip", value_parser = turn)]
     flip_every: NonZeroU32,
 }
 
@@ -86,6 +86,14 @@ impl Setup {
         let settings = changed(self.settings.clone(), more)?;
         Ok(Self { settings, options: self.options.clone(), csv: None, flip: None })
     }
+}
+
+/// Two frames settle after a flip, and the analysis needs one more in each half of the rest.
+fn turn(text: &str) -> Result<NonZeroU32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|frames: &NonZeroU32| frames.get() >= 4)
+        .ok_or("a turn is at least 4 frames")
 }
 
 fn changed(mut settings: Settings, changes: &[Setting]) -> Result<Settings> {

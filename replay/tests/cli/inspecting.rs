@@ -165,6 +165,16 @@ fn bisect_finds_the_draw_that_a_setting_breaks() {
 }
 
 #[test]
+fn bisect_ends_while_most_of_the_frame_is_still_to_be_drawn() {
+    let mut guest = Guest::new(32, 32);
+    (1..400).for_each(|color| guest.clear(color, FAR));
+    guest.swap();
+    let sandbox = Sandbox::new();
+    sandbox.write("long.xtr", guest.stream().to_trace());
+    assert_holds(&sandbox.run("bisect long.xtr --b skip=draws:0", 1).out, &["Draw 0 of frame 0"]);
+}
+
+#[test]
 fn bisect_lists_the_draws_that_changed_a_pixel() {
     let history = scene().json("bisect scene.xtr --pixel 12,4 --json");
     assert_eq!(column(&history, "draw"), json!([0, 0, 1, 1, 102]));

@@ -54,6 +54,10 @@ fn ab_compares_times_and_pictures_of_settings_and_of_builds() {
 #[test]
 fn an_in_run_ab_flips_settings_and_is_analysed() {
     let sandbox = Sandbox::with_trace();
+    assert_holds(
+        &sandbox.run("bench two.xtr --flip memo=off --flip-every 3", 2).err,
+        &["at least 4"],
+    );
     sandbox.run("bench two.xtr --repeat 40 --csv f.csv --flip skip=draws:1 --flip-every 10", 0);
     let csv = sandbox.read("f.csv");
     let frames = column(&csv, "ab_side").into_iter().zip(column(&csv, "skipped_draws"));
