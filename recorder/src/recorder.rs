@@ -167,7 +167,9 @@ impl Recorder {
                 Record::Swap(swap) => {
                     self.state.apply(batch, swap.changes);
                     resources.notice_writes();
-                    self.display.swap(resources, &self.state.registers)?;
+                    resources.evicting_if_needed(|resources| {
+                        self.display.swap(resources, &self.state.registers)
+                    })?;
                     resources.mirror.read_back(&mut resources.gpu)?;
                 }
             }

@@ -18,7 +18,7 @@ pub fn frame_of(draws: u32, textures: u32, pipelines: u32) -> Guest {
     for n in 0..draws {
         let pipeline = n % pipelines;
         let lanes: String = (0..4)
-            .map(|lane| ['x', 'y', 'z', 'w'][(pipeline / 2 >> (2 * lane)) as usize % 4])
+            .map(|lane| ['x', 'y', 'z', 'w'][((pipeline / 2) >> (2 * lane)) as usize % 4])
             .collect();
         guest.shaders(QUAD_VS, &TEXTURE_PS.replace("r1, c0", &format!("r1.{lanes}, c0")));
         guest.set(blend(

@@ -18,6 +18,7 @@
 pub mod assembler;
 mod busy;
 pub mod guest;
+pub mod mutation;
 pub mod random_program;
 pub mod stream;
 

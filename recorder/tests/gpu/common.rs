@@ -1,5 +1,6 @@
 //! Renders a guest's stream and reads the outcome.
 
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::{env, mem, thread};
 
@@ -53,6 +54,19 @@ pub fn options() -> Options {
 
 pub fn trace(guest: &Guest) -> Trace {
     Trace::read(&guest.stream().to_trace()[..]).unwrap()
+}
+
+pub fn corpus() -> PathBuf {
+    env::var_os("XENOS_CORPUS").expect("XENOS_CORPUS is not set").into()
+}
+
+/// The `.xtr` files in these folders of the corpus.
+pub fn corpus_traces(folders: &[&str]) -> Vec<PathBuf> {
+    let files = folders.iter().flat_map(|folder| corpus().join(folder).read_dir().unwrap());
+    let mut paths: Vec<_> = files.map(|file| file.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "xtr"));
+    assert!(!paths.is_empty());
+    paths
 }
 
 /// The picture of a stream's last swap, and what rendering it left behind.

@@ -7,7 +7,7 @@ use crate::common::*;
 const LOSSY: &[&str] = &["fill_mode", "sample_rate_shading", "mirror_clamp", "vertex_stores"];
 
 /// The left half uses nothing in [`LOSSY`].
-fn frame_of_everything() -> Guest {
+pub fn frame_of_everything() -> Guest {
     let mut guest = Guest::new(128, 32);
     guest.target(Target::new(128, 32).msaa(MsaaSamples::X4));
     guest.clear(0xFF40_2010, FAR | 7);

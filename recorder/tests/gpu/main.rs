@@ -8,6 +8,8 @@ mod edram;
 mod fallbacks;
 mod guest_memory;
 mod live;
+mod mutations;
+mod out_of_memory;
 mod pictures;
 mod shaders;
 mod store;

@@ -98,6 +98,14 @@ fn a_damaged_tail_costs_one_pipeline_and_is_made_good() {
 }
 
 #[test]
+fn entries_that_are_whole_but_wrong_do_no_harm() {
+    let mut random = fastrand::Rng::with_seed(360);
+    let logs = (0..60).map(|_| xenos_tools::mutation::mutated_store(VERSION_1, 4, &mut random));
+    let run = run(store_holding(&logs.flatten().collect::<Vec<_>>()).path(), &[]);
+    assert!(run.stored > 20, "only {} pipelines were tried", run.stored);
+}
+
+#[test]
 fn two_backends_share_a_store() {
     let root = tempfile::tempdir().unwrap();
     std::thread::scope(|scope| {

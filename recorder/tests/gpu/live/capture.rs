@@ -9,7 +9,7 @@ use xenos_recorder::{Capture, ErrorKind, Picture, Result};
 
 use super::machine::{BIG, FLAG, Machine, command};
 use super::scene::{Scene, assert_alike};
-use super::traces::corpus_traces;
+
 use crate::common::*;
 
 const TITLE: u32 = 0x1234_5678;

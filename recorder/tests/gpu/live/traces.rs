@@ -1,6 +1,5 @@
 //! A trace gives the same picture through a live ring as in a replay.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use xenos_emu_gpu::gamma::GammaRamp;
@@ -125,19 +124,6 @@ fn nested_buffers_and_rewritten_textures_draw_as_in_a_replay() {
     guest.present();
     assert!(is_the_same_live(&trace(&guest), &[]));
     assert!(is_the_same_live(&trace(&guest), &["threads=off"]));
-}
-
-fn corpus() -> PathBuf {
-    std::env::var_os("XENOS_CORPUS").expect("XENOS_CORPUS is not set").into()
-}
-
-/// The `.xtr` files in these folders of the corpus.
-pub fn corpus_traces(folders: &[&str]) -> Vec<PathBuf> {
-    let files = folders.iter().flat_map(|folder| corpus().join(folder).read_dir().unwrap());
-    let mut paths: Vec<_> = files.map(|file| file.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "xtr"));
-    assert!(!paths.is_empty());
-    paths
 }
 
 #[test]
