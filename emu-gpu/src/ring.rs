@@ -219,6 +219,16 @@ mod tests {
     }
 
     #[test]
+    fn the_pointer_is_written_back_within_a_burst() {
+        let mut rig = Rig::new();
+        let idle = [Header::command(Opcode::WaitIbPfdComplete, 1).0, 0];
+        let look = [Header::command(Opcode::LoadAluConstant, 3).0, WRITE_BACK, 0, 1];
+        assert_eq!(rig.send(&[&idle[..], &idle, &look].concat()), (Stop::Starved, 8));
+        assert_eq!(rig.1.registers().words()[FLOAT_CONSTANTS as usize], 4);
+        assert_eq!(rig.1.warnings().totals(), []);
+    }
+
+    #[test]
     fn a_call_is_reported_once_it_has_returned() {
         let mut rig = Rig::new();
         let wait = [Header::command(Opcode::WaitRegMem, 5).0, 3, SCRATCH_REG0, 1, 1, 0];

@@ -233,7 +233,7 @@ hardware_enum! {
 
 hardware_enum! {
     /// The samples that a resolve averages.
-    CopySampleSelect { S0 = 0, S1 = 1, S2 = 2, S3 = 3, S01 = 4, S23 = 5, S0123 = 6, }
+    CopySampleSelect { S0123 = 6, S0 = 0, S1 = 1, S2 = 2, S3 = 3, S01 = 4, S23 = 5, }
 }
 
 hardware_enum! {

@@ -94,11 +94,13 @@ impl ResolveCopy {
         let destination = Destination::of(registers, source.storage, rect)?;
         let info: RbCopyDestInfo = registers.get();
         let is_direct3d9 = registers.get::<PaSuVtxCntl>().pix_center() == PixelCenter::Zero;
+        let has_blue =
+            source.storage.has_four_components() || destination.format.info().components() >= 3;
         Ok(Some(Self {
             source,
             samples: selected_samples(control.copy_sample_select(), source),
             exponent_bias: if source.storage.is_depth() { 0 } else { info.copy_dest_exp_bias() },
-            swap: info.copy_dest_swap() && source.storage.has_four_components(),
+            swap: info.copy_dest_swap() && has_blue && !source.storage.is_depth(),
             number: info.copy_dest_number(),
             half_covered_edges: at_screen_edge.map(|edge| edge && is_direct3d9),
             destination,

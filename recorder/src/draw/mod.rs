@@ -116,7 +116,7 @@ pub(crate) struct Drawer {
     textures: [StageTextures; 2],
     constants: Constants,
     shared_set: DescriptorSet,
-    _memory_view: BufferView,
+    _memory_views: [BufferView; 2],
     outputs: Memo<(u64, bool), Outputs>,
     viewport: Memo<(u64, bool), HostViewport>,
     fixed: Memo<(u64, bool), FixedFunction>,
@@ -136,12 +136,14 @@ impl Drawer {
         let staged_indices =
             Ring::new(device, "indices", STAGED_INDEX_BYTES, usage, Memory::Upload)?;
         let constants = Constants::new(gpu)?;
-        let memory_view = BufferView::new(mirror.buffer().whole(), vk::Format::R32_UINT)?;
+        let [lower, upper] = mirror.texel_views(device.capabilities().large_texel_buffers)?;
         let shared = [
             Binding::DynamicUniformBuffer(constants.descriptor_range()),
-            Binding::UniformTexelBuffer(&memory_view),
-            Binding::StorageTexelBuffer(&memory_view),
+            Binding::UniformTexelBuffer(&lower),
+            Binding::StorageTexelBuffer(&lower),
             Binding::ReadBuffer(staged_indices.buffer().whole()),
+            Binding::UniformTexelBuffer(&upper),
+            Binding::StorageTexelBuffer(&upper),
         ];
         let [width, height] = device.limits().max_viewport_dimensions;
         Ok(Self {
@@ -154,7 +156,7 @@ impl Drawer {
             shared_set: DescriptorSet::new(device, &shared)?,
             staged_indices,
             constants,
-            _memory_view: memory_view,
+            _memory_views: [lower, upper],
             outputs: Memo::new(MemoKind::Targets),
             viewport: Memo::new(MemoKind::Viewport),
             fixed: Memo::new(MemoKind::DynamicState),

@@ -16,7 +16,7 @@ use xenos_emu_gpu::memory::{GuestMemory, GuestRange, MEMORY_SIZE, PAGE_COUNT, PA
 use xenos_emu_gpu::record::{Origin, Store};
 use xenos_emu_gpu::store::StorePort;
 use xenos_submitter::{
-    Access, Buffer, BufferRange, Encoder, Memory, RenderingEnd, RenderingId, vk,
+    Access, Buffer, BufferRange, BufferView, Encoder, Memory, RenderingEnd, RenderingId, vk,
 };
 
 pub(crate) use bits::BitSet;
@@ -117,6 +117,14 @@ impl Mirror {
     #[inline]
     pub fn buffer(&self) -> &Buffer {
         &self.buffer
+    }
+
+    /// Views of its words from the start and from the middle. Only a large one reaches the end.
+    pub fn texel_views(&self, large: bool) -> Result<[BufferView; 2]> {
+        let half = u64::from(MEMORY_SIZE / 2);
+        let view =
+            |start, len| BufferView::new(self.buffer.range(start, len), vk::Format::R32_UINT);
+        Ok([view(0, if large { 2 * half } else { half })?, view(half, half)?])
     }
 
     fn bytes(&self, range: GuestRange) -> BufferRange<'_> {

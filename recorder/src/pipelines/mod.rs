@@ -47,13 +47,13 @@ pub(crate) struct Pipelines {
     variants: AHashMap<(u64, VariantKey), Arc<Variant>>,
     generation: u64,
     features: Features,
-    shared_bindings: [BindingKind; 4],
+    shared_bindings: [BindingKind; 6],
     factory: Arc<Factory>,
     builds: Builds,
 }
 
 impl Pipelines {
-    pub fn new(gpu: &Gpu, formats: HostFormats, shared_bindings: [BindingKind; 4]) -> Self {
+    pub fn new(gpu: &Gpu, formats: HostFormats, shared_bindings: [BindingKind; 6]) -> Self {
         let (can, settings) = (gpu.device.capabilities(), &gpu.settings);
         let features = Features::new()
             .with_preserve_special_floats(can.signed_zero_inf_nan)
@@ -61,6 +61,7 @@ impl Pipelines {
             .with_cull_distance(can.cull_distance)
             .with_vertex_stores(can.vertex_stores)
             .with_pixel_stores(can.fragment_stores)
+            .with_split_memory(!can.large_texel_buffers)
             .with_general_flow(!settings.structured_flow);
         let folders = ShaderFolders {
             dump: settings.shader_dump_folder.clone(),

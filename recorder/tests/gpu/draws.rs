@@ -230,6 +230,16 @@ fn knock_outs_skip_a_range_of_draws_or_a_target() {
 }
 
 #[test]
+fn a_nan_in_a_register_is_no_stale_memo() {
+    let mut guest = black_screen();
+    guest.set_floats(index::RB_ALPHA_REF, &[f32::NAN]);
+    guest.fill(guest.whole(), GREEN);
+    guest.fill(guest.whole(), RED);
+    guest.present();
+    render_with(&guest, &["memo=verify"]).assert_pixel(5, 5, [255, 0, 0]);
+}
+
+#[test]
 fn coarse_shading_keeps_flat_colours() {
     let mut guest = black_screen();
     guest.fill([8, 8, 16, 16], RED);

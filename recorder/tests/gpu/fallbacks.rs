@@ -76,3 +76,14 @@ fn each_capability_has_a_fallback() {
         }
     }
 }
+
+#[test]
+fn floats_are_point_sampled_where_they_cannot_be_filtered() {
+    let mut guest = Guest::new(8, 8);
+    let step =
+        guest.upload(texture(2, 1, TextureFormat::K32Float), |_, [x, ..]| (x as f32).to_le_bytes());
+    guest.show(guest.whole(), filtered(step));
+    guest.present();
+    assert!((64..128).contains(&render(&guest).pixel(3, 4)[0]));
+    assert_eq!(render_with(&guest, &["without=float_filtering"]).pixel(3, 4)[0], 0);
+}

@@ -32,7 +32,9 @@ pub struct Features {
     pub pixel_stores: bool,
     /// Emit the general form of control flow even where a structured one exists.
     pub general_flow: bool,
-    #[bits(10)]
+    /// A texel buffer cannot span guest memory, so each half has its own.
+    pub split_memory: bool,
+    #[bits(9)]
     __: u16,
 }
 
@@ -127,6 +129,8 @@ key_enum! {
         Fixed16,
         /// Half floats without infinity.
         Half,
+        /// From 0 to 1.
+        Fraction,
     }
 }
 
@@ -136,6 +140,7 @@ impl ColorRange {
             ColorTargetFormat::Rgb10A2Float => Self::Float7e3,
             ColorTargetFormat::Rg16 | ColorTargetFormat::Rgba16 => Self::Fixed16,
             ColorTargetFormat::Rg16Float | ColorTargetFormat::Rgba16Float => Self::Half,
+            ColorTargetFormat::Rgba8Gamma => Self::Fraction,
             _ => Self::Host,
         }
     }

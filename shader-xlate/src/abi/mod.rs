@@ -6,6 +6,7 @@
 //! | 0 | [`MEMORY_BINDING`] | guest memory, as a uniform texel buffer of `R32_UINT` |
 //! | 0 | [`EXPORT_BINDING`] | the same as a storage texel buffer, if the shader exports |
 //! | 0 | [`STAGED_INDICES_BINDING`] | a storage buffer of native `u32` indices, if it expands |
+//! | 0 | [`UPPER_MEMORY_BINDING`], [`UPPER_EXPORT_BINDING`] | the second half of guest memory, under [`Features::split_memory`] |
 //! | 1 | from 0 | a combined image sampler for each of the pixel shader's textures |
 //! | 1 | from [`VertexKey::first_texture`] | the same for the vertex shader's |
 //!
@@ -36,6 +37,10 @@ pub const MEMORY_BINDING: u32 = 1;
 pub const EXPORT_BINDING: u32 = 2;
 /// Indices that the recorder has converted.
 pub const STAGED_INDICES_BINDING: u32 = 3;
+/// The second half of guest memory, to read.
+pub const UPPER_MEMORY_BINDING: u32 = 4;
+/// The second half of guest memory, to write.
+pub const UPPER_EXPORT_BINDING: u32 = 5;
 
 /// The size of the window of constants, in vectors of 16 bytes.
 pub const WINDOW_VECTORS: u32 = 4096;

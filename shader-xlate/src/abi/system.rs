@@ -24,7 +24,7 @@ pub struct HostView {
 }
 
 /// A block of the constant window.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct SystemConstants {
     pub(crate) ndc_scale: [f32; 3],
@@ -47,6 +47,13 @@ pub struct SystemConstants {
     padding: [u32; 2],
     /// The enabled planes, without gaps.
     pub(crate) clip_planes: [[f32; 4]; 6],
+}
+
+// As bytes, so that a guest's NaN equals itself.
+impl PartialEq for SystemConstants {
+    fn eq(&self, other: &Self) -> bool {
+        bytemuck::bytes_of(self) == bytemuck::bytes_of(other)
+    }
 }
 
 impl SystemConstants {

@@ -31,7 +31,10 @@ struct Packing<'b> {
 impl<'b> Machine<'b> {
     /// Writes the elements that have been given since the last time.
     pub fn complete_export(&self) {
-        let Some(address) = self.output(Export::Address) else { return };
+        let features = self.variant.features;
+        let can_store =
+            if self.is_pixel() { features.pixel_stores() } else { features.vertex_stores() };
+        let Some(address) = self.output(Export::Address).filter(|_| can_store) else { return };
         let elements =
             (0..Export::ELEMENTS as u8).filter_map(|n| Some((n, self.output(Export::Data(n))?)));
         let stream = address.lanes.map(|lane| lane.get().bits());

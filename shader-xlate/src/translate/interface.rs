@@ -8,18 +8,20 @@ use rspirv::spirv::{
     BuiltIn, Capability, Decoration, Dim, ImageFormat, MemorySemantics, Op, Scope, StorageClass,
     Word,
 };
-use xenos_emu_gpu::memory::ADDRESS_MASK;
+use xenos_emu_gpu::memory::MEMORY_SIZE;
 
-use crate::abi::{self, DrawParameters};
-use crate::spirv::{Builder, Float, Scalar, Uint, Value, ids};
+use crate::abi::{self, DrawParameters, Features};
+use crate::spirv::{Bool, Builder, Float, Scalar, Uint, Value, ids};
 
 /// The push constants and set 0.
 pub struct Resources<'b> {
     builder: &'b Builder,
     parameters: Word,
     window: Word,
-    memory: Word,
-    export: Word,
+    /// All of guest memory and nothing, or its two halves.
+    memory: [Word; 2],
+    export: [Word; 2],
+    is_split: bool,
     staged_indices: Word,
 }
 
@@ -80,7 +82,7 @@ fn image_type<T: Scalar>(builder: &Builder, dim: Dim, arrayed: bool, format: Ima
 
 impl<'b> Resources<'b> {
     /// Declares them all; those that end up unused are dropped.
-    pub fn declare(builder: &'b Builder) -> Self {
+    pub fn declare(builder: &'b Builder, features: Features) -> Self {
         let (word, vector) = (builder.vector_type::<u32>(1), builder.vector_type::<u32>(4));
         let shared =
             |class, kind, binding| descriptor(builder, class, kind, abi::SHARED_SET, binding);
@@ -100,8 +102,11 @@ impl<'b> Resources<'b> {
             parameters: builder
                 .interface(StorageClass::PushConstant, builder.block_type(parameters, 4)),
             window: shared(StorageClass::Uniform, window, abi::CONSTANTS_BINDING),
-            memory: texels(ImageFormat::Unknown, abi::MEMORY_BINDING),
-            export: texels(ImageFormat::R32ui, abi::EXPORT_BINDING),
+            memory: [abi::MEMORY_BINDING, abi::UPPER_MEMORY_BINDING]
+                .map(|binding| texels(ImageFormat::Unknown, binding)),
+            export: [abi::EXPORT_BINDING, abi::UPPER_EXPORT_BINDING]
+                .map(|binding| texels(ImageFormat::R32ui, binding)),
+            is_split: features.split_memory(),
             staged_indices,
         }
     }
@@ -139,18 +144,42 @@ impl<'b> Resources<'b> {
         self.builder.compute(Op::Load, kind, ids([variable]))
     }
 
+    /// The texel of a word of guest memory, and whether that is in the second of two buffers.
+    fn locate(&self, address: Uint<'b>) -> (Word, Option<Bool<'b>>) {
+        let texels = MEMORY_SIZE / if self.is_split { 8 } else { 4 };
+        ((address & (texels - 1)).id(), self.is_split.then(|| address.bit(texels.ilog2())))
+    }
+
     /// A word of guest memory, as it lies. Addresses count words, and wrap.
     pub fn read_memory(&self, address: Uint<'b>) -> Uint<'b> {
-        let buffer =
-            self.texel_buffer(self.memory, ImageFormat::Unknown, Capability::SampledBuffer);
-        self.builder.split::<u32, 4>(Op::ImageFetch, ids([buffer, wrapped(address)]))[0]
+        let (texel, is_upper) = self.locate(address);
+        let fetch = |variable| {
+            let buffer =
+                self.texel_buffer(variable, ImageFormat::Unknown, Capability::SampledBuffer);
+            self.builder.split::<u32, 4>(Op::ImageFetch, ids([buffer, texel]))[0]
+        };
+        let lower = fetch(self.memory[0]);
+        is_upper.map_or(lower, |is_upper| is_upper.select(fetch(self.memory[1]), lower))
+    }
+
+    /// Gives `write` the storage buffer and the texel of a word of guest memory.
+    fn write_texel(&self, address: Uint<'b>, write: impl Fn(Word, Word)) {
+        let ((texel, is_upper), [lower, upper]) = (self.locate(address), self.export);
+        match is_upper {
+            Some(is_upper) => {
+                self.builder.branch(is_upper, || write(upper, texel), || write(lower, texel))
+            }
+            None => write(lower, texel),
+        }
     }
 
     /// Writes a word of guest memory.
     pub fn write_memory(&self, address: Uint<'b>, word: Uint<'b>) {
-        let buffer = self.texel_buffer(self.export, ImageFormat::R32ui, Capability::ImageBuffer);
-        let operands = ids([buffer, wrapped(address), self.builder.join(&[word; 4])]);
-        self.builder.effect(Op::ImageWrite, None, operands);
+        self.write_texel(address, |variable, texel| {
+            let buffer = self.texel_buffer(variable, ImageFormat::R32ui, Capability::ImageBuffer);
+            let operands = ids([buffer, texel, self.builder.join(&[word; 4])]);
+            self.builder.effect(Op::ImageWrite, None, operands);
+        });
     }
 
     /// Writes the bits in `mask` of a word whose other bits other invocations may be writing.
@@ -158,19 +187,17 @@ impl<'b> Resources<'b> {
         let builder = self.builder;
         builder.require(Capability::ImageBuffer);
         let word = builder.vector_type::<u32>(1);
-        let texel = ids([self.export, wrapped(address), builder.constant(0u32).id()]);
         let kind = builder.pointer_type(StorageClass::Image, word);
-        let pointer = builder.compute(Op::ImageTexelPointer, kind, texel);
         let scope = builder.constant(Scope::Device as u32).id();
         let relaxed = builder.constant(MemorySemantics::RELAXED.bits()).id();
-        for (op, operand) in [(Op::AtomicAnd, mask ^ u32::MAX), (Op::AtomicOr, bits)] {
-            builder.effect(op, Some(word), ids([pointer, scope, relaxed, operand.id()]));
-        }
+        self.write_texel(address, |variable, texel| {
+            let place = ids([variable, texel, builder.constant(0u32).id()]);
+            let pointer = builder.compute(Op::ImageTexelPointer, kind, place);
+            for (op, operand) in [(Op::AtomicAnd, mask ^ u32::MAX), (Op::AtomicOr, bits)] {
+                builder.effect(op, Some(word), ids([pointer, scope, relaxed, operand.id()]));
+            }
+        });
     }
-}
-
-fn wrapped(address: Uint) -> Word {
-    (address & (ADDRESS_MASK / 4)).id()
 }
 
 /// A combined image sampler.

@@ -26,7 +26,7 @@ struct Stage<'b> {
 
 pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey) {
     builder.mode(ExecutionMode::OriginUpperLeft, None);
-    let (state, resources) = (key.state, Resources::declare(builder));
+    let (state, resources) = (key.state, Resources::declare(builder, key.features));
     let variant = Variant {
         features: key.features,
         textures: &key.textures,
@@ -101,9 +101,7 @@ impl<'b> Stage<'b> {
     fn choose_exporter(&self) {
         let scale = self.system.word(offset_of!(SystemConstants, scale));
         let [x, y] = self.pixel.map(|host| (host % scale).eq(scale >> 1));
-        self.machine
-            .may_export
-            .set(x & y & self.builder.constant(self.key.features.pixel_stores()));
+        self.machine.may_export.set(x & y);
     }
 
     /// Applies kills, the alpha test and alpha to coverage, all before the exponent bias.
@@ -148,6 +146,7 @@ impl<'b> Stage<'b> {
                 let value = color[lane] * scales[n];
                 match self.key.color_range(n) {
                     ColorRange::Host => value,
+                    ColorRange::Fraction => value.saturate(),
                     ColorRange::Float7e3 => value.clamp(0.0, if lane == 3 { 1.0 } else { 31.875 }),
                     ColorRange::Fixed16 => value.or_zero().clamp(-32.0, 32767.0 / 1024.0),
                     ColorRange::Half => value.or_zero().clamp(-half::MAX, half::MAX),

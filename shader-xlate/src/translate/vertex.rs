@@ -32,7 +32,8 @@ pub struct Vertex<'b> {
 }
 
 pub fn emit(builder: &Builder, shader: &Shader, key: &VertexKey) {
-    let stage = Stage { builder, resources: &Resources::declare(builder), shader, key };
+    let stage =
+        Stage { builder, resources: &Resources::declare(builder, key.features), shader, key };
     let [host_vertex] = Port::BuiltIn(BuiltIn::VertexIndex).read(builder);
     stage.output(&stage.expand(host_vertex));
 }
@@ -53,7 +54,7 @@ impl<'b> Stage<'b> {
             .max(system.word(offset_of!(SystemConstants, index_min)))
             .min(system.word(offset_of!(SystemConstants, index_max)));
         machine.registers[0][0].set(index.float());
-        machine.may_export.set(may_export & self.builder.constant(features.vertex_stores()));
+        machine.may_export.set(may_export);
         machine.run();
 
         let position = self.clip_space(machine.exported(Export::Position));

@@ -105,6 +105,10 @@ capabilities! {
     constant_alpha_blend, ConstantAlphaBlend;
     /// Front and back faces can have different stencil masks and references.
     separate_stencil_masks, SeparateStencilMasks;
+    /// Textures of 32-bit floats can be filtered.
+    float_filtering, FloatFiltering;
+    /// A texel buffer can have 2^27 elements. MoltenVK's mostly stop at half of that.
+    large_texel_buffers, LargeTexelBuffers;
 }
 
 impl fmt::Display for Fallback {

@@ -108,7 +108,10 @@ pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
         chain = chain.push_next(&mut push);
     }
     // SAFETY: the chain holds only structures that the device knows.
-    unsafe { instance.raw.get_physical_device_properties2(adapter.raw, &mut chain) };
+    let float_format = unsafe {
+        instance.raw.get_physical_device_properties2(adapter.raw, &mut chain);
+        instance.raw.get_physical_device_format_properties(adapter.raw, vk::Format::R32_SFLOAT)
+    };
 
     let limits = &adapter.properties.limits;
     let has = |feature| feature == vk::TRUE;
@@ -144,11 +147,14 @@ pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
         view_reinterpretation: unless_subset(portable.image_view_format_reinterpretation),
         constant_alpha_blend: unless_subset(portable.constant_alpha_color_blend_factors),
         separate_stencil_masks: unless_subset(portable.separate_stencil_mask_ref),
+        float_filtering: (float_format.optimal_tiling_features)
+            .contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR),
+        large_texel_buffers: limits.max_texel_buffer_elements >= 1 << 27,
         swapchain: instance.has_extension(khr::surface::NAME)
             && adapter.has_extension(khr::swapchain::NAME),
-        // The set that all draws share takes one sampled image, as a texel buffer.
+        // The set that all draws share takes two sampled images, as texel buffers.
         max_textures: (limits.max_per_stage_descriptor_samplers)
-            .min(limits.max_per_stage_descriptor_sampled_images - 1)
+            .min(limits.max_per_stage_descriptor_sampled_images - 2)
             .min(crate::pipeline::MAX_BINDINGS),
         max_push_descriptors: push.max_push_descriptors,
         max_buffer_size: sizes.max_buffer_size.min(memory.max_memory_allocation_size),

@@ -96,11 +96,17 @@ fn create(entry: &ash::Entry, extensions: &[&CStr], validate: bool) -> Result<as
     let layers = [VALIDATION_LAYER.as_ptr()];
     let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
     let mut validation = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
+    // Without the second, the layer sees no hazard in what shaders read and write.
+    let settings = [c"validate_sync", c"syncval_shader_accesses_heuristic"].map(switch_on);
+    let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
     let mut info = vk::InstanceCreateInfo::default().application_info(&application);
     if extensions.contains(&khr::portability_enumeration::NAME) {
         info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
     }
-    if validate {
+    if validate && layer_takes_settings(entry) {
+        names.push(ext::layer_settings::NAME.as_ptr());
+        info = info.enabled_layer_names(&layers).push_next(&mut settings);
+    } else if validate {
         names.push(ext::validation_features::NAME.as_ptr());
         info = info.enabled_layer_names(&layers).push_next(&mut validation);
     }
@@ -111,6 +117,23 @@ fn create(entry: &ash::Entry, extensions: &[&CStr], validate: bool) -> Result<as
             Err(Error::NoDriver("the loader found none".into()))
         }
         result => result.during("creating the instance"),
+    }
+}
+
+fn layer_takes_settings(entry: &ash::Entry) -> bool {
+    // SAFETY: the call has no preconditions.
+    let offered = unsafe { entry.enumerate_instance_extension_properties(Some(VALIDATION_LAYER)) };
+    offered.iter().flatten().any(|it| it.extension_name_as_c_str() == Ok(ext::layer_settings::NAME))
+}
+
+fn switch_on(name: &'static CStr) -> vk::LayerSettingEXT<'static> {
+    vk::LayerSettingEXT {
+        value_count: 1,
+        p_values: std::ptr::from_ref(&vk::TRUE).cast(),
+        ..vk::LayerSettingEXT::default()
+            .layer_name(VALIDATION_LAYER)
+            .setting_name(name)
+            .ty(vk::LayerSettingTypeEXT::BOOL32)
     }
 }
 

@@ -71,6 +71,7 @@ impl Device {
         let workarounds = Workarounds::of(adapter.driver);
         let mut capabilities = features::query(&instance, &adapter);
         capabilities.push_descriptors &= !workarounds.avoid_push_descriptors;
+        capabilities.triangle_fans &= !workarounds.avoid_triangle_fans;
         for fallback in &options.fallbacks {
             fallback.force(&mut capabilities);
         }
@@ -160,8 +161,20 @@ impl Device {
             return vk::FormatFeatureFlags::empty();
         }
         // SAFETY: the physical device is the instance's.
-        unsafe { self.instance().get_physical_device_format_properties(self.physical(), format) }
-            .optimal_tiling_features
+        let features = unsafe {
+            self.instance().get_physical_device_format_properties(self.physical(), format)
+        }
+        .optimal_tiling_features;
+        match format {
+            vk::Format::R32_SFLOAT
+            | vk::Format::R32G32_SFLOAT
+            | vk::Format::R32G32B32A32_SFLOAT
+                if !self.capabilities.float_filtering =>
+            {
+                features & !vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR
+            }
+            _ => features,
+        }
     }
 
     /// The validation errors and warnings so far.

@@ -6,9 +6,13 @@
 //! | --- | --- |
 //! | AMD loses the device in a wait for work not yet submitted | the driver is asked to wait only for values that the submitter has put on the queue |
 //! | Adreno 830 returns at once from a wait without a time limit | every wait for a semaphore goes a second at a time, and there are no fences |
-//! | a write is declared as a read | a `Binding` is both the descriptor and the hazard |
 //! | a query outlives its rendering | the encoder ends it with the rendering |
 //! | swapchain images share a present semaphore | each image owns one |
+//! | a query is read before it was reset | each submission resets those that it uses |
+//!
+//! Others are mistakes that the tests would show: a resolve's write that is declared as a read and
+//! a storage view of the wrong type fail validation, and 10-bit targets that keep 8 bits fail
+//! `each_format_has_its_own_range_and_precision`.
 
 use ash::vk::DriverId;
 
@@ -17,6 +21,8 @@ use ash::vk::DriverId;
 pub struct Workarounds {
     /// Qualcomm's driver reads pushed descriptors as null in some draws.
     pub avoid_push_descriptors: bool,
+    /// MoltenVK draws a fan as a list if the topology is dynamic state.
+    pub avoid_triangle_fans: bool,
     /// Lavapipe samples 24-bit depth up to one step too high, since it multiplies by a rounded
     /// reciprocal. A shader that wants the stored bits must take the excess off.
     pub depth24_reads_high: bool,
@@ -26,6 +32,7 @@ impl Workarounds {
     pub(super) fn of(driver: DriverId) -> Self {
         Self {
             avoid_push_descriptors: driver == DriverId::QUALCOMM_PROPRIETARY,
+            avoid_triangle_fans: driver == DriverId::MOLTENVK,
             depth24_reads_high: driver == DriverId::MESA_LLVMPIPE,
         }
     }
@@ -36,8 +43,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_qualcomms_own_driver_avoids_push_descriptors() {
+    fn a_workaround_goes_by_the_driver_and_not_the_vendor() {
         assert!(Workarounds::of(DriverId::QUALCOMM_PROPRIETARY).avoid_push_descriptors);
+        assert!(Workarounds::of(DriverId::MOLTENVK).avoid_triangle_fans);
         assert_eq!(Workarounds::of(DriverId::MESA_TURNIP), Workarounds::default());
     }
 }

@@ -117,7 +117,11 @@ impl Presenter {
         let (Some(window), Some(picture)) = (&mut self.window, &self.picture) else {
             return skipped;
         };
-        window.fit(size, picture.options.mode)?;
+        match window.fit(size, picture.options.mode) {
+            // The next frame tries again.
+            Err(Error::OutOfMemory(_)) => return skipped,
+            fitted => fitted?,
+        }
         let Some(swapchain) = &window.swapchain else { return skipped };
         while window.frames.len() < OVERLAY_FRAMES {
             window.frames.push(Frame::new(&self.device)?);

@@ -22,6 +22,8 @@ pub(super) struct Surface {
     pub raw: vk::SurfaceKHR,
     pub device: Arc<Device>,
     functions: khr::surface::Instance,
+    /// Under Wayland a FIFO present to a hidden window can block until it is shown again.
+    avoids_fifo: bool,
 }
 
 impl Surface {
@@ -41,7 +43,9 @@ impl Surface {
         let raw = unsafe {
             ash_window::create_surface(device.entry(), device.instance(), display, window, None)
         };
-        Self::adopt(device, raw)
+        let mut surface = Self::adopt(device, raw)?;
+        surface.avoids_fifo = matches!(display, RawDisplayHandle::Wayland(_));
+        Ok(surface)
     }
 
     pub fn headless(device: &Arc<Device>) -> Result<Self> {
@@ -55,7 +59,7 @@ impl Surface {
         let raw = raw.during("opening the window")?;
         device.probe.count_objects(1);
         let functions = khr::surface::Instance::new(device.entry(), device.instance());
-        let surface = Self { raw, device: device.clone(), functions };
+        let surface = Self { raw, device: device.clone(), functions, avoids_fifo: false };
         let (physical, family) = (device.physical(), device.queue_family());
         // SAFETY: the surface and the physical device are the instance's.
         let reachable =
@@ -100,8 +104,8 @@ impl Surface {
         }
         .during(ASKING)?;
         let wanted: &[Mode] = match mode {
-            PresentMode::Fifo => &[],
-            PresentMode::Mailbox => &[Mode::MAILBOX],
+            PresentMode::Fifo if !self.avoids_fifo => &[],
+            PresentMode::Fifo | PresentMode::Mailbox => &[Mode::MAILBOX],
             PresentMode::Immediate => &[Mode::IMMEDIATE, Mode::MAILBOX],
         };
         Ok(wanted.iter().copied().find(|it| offered.contains(it)).unwrap_or(Mode::FIFO))

@@ -122,3 +122,14 @@ fn a_copy_that_cannot_be_made_is_a_warning_and_still_clears() {
     assert!(resolve.copy.is_none() && resolve.clears[0].is_some());
     assert_eq!(guest.warnings.count(Warning::BadResolve), 1);
 }
+
+#[test]
+fn the_swap_bit_counts_if_either_side_has_a_third_component() {
+    let mut guest = Guest::new();
+    guest.registers.set(RbColorInfo::new().with_color_format(ColorTargetFormat::Rg16));
+    for (format, swaps) in [(TextureFormat::K8_8_8_8, true), (TextureFormat::K16_16, false)] {
+        let info = RbCopyDestInfo::new().with_copy_dest_format(format.into_bits().into());
+        guest.registers.set(info.with_copy_dest_swap(true));
+        assert_eq!(guest.resolve([0.0, 0.0, 8.0, 8.0]).unwrap().copy.unwrap().swap, swaps);
+    }
+}

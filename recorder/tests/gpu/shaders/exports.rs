@@ -66,6 +66,44 @@ fn each_alloc_in_a_loop_starts_another_export() {
 }
 
 #[test]
+fn both_halves_of_memory_are_read_and_written_at_masked_addresses() {
+    const MIDDLE: u32 = 256 << 20;
+    let mut guest = Guest::new(8, 8);
+    let (from, to) = (MIDDLE - 16, [0x100_0000, MIDDLE + 0x100_0000]);
+    let values = [1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
+    guest.write(from, values.map(f32::to_be_bytes).as_flattened());
+    guest.bind_vertices(0, from | 0xE000_0000, 32);
+    let copy = "vfetch r1, r0.x, vf0, format=38, stride=4
+        alloc memory; mad eA, r0.x, c2, c1; mov eM0, r1";
+    for address in to {
+        export(&mut guest, copy, [0.0; 4], float_stream(address, 2), 2);
+        let bytes = stream(address + 32, TextureFormat::K8, NumberFormat::UnsignedInteger, 2);
+        export(&mut guest, copy, [0.0; 4], bytes, 2);
+    }
+    for settings in [&[][..], &["without=large_texel_buffers"]] {
+        let frame = read_back(&mut guest, settings);
+        for address in to {
+            assert_eq!([0, 16].map(|at| vector_at(&frame, address + at)).as_flattened(), values);
+            assert_eq!(frame.memory(address + 32, 2), [1, 5]);
+        }
+    }
+}
+
+#[test]
+fn a_stage_without_stores_exports_nothing_even_in_a_loop() {
+    let mut guest = Guest::new(8, 8);
+    let address = guest.allocate(16);
+    guest.loop_constant(0, 2, 0, 1);
+    let looped = format!("loop i0; {EXPORT_VS}; endloop i0");
+    export(&mut guest, &looped, [1.0; 4], float_stream(address, 1), 1);
+    let pixels = probe(&mut guest, "mov r1, c0", &[[2.0; 4]]);
+    for (without, expected) in [("vertex_stores", [0.0, 2.0]), ("fragment_stores", [1.0, 0.0])] {
+        let frame = read_back(&mut guest, &[&format!("without={without}")]);
+        assert_eq!([vector_at(&frame, address)[0], pixels.value(&frame)[0]], expected);
+    }
+}
+
+#[test]
 fn every_vertex_of_an_expanded_primitive_exports() {
     use PrimitiveType::*;
     let mut guest = Guest::new(8, 8);

@@ -38,9 +38,12 @@ fn the_kill_flag_drops_primitives_by_any_or_all_of_their_vertices() {
 
 #[test]
 fn planes_clip_or_only_cull() {
-    for (cull_only, offset, left, right) in
-        [(false, 0.0, 0, 255), (true, 0.0, 255, 255), (true, -2.0, 0, 0)]
-    {
+    for (cull_only, offset, without, left, right) in [
+        (false, 0.0, "without=", 0, 255),
+        (true, 0.0, "without=", 255, 255),
+        (true, -2.0, "without=", 0, 0),
+        (true, 0.0, "without=cull_distance", 0, 255),
+    ] {
         let mut guest = flagged(
             &[[-1.0, 1.0, 0.0, 0.0], [1.0, 1.0, 0.0, 0.0], [-1.0, -1.0, 0.0, 0.0]],
             FLAT_PS,
@@ -51,7 +54,7 @@ fn planes_clip_or_only_cull() {
         guest.set_floats(index::PA_CL_UCP_0_X + 8, &[1.0, 0.0, 0.0, offset]);
         guest.draw(PrimitiveType::RectangleList, 3);
         guest.present();
-        let frame = render(&guest);
+        let frame = render_with(&guest, &[without]);
         frame.assert_rect([0, 0, 8, 16], [left; 3], 0);
         frame.assert_rect([8, 0, 8, 16], [right; 3], 0);
     }
