@@ -14,6 +14,7 @@ mod memory;
 mod pipelines;
 mod queries;
 mod recorder;
+mod resources;
 mod settings;
 mod stats;
 mod store;

@@ -1,6 +1,7 @@
 //! The recorder: it takes each record to the part that handles it, and closes frames.
 
 mod capture;
+mod report;
 mod saving;
 
 use std::path::Path;
@@ -14,6 +15,7 @@ use xenos_emu_gpu::warnings::{Warning, Warnings};
 use xenos_submitter::{Encoder, PipelineCache, Totals};
 
 pub(crate) use capture::Capturing;
+use report::Report;
 
 use crate::alternation::Alternation;
 use crate::builds::{CacheProgress, Caches};
@@ -21,6 +23,7 @@ use crate::draw::{Drawer, Outcome, Shaders};
 use crate::edram::Edram;
 use crate::gpu::Gpu;
 use crate::memory::{Invalidations, Mirror};
+use crate::resources::Resources;
 use crate::settings::Skip;
 use crate::store::{Store, kind};
 use crate::swap::{Display, Picture};
@@ -35,42 +38,6 @@ pub(crate) struct Hooks {
     pub interrupt: Box<dyn Fn(u8) + Send>,
     /// Gets each frame's figures, in order, when the GPU has finished the frame.
     pub frame_stats: Arc<dyn Fn(FrameStats) + Send + Sync>,
-}
-
-/// The GPU, and the guest's three kinds of memory as the GPU holds them.
-pub(crate) struct Resources {
-    pub gpu: Gpu,
-    pub mirror: Mirror,
-    pub textures: Textures,
-    pub edram: Edram,
-}
-
-impl Resources {
-    /// Runs `work`. If memory runs out, empties the caches and runs it once more.
-    #[inline(always)]
-    fn evicting_if_needed<T>(&mut self, mut work: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
-        let mut has_evicted = false;
-        loop {
-            match work(self) {
-                Err(error) if error.kind() == ErrorKind::OutOfMemory && !has_evicted => {
-                    self.edram.drop_ownerless(true);
-                    self.textures.release_memory(&mut self.gpu)?;
-                    self.notice_writes();
-                    has_evicted = true;
-                }
-                result => return result,
-            }
-        }
-    }
-
-    /// Makes stale whatever was made from memory that has since been written.
-    #[inline]
-    fn notice_writes(&mut self) {
-        self.mirror.notice_cpu_writes();
-        if self.mirror.has_changes() {
-            self.mirror.take_changes().for_each(|range| self.textures.memory_changed(range));
-        }
-    }
 }
 
 pub(crate) struct Recorder {
@@ -229,8 +196,8 @@ impl Recorder {
         gpu.builds.save_driver_cache_when_due();
 
         let next = FrameStats { frame: gpu.stats.frame + 1, ..FrameStats::default() };
-        let stats = Mutex::new((std::mem::replace(&mut gpu.stats, next), 0));
-        let report = Arc::new(Report { stats, sink: self.frame_stats.clone() });
+        let stats = std::mem::replace(&mut gpu.stats, next);
+        let report = Arc::new(Report::new(stats, self.frame_stats.clone()));
         let (completed, totals, take_built) =
             (report.clone(), self.totals.clone(), gpu.builds.counter());
         gpu.encoder.on_complete(move |now| {
@@ -341,29 +308,5 @@ impl Recorder {
 impl Drop for Recorder {
     fn drop(&mut self) {
         self.resources.gpu.builds.save_driver_cache();
-    }
-}
-
-/// A frame's figures come from the recorder and from the completion thread, in either order.
-/// Whichever lets go of them last delivers them.
-struct Report {
-    /// With how many of the two parts are in. A frame that never completes is not delivered.
-    stats: Mutex<(FrameStats, u8)>,
-    sink: Arc<dyn Fn(FrameStats) + Send + Sync>,
-}
-
-impl Report {
-    fn add(&self, part: impl FnOnce(&mut FrameStats)) {
-        let (stats, parts) = &mut *self.stats.lock().unwrap_or_else(PoisonError::into_inner);
-        part(stats);
-        *parts += 1;
-    }
-}
-
-impl Drop for Report {
-    fn drop(&mut self) {
-        if let (stats, 2) = self.stats.get_mut().unwrap_or_else(PoisonError::into_inner) {
-            (self.sink)(std::mem::take(stats));
-        }
     }
 }

@@ -22,7 +22,8 @@ use super::{Backend, Trace};
 use crate::draw::{HostViewport, Outputs, Primitive};
 use crate::edram::{Edram, TargetLayout};
 use crate::pipelines::{PipelineKey, PipelineRequest};
-use crate::recorder::{Recorder, Resources};
+use crate::recorder::Recorder;
+use crate::resources::Resources;
 use crate::{Error, Result};
 
 /// How many readings may wait for the caller before the GPU has to.

@@ -1,10 +1,12 @@
 //! The draw path: from a draw record and the registers to host commands.
 
 mod bounds;
+mod changes;
 mod constants;
 mod fixed;
 mod indices;
 mod outputs;
+mod plan;
 mod primitive;
 mod sent;
 mod shaders;
@@ -14,10 +16,8 @@ mod viewport;
 use xenos_emu_gpu::edram::{GuestRect, TargetUse};
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::record::{Batch, Draw};
-use xenos_emu_gpu::registers::{PaClClipCntl, RegisterFile, VgtOutputPathCntl};
+use xenos_emu_gpu::registers::RegisterFile;
 use xenos_emu_gpu::state::{GpuState, Group};
-use xenos_emu_gpu::types::{OutputPath, ShaderStage};
-use xenos_emu_gpu::warnings::Warning;
 use xenos_shader_xlate::abi::{HostView, SystemConstants};
 use xenos_submitter::{Access, Binding, BufferView, DescriptorSet, Memory, RenderingEnd, Ring, vk};
 
@@ -25,9 +25,9 @@ use constants::Constants;
 use fixed::FixedFunction;
 use indices::{IndexStage, Source, Vertices};
 pub(crate) use outputs::Outputs;
+use plan::Plan;
 pub(crate) use primitive::Primitive;
 use sent::Sent;
-use shaders::Program;
 pub(crate) use shaders::{Shaders, report_bad_shader};
 use stage_textures::StageTextures;
 pub(crate) use viewport::HostViewport;
@@ -38,8 +38,7 @@ use crate::gpu::Gpu;
 use crate::memo::{Memo, MemoKind};
 use crate::pipelines::{PipelineId, PipelineKey, PipelineRequest, Pipelines};
 use crate::queries::Queries;
-use crate::recorder::Resources;
-use crate::settings::Skip;
+use crate::resources::Resources;
 
 /// A quarter of it holds the most that one draw stages: 65,535 indices of a fan, as a list.
 const STAGED_INDEX_BYTES: u64 = 4 << 20;
@@ -51,14 +50,6 @@ const SYSTEM_READS: &[Group] = &[
     Group::Blend,
     Group::Targets,
 ];
-const STATE_GROUPS: &[Group] = &[
-    Group::Targets,
-    Group::Viewport,
-    Group::Raster,
-    Group::DepthStencil,
-    Group::Blend,
-    Group::Index,
-];
 
 /// What became of a draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,32 +59,6 @@ pub(crate) enum Outcome {
     Empty,
     /// It was faulty or knocked out.
     Skipped,
-}
-
-/// A draw that is worth drawing, as the steps after [`Drawer::plan`] need it.
-struct Plan<'a> {
-    vertex: &'a Program,
-    /// Absent if the draw needs none.
-    pixel: Option<&'a Program>,
-    primitive: Primitive,
-    outputs: Outputs,
-    outputs_version: u64,
-    /// The pixels that it may touch; empty if only its vertex shader's exports matter.
-    area: GuestRect,
-}
-
-impl Plan<'_> {
-    fn programs(&self) -> impl Iterator<Item = &Program> {
-        std::iter::once(self.vertex).chain(self.pixel)
-    }
-
-    fn exports(&self) -> bool {
-        self.programs().any(|program| program.shader.exports_memory())
-    }
-
-    fn exports_depth(&self) -> bool {
-        self.pixel.is_some_and(|pixel| pixel.shader.writes_depth())
-    }
 }
 
 #[derive(PartialEq)]
@@ -220,83 +185,6 @@ impl Drawer {
         Ok(Outcome::Drawn)
     }
 
-    /// Finds the shaders and what the draw writes, or why it goes no further.
-    #[inline]
-    fn plan<'a>(
-        &mut self,
-        gpu: &mut Gpu,
-        state: &GpuState,
-        shaders: &'a Shaders,
-        draw: &Draw,
-    ) -> Result<Plan<'a>, Outcome> {
-        let registers = &state.registers;
-        let primitive = primitive_of(gpu, registers, draw).ok_or(Outcome::Skipped)?;
-        let vertex = shaders.get(ShaderStage::Vertex, &gpu.warnings).ok_or(Outcome::Skipped)?;
-        let pixel = match outputs::shades_pixels(registers) && shaders.is_loaded(ShaderStage::Pixel)
-        {
-            true => Some(shaders.get(ShaderStage::Pixel, &gpu.warnings).ok_or(Outcome::Skipped)?),
-            false => None,
-        };
-        let inputs = (state.epoch_of(Outputs::READS) + shaders.epoch(), primitive.has_faces());
-        let outputs = self.outputs.get(&mut gpu.memos, inputs, || {
-            Outputs::derive(registers, pixel.map(|it| &*it.shader), primitive.has_faces())
-        });
-        let mut plan = Plan {
-            vertex,
-            pixel: pixel.filter(|_| outputs.value.runs_pixel_shader),
-            primitive,
-            outputs: *outputs.value,
-            outputs_version: outputs.version,
-            area: GuestRect::default(),
-        };
-        if is_knocked_out(&gpu.settings.skip, &plan.outputs.targets) {
-            return Err(Outcome::Skipped);
-        }
-        let pixels_matter = plan.outputs.writes_edram()
-            || self.queries.is_counting()
-            || plan.pixel.is_some_and(|pixel| pixel.shader.exports_memory());
-        let viewport = self.viewport.get(&mut gpu.memos, viewport_inputs(state, &plan), || {
-            HostViewport::derive(registers, plan.exports_depth(), self.largest_side)
-        });
-        if plan.outputs.rasterizes && pixels_matter {
-            plan.area = viewport.value.area;
-        }
-        match plan.area.is_empty() && !vertex.shader.exports_memory() {
-            true => Err(Outcome::Empty),
-            false => Ok(plan),
-        }
-    }
-
-    /// Expires what the register changes since the last draw have outdated, and takes the census.
-    #[inline]
-    fn take_changes(
-        &mut self,
-        gpu: &mut Gpu,
-        state: &mut GpuState,
-        shaders: &Shaders,
-        plan: &Plan<'_>,
-    ) {
-        let floats =
-            [ShaderStage::Vertex, ShaderStage::Pixel].map(|stage| state.take_dirty_floats(stage));
-        let slots = state.take_dirty_fetch_slots();
-        self.constants.expire(&floats, slots);
-        self.textures.iter_mut().for_each(|stage| stage.expire(slots));
-
-        let epochs = [shaders.epoch(), state.epoch_of(STATE_GROUPS)];
-        let last = std::mem::replace(&mut self.last_epochs, epochs);
-        let (mut textures, mut buffers, mut constants) = (false, false, false);
-        for (program, floats) in plan.programs().zip(&floats) {
-            textures |= program.texture_slots & slots != 0;
-            buffers |= program.vertex_slots & slots != 0;
-            constants |= constants::intersect(program.shader.float_constants().mask(), floats);
-        }
-        gpu.stats.draws_changing_shaders += u64::from(last[0] != epochs[0]);
-        gpu.stats.draws_changing_state += u64::from(last[1] != epochs[1]);
-        gpu.stats.draws_changing_textures += u64::from(textures);
-        gpu.stats.draws_changing_vertex_buffers += u64::from(buffers);
-        gpu.stats.draws_changing_constants += u64::from(constants);
-    }
-
     #[inline]
     fn upload_geometry(
         &mut self,
@@ -314,32 +202,6 @@ impl Drawer {
             self.reads.push(buffer.range);
         }
         self.reads.iter().try_for_each(|&range| mirror.require(gpu, range))
-    }
-
-    /// Cuts an unclipped draw's area to its vertices, where it would otherwise claim new tiles.
-    #[inline]
-    fn tighten_area(
-        &mut self,
-        Resources { mirror, edram, .. }: &Resources,
-        registers: &RegisterFile,
-        plan: &mut Plan<'_>,
-        vertices: &Vertices,
-    ) {
-        if !registers.get::<PaClClipCntl>().clip_disable()
-            || vertices.count > bounds::MAX_VERTICES
-            || vertices.restarts
-            || edram.is_prepared(&plan.outputs.targets, plan.area)
-            || self.reads.iter().any(|&range| mirror.is_gpu_written(range))
-        {
-            return;
-        }
-        let (memory, class) = (mirror.guest(), plan.primitive.class);
-        let indices = self.indices.list(memory, vertices);
-        if let Some(bounds) =
-            bounds::of_vertices(&plan.vertex.shader, registers, memory, class, indices)
-        {
-            plan.area = plan.area.intersection(bounds);
-        }
     }
 
     #[inline]
@@ -452,34 +314,6 @@ impl Drawer {
         sent.textures(resources, &self.textures);
         sent.draw(resources, vertices, (self.staged_indices.buffer(), staged_at), parameters);
     }
-}
-
-#[inline]
-fn viewport_inputs(state: &GpuState, plan: &Plan<'_>) -> (u64, bool) {
-    (state.epoch_of(&[Group::Viewport, Group::Raster, Group::Targets]), plan.exports_depth())
-}
-
-#[inline]
-fn primitive_of(gpu: &Gpu, registers: &RegisterFile, draw: &Draw) -> Option<Primitive> {
-    let kind = draw.initiator.prim_type();
-    let path = registers.get::<VgtOutputPathCntl>().path_select();
-    if draw.initiator.is_explicit_major_mode() && path == OutputPath::Tessellation {
-        gpu.warnings.raise(Warning::Tessellation, || format!("a tessellated {kind:?} was skipped"));
-        return None;
-    }
-    let primitive = Primitive::of(kind, gpu.device.capabilities().triangle_fans);
-    if primitive.is_none() {
-        gpu.warnings
-            .raise(Warning::BadDraw, || format!("a draw of primitive type {kind:?} was skipped"));
-    }
-    primitive
-}
-
-#[inline]
-fn is_knocked_out(skip: &Skip, targets: &TargetUse) -> bool {
-    let Skip::Target(tile) = *skip else { return false };
-    let colors = targets.colors.iter().flatten().map(|color| color.0);
-    colors.chain(targets.depth.map(|depth| depth.0)).any(|base| u32::from(base) == tile)
 }
 
 #[cold]

@@ -10,7 +10,7 @@ use super::indices::{Source, Vertices};
 use super::stage_textures::StageTextures;
 use super::viewport::HostViewport;
 use crate::memo::Versioned;
-use crate::recorder::Resources;
+use crate::resources::Resources;
 
 /// What the open rendering has been sent. Memoized values are known by their versions.
 #[derive(Default)]

@@ -8,7 +8,7 @@ use xenos_submitter::Texture;
 use super::shaders::slots_of;
 use crate::Result;
 use crate::memo::MemoKind;
-use crate::recorder::Resources;
+use crate::resources::Resources;
 use crate::textures::TextureId;
 
 /// Parallel arrays, because each goes somewhere else as a whole.

@@ -14,7 +14,8 @@ use xenos_emu_gpu::pm4::Header;
 use xenos_emu_gpu::record::{Batch, Draw, Indices, Origin, Record};
 use xenos_emu_gpu::trace::CaptureWriter;
 
-use super::{Recorder, Resources};
+use super::Recorder;
+use crate::resources::Resources;
 use crate::{Error, Result};
 
 /// A resolve's rectangle is three vertices of two floats.

@@ -2,8 +2,9 @@
 
 use xenos_emu_gpu::save::SaveState;
 
-use super::{Recorder, Resources};
+use super::Recorder;
 use crate::Result;
+use crate::resources::Resources;
 
 impl Recorder {
     /// Completes everything recorded, and fills in its part of `state`.

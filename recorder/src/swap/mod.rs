@@ -16,7 +16,7 @@ use xenos_submitter::{
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::helpers::{HelperKey, HelperKind, Recipe, Stage};
-use crate::recorder::Resources;
+use crate::resources::Resources;
 use crate::settings::PresentFilter;
 
 const GROUP_SIDE: u32 = 16;

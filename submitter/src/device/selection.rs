@@ -116,6 +116,12 @@ fn adapt(
     if features.independent_blend & features.shader_clip_distance != vk::TRUE {
         return Err("independent blending or clip distances");
     }
+    // Vulkan 1.3 guarantees less, and 1.4 this much.
+    let limits = &properties.limits;
+    if limits.max_uniform_buffer_range < 64 << 10 || limits.max_compute_work_group_invocations < 256
+    {
+        return Err("uniform buffers of 64 KiB or workgroups of 256");
+    }
     let mut driver = vk::PhysicalDeviceDriverProperties::default();
     let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
     // SAFETY: the device came from this instance, and has Vulkan 1.3.

@@ -1,0 +1,46 @@
+//! What draws, resolves and swaps all work on.
+
+use crate::edram::Edram;
+use crate::gpu::Gpu;
+use crate::memory::Mirror;
+use crate::textures::Textures;
+use crate::{ErrorKind, Result};
+
+/// The GPU, and the guest's three kinds of memory as the GPU holds them.
+pub(crate) struct Resources {
+    pub gpu: Gpu,
+    pub mirror: Mirror,
+    pub textures: Textures,
+    pub edram: Edram,
+}
+
+impl Resources {
+    /// Runs `work`. If memory runs out, empties the caches and runs it once more.
+    #[inline(always)]
+    pub fn evicting_if_needed<T>(
+        &mut self,
+        mut work: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let mut has_evicted = false;
+        loop {
+            match work(self) {
+                Err(error) if error.kind() == ErrorKind::OutOfMemory && !has_evicted => {
+                    self.edram.drop_ownerless(true);
+                    self.textures.release_memory(&mut self.gpu)?;
+                    self.notice_writes();
+                    has_evicted = true;
+                }
+                result => return result,
+            }
+        }
+    }
+
+    /// Makes stale whatever was made from memory that has since been written.
+    #[inline]
+    pub fn notice_writes(&mut self) {
+        self.mirror.notice_cpu_writes();
+        if self.mirror.has_changes() {
+            self.mirror.take_changes().for_each(|range| self.textures.memory_changed(range));
+        }
+    }
+}
