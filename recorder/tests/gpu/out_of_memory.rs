@@ -28,7 +28,7 @@ impl Host for Mourner {
 /// A blue texture on red, inside an occlusion query.
 fn scene() -> Trace {
     let mut guest = Guest::new(16, 8);
-    guest.clear(0xFFFF_0000, FAR);
+    guest.clear(0xFF00_00FF, FAR);
     let (blue, counters) = (guest.upload_rgba(4, 4, |_, _| [0, 0, 255, 255]), guest.allocate(32));
     guest.set_words(index::RB_SAMPLE_COUNT_ADDR, &[counters]);
     guest.command(Opcode::EventWriteZpd, &[21]);

@@ -104,7 +104,7 @@ fn create(entry: &ash::Entry, extensions: &[&CStr], validate: bool) -> Result<as
         info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
     }
     if validate && layer_takes_settings(entry) {
-        names.push(ext::layer_settings::NAME.as_ptr());
+        // The extension is not named: older loaders refuse it, and the layer does not ask for it.
         info = info.enabled_layer_names(&layers).push_next(&mut settings);
     } else if validate {
         names.push(ext::validation_features::NAME.as_ptr());

@@ -69,7 +69,7 @@ fn each_alloc_in_a_loop_starts_another_export() {
 fn both_halves_of_memory_are_read_and_written_at_masked_addresses() {
     const MIDDLE: u32 = 256 << 20;
     let mut guest = Guest::new(8, 8);
-    let (from, to) = (MIDDLE - 16, [0x100_0000, MIDDLE + 0x100_0000]);
+    let (from, to) = (MIDDLE - 16, [MIDDLE / 2, MIDDLE + MIDDLE / 2]);
     let values = [1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
     guest.write(from, values.map(f32::to_be_bytes).as_flattened());
     guest.bind_vertices(0, from | 0xE000_0000, 32);

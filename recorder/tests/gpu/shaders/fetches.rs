@@ -67,9 +67,9 @@ fn biased_components_have_an_exact_zero_unless_they_are_compressed() {
         &(512u32 | 1023 << 10 | 1 << 20 | 1 << 30).to_le_bytes(),
     );
     let block = solid(&mut guest, TextureFormat::Dxt5A, &[128, 128, 0, 0, 0, 0, 0, 0]);
-    let one_bit = solid(&mut guest, TextureFormat::K1_5_5_5, &(16u16 | 31 << 5).to_le_bytes());
+    let one_bit = solid(&mut guest, TextureFormat::K1_5_5_5, &(31u16 << 5).to_le_bytes());
     let cases = [
-        (one_bit, [0.0, 1.0, -16.0 / 15.0, -1.0]),
+        (one_bit, [-16.0 / 15.0, 1.0, -16.0 / 15.0, -1.0]),
         (bytes, [0.0, 1.0, -1.0, -128.0 / 127.0]),
         (packed, [0.0, 1.0, -1.0, -1.0]),
         (block, [1.0 / 255.0; 4]),
