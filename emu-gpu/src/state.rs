@@ -16,8 +16,10 @@ pub enum Group {
     Raster,
     /// The depth and stencil tests, with their references and masks.
     DepthStencil,
-    /// Blend equations and colour, the alpha test and its reference, the sample mask.
+    /// The blend colour, the alpha test and its reference, the sample mask.
     Blend,
+    /// The blend equations, which titles change more often.
+    Equations,
     /// The sequencer's controls.
     Program,
     /// Index limits, offset and reset value, and the tessellation controls.
@@ -30,9 +32,20 @@ pub enum Group {
 
 impl Group {
     /// Every group.
-    pub const ALL: [Self; 9] = {
+    pub const ALL: [Self; 10] = {
         use Group::*;
-        [Targets, Viewport, Raster, DepthStencil, Blend, Program, Index, ClipPlanes, Flow]
+        [
+            Targets,
+            Viewport,
+            Raster,
+            DepthStencil,
+            Blend,
+            Equations,
+            Program,
+            Index,
+            ClipPlanes,
+            Flow,
+        ]
     };
 
     /// The group of a register, if it has one.
@@ -51,12 +64,10 @@ impl Group {
             | PA_SC_LINE_CNTL..=PA_SC_AA_CONFIG
             | PA_SU_POLY_OFFSET_FRONT_SCALE..=PA_CL_POINT_CULL_RAD => Self::Raster,
             RB_DEPTHCONTROL | RB_STENCILREFMASK_BF | RB_STENCILREFMASK => Self::DepthStencil,
-            RB_BLENDCONTROL0
-            | RB_BLENDCONTROL1..=RB_BLENDCONTROL3
-            | RB_BLEND_RED..=RB_BLEND_ALPHA
-            | RB_COLORCONTROL
-            | RB_ALPHA_REF
-            | PA_SC_AA_MASK => Self::Blend,
+            RB_BLENDCONTROL0 | RB_BLENDCONTROL1..=RB_BLENDCONTROL3 => Self::Equations,
+            RB_BLEND_RED..=RB_BLEND_ALPHA | RB_COLORCONTROL | RB_ALPHA_REF | PA_SC_AA_MASK => {
+                Self::Blend
+            }
             SQ_PROGRAM_CNTL..=SQ_WRAPPING_1 | SQ_VS_CONST | SQ_PS_CONST => Self::Program,
             VGT_MAX_VTX_INDX..=VGT_MULTI_PRIM_IB_RESET_INDX
             | VGT_OUTPUT_PATH_CNTL..=VGT_HOS_MIN_TESS_LEVEL => Self::Index,

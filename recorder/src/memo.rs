@@ -17,7 +17,9 @@ macro_rules! memo_kinds {
 }
 
 memo_kinds! {
+    Plan = "plan",
     Targets = "targets",
+    Rendering = "rendering",
     TileClaims = "tile_claims",
     Viewport = "viewport",
     DynamicState = "dynamic_state",
@@ -48,9 +50,13 @@ impl Ledger {
     /// Counts one look-up, and says whether the held value may be used without deriving it.
     #[inline]
     pub fn reuses(&mut self, kind: MemoKind, inputs_hold: bool) -> bool {
-        let hit = inputs_hold && self.mode != MemoMode::Off;
-        self.counts[kind as usize][usize::from(!hit)] += 1;
-        hit && self.mode == MemoMode::On
+        let [hits, misses] = &mut self.counts[kind as usize];
+        if inputs_hold && self.mode == MemoMode::On {
+            *hits += 1;
+            return true;
+        }
+        *(if inputs_hold && self.mode == MemoMode::Verify { hits } else { misses }) += 1;
+        false
     }
 
     /// Reports a value derived afresh. If its inputs held, it must be the one that was kept.
@@ -81,22 +87,32 @@ impl<K: PartialEq, V: PartialEq> Memo<K, V> {
     }
 
     /// The value for `inputs`, which must stand for everything that `derive` reads.
-    #[inline]
+    #[inline(always)]
     pub fn get(
         &mut self,
         ledger: &mut Ledger,
         inputs: K,
-        derive: impl FnOnce() -> V,
+        derive: impl FnOnce(&mut Ledger) -> V,
     ) -> Versioned<'_, V> {
         let inputs_hold = self.held.as_ref().is_some_and(|held| held.0 == inputs);
         if !ledger.reuses(self.kind, inputs_hold) {
-            let value = derive();
-            let unchanged = self.held.as_ref().is_some_and(|held| held.1 == value);
-            ledger.derived(self.kind, inputs_hold, unchanged);
-            self.version += u64::from(!unchanged);
-            self.held = Some((inputs, value));
+            self.refresh(ledger, (inputs, inputs_hold), derive);
         }
         self.last()
+    }
+
+    #[inline(never)]
+    fn refresh(
+        &mut self,
+        ledger: &mut Ledger,
+        (inputs, inputs_hold): (K, bool),
+        derive: impl FnOnce(&mut Ledger) -> V,
+    ) {
+        let value = derive(ledger);
+        let unchanged = self.held.as_ref().is_some_and(|held| held.1 == value);
+        ledger.derived(self.kind, inputs_hold, unchanged);
+        self.version += u64::from(!unchanged);
+        self.held = Some((inputs, value));
     }
 
     /// What the last call of [`Memo::get`] gave.
@@ -114,8 +130,8 @@ mod tests {
     /// Looks up one key twice while the derived value changes behind the memo's back.
     fn look_up_twice(mode: MemoMode) -> (u32, [u64; 2], Option<MemoKind>) {
         let (mut ledger, mut memo) = (Ledger::new(mode), Memo::new(MemoKind::Viewport));
-        memo.get(&mut ledger, 7, || 1);
-        let second = *memo.get(&mut ledger, 7, || 2).value;
+        memo.get(&mut ledger, 7, |_| 1);
+        let second = *memo.get(&mut ledger, 7, |_| 2).value;
         (second, ledger.counts[MemoKind::Viewport as usize], ledger.stale)
     }
 

@@ -34,10 +34,8 @@ impl Queries {
 
     /// Includes the next draw, whose pixels have these many samples.
     #[inline]
-    pub fn count_draw(&self, encoder: &mut Encoder, guest_samples: u32, host_samples: u32) {
-        if self.is_counting {
-            encoder.begin_query(guest_samples * PARTS / host_samples);
-        }
+    pub fn count_draw(encoder: &mut Encoder, guest_samples: u32, host_samples: u32) {
+        encoder.begin_query(guest_samples * PARTS / host_samples);
     }
 
     /// Has the counters as of this point written to `address`, once the GPU has come this far.

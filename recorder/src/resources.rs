@@ -36,11 +36,16 @@ impl Resources {
     }
 
     /// Makes stale whatever was made from memory that has since been written.
-    #[inline]
+    #[inline(always)]
     pub fn notice_writes(&mut self) {
-        self.mirror.notice_cpu_writes();
         if self.mirror.has_changes() {
-            self.mirror.take_changes().for_each(|range| self.textures.memory_changed(range));
+            self.pass_on_changes();
         }
+    }
+
+    #[cold]
+    fn pass_on_changes(&mut self) {
+        self.mirror.notice_cpu_writes();
+        self.mirror.take_changes().for_each(|range| self.textures.memory_changed(range));
     }
 }

@@ -1,4 +1,4 @@
-//! Runs of register writes, which are most of a stream: swapped and compared eight at a time.
+//! Runs of register writes, which are most of a stream: swapped and compared in bulk.
 
 use crate::pm4::Header;
 use crate::record::RegisterChange;
@@ -107,10 +107,12 @@ mod avx2 {
     use crate::pm4::MAX_PACKET_WORDS;
     use crate::registers::index;
 
-    /// Eight words from `8 - n` select the first `n` lanes.
-    static LANE_MASKS: [i32; 16] = [-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0];
+    /// Two vectors, which hold most runs whole.
+    const STEP: usize = 16;
+    /// A step's words from `STEP - n` select the first `n` lanes.
+    static LANE_MASKS: [[i32; STEP]; 2] = [[-1; STEP], [0; STEP]];
     /// How far ahead, in words, the stream is fetched. It is read once, so it is never in cache.
-    const PREFETCH_WORDS: usize = 256;
+    const PREFETCH_WORDS: usize = 512;
 
     #[target_feature(enable = "avx2")]
     pub(super) fn write_run(
@@ -119,8 +121,8 @@ mod avx2 {
         first: usize,
         values: &[u32],
     ) {
-        assert!(first + values.len() + 8 <= registers.len());
-        changes.reserve(values.len().div_ceil(8));
+        assert!(first + values.len() + STEP <= registers.len());
+        changes.reserve(2 * values.len().div_ceil(STEP));
         // SAFETY: both were just checked, and `write` initialises the changes that it counts.
         unsafe {
             let len = write(registers, changes.as_mut_ptr(), changes.len(), first, values);
@@ -135,8 +137,9 @@ mod avx2 {
         limit: usize,
         words: &[u32],
     ) -> usize {
-        assert!(index::COUNT as usize + 8 <= registers.len());
-        changes.reserve((limit + MAX_PACKET_WORDS.div_ceil(8)).saturating_sub(changes.len()));
+        assert!(index::COUNT as usize + STEP <= registers.len());
+        changes
+            .reserve((limit + 2 * MAX_PACKET_WORDS.div_ceil(STEP)).saturating_sub(changes.len()));
         let (out, mut len, mut rest) = (changes.as_mut_ptr(), changes.len(), words);
         while len < limit
             && let Some((first, values)) = take_plain_run(&mut rest)
@@ -150,11 +153,11 @@ mod avx2 {
         words.len() - rest.len()
     }
 
-    /// Whether a value changed is hard to predict, so nothing branches on it: each group is stored
-    /// as a change, which the next overwrites unless it was counted. Returns the new count.
+    /// Most runs repeat what the registers hold, and store nothing. Of any other, both groups are
+    /// stored as changes, and the next overwrites one that was not counted. Returns the new count.
     ///
     /// # Safety
-    /// Eight registers follow the run, and `out` has room for a change a group after `len`.
+    /// A step of registers follows the run, and `out` has room for two changes a step after `len`.
     #[inline]
     #[target_feature(enable = "avx2")]
     unsafe fn write(
@@ -168,26 +171,35 @@ mod avx2 {
             0x0C0D_0E0F_0809_0A0B,
             0x0405_0607_0001_0203,
         ));
-        let mut done = 0;
+        let (registers, mut done) = (registers.as_mut_ptr(), 0);
         while done < values.len() {
-            let lanes = (values.len() - done).min(8);
-            // SAFETY: the masked load reads only `values`; the caller vouches for the rest.
-            unsafe {
-                let mask = _mm256_loadu_si256(LANE_MASKS.as_ptr().add(8 - lanes).cast());
-                let raw = _mm256_maskload_epi32(values.as_ptr().add(done).cast(), mask);
-                let group = registers.as_mut_ptr().add(first + done).cast();
-                let old = _mm256_loadu_si256(group);
-                let new = _mm256_blendv_epi8(old, _mm256_shuffle_epi8(raw, byte_swap), mask);
-                let same = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpeq_epi32(old, new)));
-                _mm256_storeu_si256(group, new);
-                out.add(len).write(RegisterChange {
-                    values: bytemuck::cast(new),
-                    first: (first + done) as u16,
-                    changed: same as u16 ^ 0xFF,
-                });
-                len += usize::from(same != 0xFF);
+            let masks = &LANE_MASKS.as_flattened()[STEP.saturating_sub(values.len() - done)..];
+            // SAFETY: the masked load reads only `values`; the caller vouches for the registers.
+            let compare = |lane: usize| unsafe {
+                let mask = _mm256_loadu_si256(masks.as_ptr().add(lane).cast());
+                let raw =
+                    _mm256_maskload_epi32(values.as_ptr().wrapping_add(done + lane).cast(), mask);
+                let old = _mm256_loadu_si256(registers.add(first + done + lane).cast());
+                let flips = _mm256_xor_si256(old, _mm256_shuffle_epi8(raw, byte_swap));
+                (first + done + lane, old, _mm256_and_si256(flips, mask))
+            };
+            let groups = [compare(0), compare(8)];
+            let any = _mm256_or_si256(groups[0].2, groups[1].2);
+            if _mm256_testz_si256(any, any) == 0 {
+                for (first, old, flips) in groups {
+                    let new = _mm256_xor_si256(old, flips);
+                    let same = _mm256_cmpeq_epi32(flips, _mm256_setzero_si256());
+                    let changed = _mm256_movemask_ps(_mm256_castsi256_ps(same)) as u16 ^ 0xFF;
+                    let (values, number) = (bytemuck::cast(new), first as u16);
+                    // SAFETY: the caller vouches for both places.
+                    unsafe {
+                        _mm256_storeu_si256(registers.add(first).cast(), new);
+                        out.add(len).write(RegisterChange { values, first: number, changed });
+                    }
+                    len += usize::from(changed != 0);
+                }
             }
-            done += 8;
+            done += STEP;
         }
         len
     }

@@ -91,14 +91,14 @@ fn a_write_that_changes_nothing_is_dropped() {
     let mut rig = Rig::new();
     rig.run(&[write(RB_DEPTHCONTROL, &[7, 1]), command(DrawIndx2, &[AUTO_TRIANGLE])]);
     rig.record();
-    let epochs = [Group::DepthStencil, Group::Blend].map(|group| rig.state.epoch(group));
+    let epochs = [Group::DepthStencil, Group::Equations].map(|group| rig.state.epoch(group));
 
     rig.run(&[write(RB_DEPTHCONTROL, &[7, 1])]);
     assert_eq!(rig.record(), []);
     rig.run(&[write(RB_DEPTHCONTROL, &[7, 2])]);
     rig.record();
     assert_eq!(rig.state.epoch(Group::DepthStencil), epochs[0]);
-    assert!(rig.state.epoch(Group::Blend) > epochs[1]);
+    assert!(rig.state.epoch(Group::Equations) > epochs[1]);
 }
 
 #[test]

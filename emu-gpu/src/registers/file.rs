@@ -8,8 +8,8 @@ use super::{RbBlendControl, RbColorInfo, RbStencilRefMask, Register, index};
 use crate::memory::{ADDRESS_MASK, GuestRange};
 use crate::types::{Endian, FetchConstantType, ShaderStage};
 
-/// Spare words follow the last register, so that a group of eight may start at any of them.
-const PADDED_COUNT: usize = (index::COUNT as usize).next_multiple_of(16);
+/// Spare words follow the last register, so that a group of sixteen may start at any of them.
+const PADDED_COUNT: usize = (index::COUNT as usize + 16).next_multiple_of(16);
 
 #[derive(Clone, Copy, PartialEq, Eq, Zeroable)]
 #[repr(C, align(64))]

@@ -67,6 +67,12 @@ register! {
 }
 
 impl VgtDrawInitiator {
+    /// Only the kind of primitive and the major mode.
+    #[inline]
+    pub fn without_indices(self) -> Self {
+        Self::from(u32::from(self) & 0x33F)
+    }
+
     /// Whether the draw obeys [`VgtOutputPathCntl`], and so may be tessellated.
     pub fn is_explicit_major_mode(self) -> bool {
         self.major_mode() != 0 || self.prim_type() >= PrimitiveType::LinePatch

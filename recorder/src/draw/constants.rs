@@ -12,11 +12,12 @@ use xenos_shader_xlate::abi::{
 };
 use xenos_submitter::{BufferRange, Memory, Ring, vk};
 
-use super::shaders::Program;
+use super::shaders::{Program, Programs};
 use super::stage_textures::StageTextures;
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::memo::{MemoKind, Versioned};
+use crate::resources::Resources;
 use crate::settings::MemoMode;
 
 const RING_BYTES: u64 = 32 << 20;
@@ -41,8 +42,6 @@ struct Block<K> {
 struct StageMemory {
     /// From the mask of the constants that it holds, which many shaders share.
     floats: Block<[u64; 4]>,
-    /// From a shader's hash, and the slots that it reads.
-    vertex_fetch: Block<(u64, u128)>,
     textures: Block<u64>,
 }
 
@@ -65,6 +64,16 @@ pub(super) struct Constants {
 }
 
 impl Window {
+    /// Takes `len` bytes for `fill` to write, and returns their start.
+    #[inline(always)]
+    fn append(&mut self, gpu: &mut Gpu, len: usize, fill: impl FnOnce(&mut [u8])) -> usize {
+        let start = self.used;
+        fill(self.ring.bytes(self.offset + start as u64, len));
+        self.used += len.next_multiple_of(VECTOR_BYTES);
+        gpu.stats.constant_bytes += len as u64;
+        start
+    }
+
     /// The start of `block` in vectors, once it holds what `fill` writes.
     #[inline(always)]
     fn place<K: PartialEq>(
@@ -77,17 +86,19 @@ impl Window {
     ) -> u32 {
         let holds = block.made_from.as_ref() == Some(&inputs);
         if len > 0 && !gpu.memos.reuses(MemoKind::Constants, holds) {
-            let (bytes, start) = (self.ring.bytes(self.offset, WINDOW_BYTES), self.used);
-            fill(&mut bytes[start..start + len]);
+            let start = self.append(gpu, len, fill);
             if holds && gpu.memos.mode == MemoMode::Verify {
-                let unchanged = bytes[block.start..][..len] == bytes[start..][..len];
-                gpu.memos.derived(MemoKind::Constants, holds, unchanged);
+                self.verify(gpu, [block.start, start], len);
             }
             *block = Block { made_from: Some(inputs), start };
-            self.used += len.next_multiple_of(VECTOR_BYTES);
-            gpu.stats.constant_bytes += len as u64;
         }
         (block.start / VECTOR_BYTES) as u32
+    }
+
+    #[cold]
+    fn verify(&mut self, gpu: &mut Gpu, [old, new]: [usize; 2], len: usize) {
+        let bytes = self.ring.bytes(self.offset, WINDOW_BYTES);
+        gpu.memos.derived(MemoKind::Constants, true, bytes[old..][..len] == bytes[new..][..len]);
     }
 }
 
@@ -112,15 +123,6 @@ impl Constants {
         self.window.offset as u32
     }
 
-    /// Forgets the blocks that hold a changed register.
-    #[inline]
-    pub fn expire(&mut self, floats: &[[u64; 4]; 2], fetch_slots: u128) {
-        for (stage, changed) in self.blocks.stages.iter_mut().zip(floats) {
-            stage.floats.made_from.take_if(|held| intersect(held, changed));
-            stage.vertex_fetch.made_from.take_if(|held| held.1 & fetch_slots != 0);
-        }
-    }
-
     /// Moves to a new window unless any draw fits this one. It may end the open rendering.
     #[inline]
     pub fn make_room(&mut self, gpu: &mut Gpu) -> Result<()> {
@@ -135,26 +137,30 @@ impl Constants {
     }
 
     /// Brings the blocks of a draw up to date, and says where they are.
-    #[inline]
+    #[inline(always)]
     pub fn write(
         &mut self,
-        gpu: &mut Gpu,
-        state: &GpuState,
-        (vertex, pixel): (&Program, Option<&Program>),
+        resources: &mut Resources,
+        state: &mut GpuState,
+        Programs { vertex, pixel }: Programs<'_>,
         textures: &[StageTextures; 2],
         system: Versioned<'_, SystemConstants>,
     ) -> DrawParameters {
-        let registers = &state.registers;
-        let mut parameters = DrawParameters::default();
-        parameters.vertex = self.write_stage(gpu, registers, vertex, &textures[0]);
+        let (mut parameters, mut changed) = (DrawParameters::default(), false);
+        let mut reads_flow = vertex.shader.reads_flow_constants();
+        let stage = (ShaderStage::Vertex, vertex, &textures[0]);
+        parameters.vertex = self.write_stage(resources, state, stage, &mut changed);
         if let Some(pixel) = pixel {
-            parameters.pixel = self.write_stage(gpu, registers, pixel, &textures[1]);
+            let stage = (ShaderStage::Pixel, pixel, &textures[1]);
+            parameters.pixel = self.write_stage(resources, state, stage, &mut changed);
+            reads_flow |= pixel.shader.reads_flow_constants();
         }
-        let Self { window, blocks } = self;
-        if [Some(vertex), pixel].iter().flatten().any(|it| it.shader.reads_flow_constants()) {
+        let (Self { window, blocks }, gpu) = (self, &mut resources.gpu);
+        gpu.stats.draws_changing_constants += u64::from(changed);
+        if reads_flow {
             let (epoch, len) = (state.epoch(Group::Flow), size_of::<FlowConstants>());
             parameters.flow = window.place(gpu, &mut blocks.flow, epoch, len, |bytes| {
-                bytes.copy_from_slice(bytemuck::bytes_of(&FlowConstants::of(registers)));
+                bytes.copy_from_slice(bytemuck::bytes_of(&FlowConstants::of(&state.registers)));
             });
         }
         let values = bytemuck::bytes_of(system.value);
@@ -164,46 +170,55 @@ impl Constants {
         parameters
     }
 
+    /// Sets `changed` if a float that the shader reads has changed since the stage last ran.
     #[inline(always)]
     fn write_stage(
         &mut self,
-        gpu: &mut Gpu,
-        registers: &RegisterFile,
-        program: &Program,
-        textures: &StageTextures,
+        Resources { gpu, textures: cache, .. }: &mut Resources,
+        state: &mut GpuState,
+        (stage, program, textures): (ShaderStage, &Program, &StageTextures),
+        changed: &mut bool,
     ) -> StageBlocks {
         let (shader, window) = (&*program.shader, &mut self.window);
-        let held = &mut self.blocks.stages[shader.stage() as usize];
+        let (held, mut blocks) = (&mut self.blocks.stages[stage as usize], StageBlocks::default());
 
         let used = shader.float_constants();
-        let floats = window.place(
-            gpu,
-            &mut held.floats,
-            *used.mask(),
-            used.count() * VECTOR_BYTES,
-            |bytes| {
-                pack_floats(bytes, registers, shader.stage(), used.ranges());
-            },
-        );
+        if used.count() > 0 {
+            if intersect(used.mask(), &state.take_dirty_floats(stage)) {
+                (held.floats.made_from, *changed) = (None, true);
+            }
+            let pack =
+                |bytes: &mut [u8]| pack_floats(bytes, &state.registers, stage, used.ranges());
+            let len = used.count() * VECTOR_BYTES;
+            blocks.floats = window.place(gpu, &mut held.floats, *used.mask(), len, pack);
+        }
 
-        let (slots, inputs) = (shader.vertex_slots(), (shader.hash(), program.vertex_slots));
-        let vertex_fetch =
-            window.place(gpu, &mut held.vertex_fetch, inputs, slots.len() * 8, |bytes| {
+        // These change with nearly every draw, and cost less to write than to check.
+        if let slots @ [_, ..] = shader.vertex_slots() {
+            let start = window.append(gpu, slots.len() * 8, |bytes| {
                 for (words, &slot) in bytes.as_chunks_mut::<8>().0.iter_mut().zip(slots) {
-                    *words = bytemuck::cast(registers.vertex_fetch(slot.into()).0);
+                    *words = bytemuck::cast(state.registers.vertex_fetch(slot.into()).0);
                 }
             });
+            blocks.vertex_fetch = (start / VECTOR_BYTES) as u32;
+        }
 
-        let values: &[u8] = bytemuck::cast_slice(textures.parameters());
-        let (version, copy) =
-            (textures.versions.parameters, |bytes: &mut [u8]| bytes.copy_from_slice(values));
-        let textures = window.place(gpu, &mut held.textures, version, values.len(), copy);
-        StageBlocks { floats, vertex_fetch, textures }
+        if let ids @ [_, ..] = textures.parameters() {
+            const SIZE: usize = size_of::<TextureParameters>();
+            let version = textures.versions.parameters;
+            blocks.textures =
+                window.place(gpu, &mut held.textures, version, ids.len() * SIZE, |bytes| {
+                    for (to, &id) in bytes.as_chunks_mut::<SIZE>().0.iter_mut().zip(ids) {
+                        *to = bytemuck::cast(*cache.parameters(id));
+                    }
+                });
+        }
+        blocks
     }
 }
 
 #[inline]
-pub(super) fn intersect(left: &[u64; 4], right: &[u64; 4]) -> bool {
+fn intersect(left: &[u64; 4], right: &[u64; 4]) -> bool {
     left.iter().zip(right).fold(0, |shared, (left, right)| shared | left & right) != 0
 }
 

@@ -83,7 +83,7 @@ impl IndexStage {
         &self.decoded
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn prepare(
         &mut self,
         ledger: &mut Ledger,
@@ -131,6 +131,7 @@ impl IndexStage {
         self.stage(primitive, reset)
     }
 
+    #[inline(never)]
     fn scan(
         &mut self,
         ledger: &mut Ledger,

@@ -1,39 +1,42 @@
 //! The draw path: from a draw record and the registers to host commands.
 
 mod bounds;
-mod changes;
+mod census;
 mod constants;
 mod fixed;
+mod geometry;
 mod indices;
 mod outputs;
 mod plan;
 mod primitive;
+mod rendering;
 mod sent;
 mod shaders;
 mod stage_textures;
 mod viewport;
 
-use xenos_emu_gpu::edram::{GuestRect, TargetUse};
-use xenos_emu_gpu::memory::GuestRange;
+use xenos_emu_gpu::edram::GuestRect;
 use xenos_emu_gpu::record::{Batch, Draw};
 use xenos_emu_gpu::registers::RegisterFile;
 use xenos_emu_gpu::state::{GpuState, Group};
-use xenos_shader_xlate::abi::{HostView, SystemConstants};
 use xenos_submitter::{Access, Binding, BufferView, DescriptorSet, Memory, RenderingEnd, Ring, vk};
 
+use census::Census;
 use constants::Constants;
-use fixed::FixedFunction;
+use geometry::Geometry;
 use indices::{IndexStage, Source, Vertices};
 pub(crate) use outputs::Outputs;
-use plan::Plan;
+use plan::{Plan, Planner};
 pub(crate) use primitive::Primitive;
+use rendering::{Rendering, Request};
 use sent::Sent;
+use shaders::Programs;
 pub(crate) use shaders::{Shaders, report_bad_shader};
 use stage_textures::StageTextures;
 pub(crate) use viewport::HostViewport;
 
 use crate::Result;
-use crate::edram::{BoundTargets, HostFormats, TargetLayout};
+use crate::edram::HostFormats;
 use crate::gpu::Gpu;
 use crate::memo::{Memo, MemoKind};
 use crate::pipelines::{PipelineId, PipelineKey, PipelineRequest, Pipelines};
@@ -42,13 +45,15 @@ use crate::resources::Resources;
 
 /// A quarter of it holds the most that one draw stages: 65,535 indices of a fan, as a list.
 const STAGED_INDEX_BYTES: u64 = 4 << 20;
-const SYSTEM_READS: &[Group] = &[
-    Group::Index,
-    Group::Viewport,
-    Group::ClipPlanes,
-    Group::Raster,
-    Group::Blend,
+/// The state that a plan and a rendering depend on. Most draws change none of it.
+const FIXED_GROUPS: &[Group] = &[
     Group::Targets,
+    Group::Viewport,
+    Group::Raster,
+    Group::DepthStencil,
+    Group::Blend,
+    Group::Index,
+    Group::ClipPlanes,
 ];
 
 /// What became of a draw.
@@ -61,37 +66,23 @@ pub(crate) enum Outcome {
     Skipped,
 }
 
-#[derive(PartialEq)]
-struct PipelineInputs {
-    shaders: [u64; 2],
-    /// The epochs and versions, which only rise, so that their sum stands for them all.
-    versions: u64,
-    primitive: Primitive,
-    layout: TargetLayout,
-}
-
 pub(crate) struct Drawer {
     pub pipelines: Pipelines,
     pub queries: Queries,
     formats: HostFormats,
-    /// The longest side of a viewport, in guest pixels.
-    largest_side: u32,
+    planner: Planner,
+    census: Census,
     indices: IndexStage,
     staged_indices: Ring,
+    geometry: Geometry,
     textures: [StageTextures; 2],
+    rendering: Rendering,
+    /// By the sum of the epochs and versions that it depends on, which only rise.
+    pipeline: Memo<u64, Option<PipelineId>>,
     constants: Constants,
     shared_set: DescriptorSet,
     _memory_views: [BufferView; 2],
-    outputs: Memo<(u64, bool), Outputs>,
-    viewport: Memo<(u64, bool), HostViewport>,
-    fixed: Memo<(u64, bool), FixedFunction>,
-    system: Memo<u64, SystemConstants>,
-    pipeline: Memo<PipelineInputs, Option<PipelineId>>,
     sent: Sent,
-    /// The guest memory that the draw in hand reads as indices and vertices.
-    reads: Vec<GuestRange>,
-    /// The epochs of the shaders and of the fixed-function state at the last draw, for the census.
-    last_epochs: [u64; 2],
 }
 
 impl Drawer {
@@ -110,31 +101,27 @@ impl Drawer {
             Binding::UniformTexelBuffer(&upper),
             Binding::StorageTexelBuffer(&upper),
         ];
-        let [width, height] = device.limits().max_viewport_dimensions;
         Ok(Self {
             pipelines: Pipelines::new(gpu, formats, shared.each_ref().map(Binding::kind)),
             queries: Queries::new(mirror.guest().clone(), gpu.scale()),
             formats,
-            largest_side: width.min(height) / gpu.scale().get(),
+            planner: Planner::new(gpu),
+            census: Census::default(),
             indices: IndexStage::new(device.capabilities().full_index_range),
+            geometry: Geometry::default(),
             textures: [StageTextures::new(), StageTextures::new()],
+            rendering: Rendering::new(formats),
+            pipeline: Memo::new(MemoKind::Pipeline),
             shared_set: DescriptorSet::new(device, &shared)?,
             staged_indices,
             constants,
             _memory_views: [lower, upper],
-            outputs: Memo::new(MemoKind::Targets),
-            viewport: Memo::new(MemoKind::Viewport),
-            fixed: Memo::new(MemoKind::DynamicState),
-            system: Memo::new(MemoKind::SystemConstants),
-            pipeline: Memo::new(MemoKind::Pipeline),
             sent: Sent::default(),
-            reads: Vec::new(),
-            last_epochs: [0; 2],
         })
     }
 
-    /// Records one draw. The steps before the rendering is opened may each end the one before.
-    #[inline]
+    /// Records one draw.
+    #[inline(always)]
     pub fn draw(
         &mut self,
         resources: &mut Resources,
@@ -142,205 +129,152 @@ impl Drawer {
         shaders: &Shaders,
         record: (&Batch, &Draw),
     ) -> Result<Outcome> {
-        let mut plan = match self.plan(&mut resources.gpu, state, shaders, record.1) {
-            Ok(plan) => plan,
+        // What it writes, and from which vertices.
+        let Resources { gpu, mirror, .. } = &mut *resources;
+        let shades_pixels = outputs::shades_pixels(&state.registers);
+        let Some(mut programs) = shaders.programs(shades_pixels, &gpu.warnings) else {
+            return Ok(Outcome::Skipped);
+        };
+        let planned = match self.planner.plan(gpu, state, programs, self.queries.is_counting()) {
+            Ok(planned) => planned,
             Err(outcome) => return Ok(outcome),
         };
-        self.take_changes(&mut resources.gpu, state, shaders, &plan);
-        let (state, Resources { gpu, mirror, .. }) = (&*state, &mut *resources);
+        let plan = planned.value;
+        programs.pixel = programs.pixel.filter(|_| plan.outputs.runs_pixel_shader);
+        let changed_slots = state.take_dirty_fetch_slots();
+        self.textures.iter_mut().for_each(|stage| stage.expire(changed_slots));
+        self.census.count(&mut gpu.stats, (state, shaders), programs, changed_slots);
+        let registers = &state.registers;
         let vertices =
-            self.indices.prepare(&mut gpu.memos, mirror, &state.registers, record, plan.primitive);
+            self.indices.prepare(&mut gpu.memos, mirror, registers, record, plan.primitive);
         if vertices.primitive.expansion.host_vertices(vertices.count) == 0 {
             return Ok(Outcome::Empty);
         }
-        plan.primitive = vertices.primitive;
 
+        // What it reads. Each of these steps may end the open rendering.
         gpu.encoder.make_room()?;
         self.constants.make_room(gpu)?;
-        self.upload_geometry(resources, &state.registers, &plan, &vertices)?;
-        self.tighten_area(resources, &state.registers, &mut plan, &vertices);
-        if plan.area.is_empty() && !plan.vertex.shader.exports_memory() {
-            return Ok(Outcome::Empty);
+        self.geometry.upload(resources, registers, programs, &vertices)?;
+        let mut request = Request::new(state, &planned, &vertices);
+        if !plan.is_clipped && !self.rendering.has_met(resources, &request) {
+            let source = (&mut self.indices, &self.geometry, &vertices);
+            request.area = tight_area(resources, registers, (plan, programs), source);
+            if request.area.is_empty() && !programs.vertex.shader.exports_memory() {
+                return Ok(Outcome::Empty);
+            }
         }
-        self.bind_textures(resources, &state.registers, &plan)?;
-        let staged_at = self.stage_indices(&mut resources.gpu, &vertices)?;
-        if plan.exports() {
-            begin_exports(resources, &state.registers, &plan)?;
+        stage_textures::bind(&mut self.textures, resources, registers, programs)?;
+        let mut staged_at = 0;
+        if vertices.source == Source::Staged {
+            let bytes = bytemuck::cast_slice(self.indices.staged());
+            staged_at = self.staged_indices.push(&mut resources.gpu.encoder, bytes, 4)? as u32;
         }
-        let Some(targets) = open_rendering(resources, &plan)? else { return Ok(Outcome::Skipped) };
-        let Some(pipeline) =
-            self.choose_pipeline(&mut resources.gpu, state, &plan, targets.layout)?
-        else {
+        if plan.exports {
+            begin_exports(resources, registers, programs)?;
+        }
+
+        // Its rendering and its pipeline.
+        if !self.rendering.prepare(resources, &mut self.sent, (state, plan), &request)? {
+            return Ok(Outcome::Skipped);
+        }
+        let (exports, msaa) = (plan.exports, plan.outputs.targets.msaa);
+        let (gpu, masks) = (&mut resources.gpu, (plan.outputs.color_masks, plan.outputs_version));
+        let Some(pipeline) = self.choose_pipeline(gpu, (state, shaders), programs, masks)? else {
             return Ok(Outcome::Skipped);
         };
+        gpu.encoder.bind_pipeline(self.pipelines.slot(pipeline));
 
-        resources.gpu.encoder.bind_pipeline(self.pipelines.slot(pipeline));
-        resources.mirror.read_by_draw(&mut resources.gpu.encoder, &self.reads);
-        self.send(resources, state, &plan, &vertices, (targets, staged_at));
-        if plan.exports() {
-            let Resources { gpu, mirror, .. } = resources;
-            gpu.encoder.use_buffer(mirror.buffer(), Access::Write);
-            gpu.encoder.end_rendering(RenderingEnd::MemoryWrite);
+        // Its constants, its descriptors, and the draw itself.
+        let system = self.rendering.system_constants();
+        let parameters = self.constants.write(resources, state, programs, &self.textures, system);
+        let Resources { gpu, mirror, .. } = &mut *resources;
+        mirror.read_by_draw(&mut gpu.encoder, &self.geometry.ranges);
+        self.sent.shared_set(&mut gpu.encoder, &self.shared_set, self.constants.window_offset());
+        if self.queries.is_counting() {
+            let host_samples = self.formats.samples(msaa).mask.count_ones();
+            Queries::count_draw(&mut gpu.encoder, msaa.count(), host_samples);
+        }
+        self.sent.textures(resources, &self.textures);
+        self.sent.draw(resources, &vertices, (self.staged_indices.buffer(), staged_at), parameters);
+        if exports {
+            end_exports(resources);
         }
         Ok(Outcome::Drawn)
     }
 
-    #[inline]
-    fn upload_geometry(
-        &mut self,
-        Resources { gpu, mirror, .. }: &mut Resources,
-        registers: &RegisterFile,
-        plan: &Plan<'_>,
-        vertices: &Vertices,
-    ) -> Result<()> {
-        self.reads.clear();
-        for program in plan.programs() {
-            let slots = program.shader.vertex_slots().iter();
-            self.reads.extend(slots.map(|&slot| registers.vertex_fetch(slot.into()).range()));
-        }
-        if let Source::Guest(buffer) = vertices.source {
-            self.reads.push(buffer.range);
-        }
-        self.reads.iter().try_for_each(|&range| mirror.require(gpu, range))
-    }
-
-    #[inline]
-    fn bind_textures(
-        &mut self,
-        resources: &mut Resources,
-        registers: &RegisterFile,
-        plan: &Plan<'_>,
-    ) -> Result<()> {
-        // Binding one texture can evict or replace another of the same draw. The cache spares
-        // those that it has just bound, so this settles.
-        loop {
-            let generation = resources.textures.generation();
-            for (stage, program) in self.textures.iter_mut().zip([Some(plan.vertex), plan.pixel]) {
-                stage.update(
-                    resources,
-                    registers,
-                    program.map_or(&[], |it| it.shader.textures()),
-                )?;
-            }
-            if generation == resources.textures.generation() {
-                return Ok(());
-            }
-        }
-    }
-
-    #[inline]
-    fn stage_indices(&mut self, gpu: &mut Gpu, vertices: &Vertices) -> Result<u32> {
-        if vertices.source != Source::Staged {
-            return Ok(0);
-        }
-        let bytes = bytemuck::cast_slice(self.indices.staged());
-        Ok(self.staged_indices.push(&mut gpu.encoder, bytes, 4)? as u32)
-    }
-
-    #[inline]
+    #[inline(always)]
     fn choose_pipeline(
         &mut self,
         gpu: &mut Gpu,
-        state: &GpuState,
-        plan: &Plan<'_>,
-        layout: TargetLayout,
+        (state, shaders): (&GpuState, &Shaders),
+        Programs { vertex, pixel }: Programs<'_>,
+        (color_masks, outputs_version): ([u8; 4], u64),
     ) -> Result<Option<PipelineId>> {
-        let [vertex_textures, pixel_textures] = &self.textures;
-        let inputs = PipelineInputs {
-            shaders: [plan.vertex.shader.hash(), plan.pixel.map_or(0, |it| it.shader.hash())],
-            versions: state.epoch_of(PipelineKey::READS)
-                + plan.outputs_version
-                + vertex_textures.versions.variants
-                + pixel_textures.versions.variants
-                + self.pipelines.generation(),
-            primitive: plan.primitive,
-            layout,
-        };
+        let ([vertex_textures, pixel_textures], shape) = (&self.textures, self.rendering.shape());
+        let inputs = state.epoch_of(PipelineKey::READS)
+            + shaders.epoch()
+            + outputs_version
+            + shape.version
+            + vertex_textures.versions.variants
+            + pixel_textures.versions.variants
+            + self.pipelines.generation();
         let mut failure = None;
-        let pipeline = self.pipeline.get(&mut gpu.memos, inputs, || {
+        let pipeline = self.pipeline.get(&mut gpu.memos, inputs, |_| {
+            let (primitive, layout) = *shape.value;
             let request = PipelineRequest {
                 registers: &state.registers,
-                vertex: (&plan.vertex.shader, vertex_textures.variants()),
-                pixel: plan.pixel.map(|pixel| (&pixel.shader, pixel_textures.variants())),
-                color_masks: plan.outputs.color_masks,
-                class: plan.primitive.class,
-                expansion: plan.primitive.expansion,
+                vertex: (&vertex.shader, vertex_textures.variants()),
+                pixel: pixel.map(|pixel| (&pixel.shader, pixel_textures.variants())),
+                color_masks,
+                class: primitive.class,
+                expansion: primitive.expansion,
                 layout,
             };
             self.pipelines.get(&request).map_err(|error| failure = Some(error)).ok().flatten()
         });
-        failure.map_or(Ok(*pipeline.value), Err)
+        let pipeline = *pipeline.value;
+        if let Some(error) = failure {
+            // So that the draw asks again when memory has been freed.
+            self.pipeline = Memo::new(MemoKind::Pipeline);
+            return Err(error);
+        }
+        Ok(pipeline)
     }
+}
 
-    /// Writes the constants, the state that has changed, and the draw itself.
-    #[inline]
-    fn send(
-        &mut self,
-        resources: &mut Resources,
-        state: &GpuState,
-        plan: &Plan<'_>,
-        vertices: &Vertices,
-        (targets, staged_at): (BoundTargets, u32),
-    ) {
-        let (gpu, registers) = (&mut resources.gpu, &state.registers);
-        let (scale, has_faces) = (gpu.scale(), plan.primitive.has_faces());
-        let (msaa, viewport) = (plan.outputs.targets.msaa, self.viewport.last());
-        let sample_mask = self.formats.samples(msaa).mask;
-        let inputs = (state.epoch_of(FixedFunction::READS) + plan.outputs_version, has_faces);
-        let fixed = self.fixed.get(&mut gpu.memos, inputs, || {
-            FixedFunction::derive(registers, plan.outputs.tests, has_faces, scale)
-        });
-        let system = self.system.get(&mut gpu.memos, state.epoch_of(SYSTEM_READS), || {
-            let HostViewport { rect, ndc_scale, ndc_offset, .. } = *viewport.value;
-            let viewport_size = [rect.width() as f32, rect.height() as f32];
-            let view =
-                HostView { ndc_scale, ndc_offset, viewport_size, scale: scale.get(), sample_mask };
-            SystemConstants::new(registers, &view)
-        });
-        let parameters =
-            self.constants.write(gpu, state, (plan.vertex, plan.pixel), &self.textures, system);
-
-        let (encoder, sent) = (&mut gpu.encoder, &mut self.sent);
-        sent.follow(encoder);
-        sent.viewport(
-            encoder,
-            &viewport,
-            scale,
-            scale.to_host(plan.area).intersection(targets.extent),
-        );
-        sent.fixed_function(encoder, &fixed, vertices, plan.area.is_empty());
-        sent.shared_set(encoder, &self.shared_set, self.constants.window_offset());
-        self.queries.count_draw(encoder, msaa.count(), sample_mask.count_ones());
-        sent.textures(resources, &self.textures);
-        sent.draw(resources, vertices, (self.staged_indices.buffer(), staged_at), parameters);
+/// An unclipped draw's area, cut to its vertices where it would otherwise claim new tiles.
+#[inline(never)]
+fn tight_area(
+    Resources { mirror, edram, .. }: &Resources,
+    registers: &RegisterFile,
+    (plan, programs): (&Plan, Programs<'_>),
+    (indices, geometry, vertices): (&mut IndexStage, &Geometry, &Vertices),
+) -> GuestRect {
+    if vertices.count > bounds::MAX_VERTICES
+        || vertices.restarts
+        || edram.is_prepared(&plan.outputs.targets, plan.area)
+        || geometry.ranges.iter().any(|&range| mirror.is_gpu_written(range))
+    {
+        return plan.area;
     }
+    let (memory, class) = (mirror.guest(), vertices.primitive.class);
+    let indices = indices.list(memory, vertices);
+    bounds::of_vertices(&programs.vertex.shader, registers, memory, class, indices)
+        .map_or(plan.area, |bounds| plan.area.intersection(bounds))
 }
 
 #[cold]
 fn begin_exports(
     Resources { gpu, mirror, .. }: &mut Resources,
     registers: &RegisterFile,
-    plan: &Plan<'_>,
+    programs: Programs<'_>,
 ) -> Result<()> {
-    let mut ranges = plan.programs().flat_map(|program| program.shader.export_ranges(registers));
+    let mut ranges = programs.iter().flat_map(|program| program.shader.export_ranges(registers));
     ranges.try_for_each(|range| mirror.begin_export(gpu, range))
 }
 
-#[inline]
-fn open_rendering(
-    Resources { gpu, edram, .. }: &mut Resources,
-    plan: &Plan<'_>,
-) -> Result<Option<BoundTargets>> {
-    if plan.area.is_empty() {
-        // Only the vertex shader's exports matter, but Vulkan draws only inside a rendering.
-        let none = TargetUse {
-            pitch: 1,
-            colors: [None; 4],
-            depth: None,
-            depth_written: false,
-            ..plan.outputs.targets
-        };
-        return edram.prepare(gpu, &none, GuestRect::of_size(1, 1));
-    }
-    edram.prepare(gpu, &plan.outputs.targets, plan.area)
+#[cold]
+fn end_exports(Resources { gpu, mirror, .. }: &mut Resources) {
+    gpu.encoder.use_buffer(mirror.buffer(), Access::Write);
+    gpu.encoder.end_rendering(RenderingEnd::MemoryWrite);
 }

@@ -19,9 +19,8 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
-    /// The register groups that [`Outputs::derive`] reads.
-    pub const READS: &[Group] =
-        &[Group::Targets, Group::DepthStencil, Group::Blend, Group::Raster, Group::Program];
+    /// The register groups that [`Outputs::derive`] reads, beside [`is_multipass`].
+    pub const READS: &[Group] = &[Group::Targets, Group::DepthStencil, Group::Blend, Group::Raster];
 
     pub fn derive(registers: &RegisterFile, pixel: Option<&Shader>, has_faces: bool) -> Self {
         let surface = registers.get::<RbSurfaceInfo>();
@@ -54,7 +53,25 @@ impl Outputs {
     }
 }
 
+/// All that [`Outputs::derive`] and the viewport take from a shader, so that most share one value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Effects(u8);
+
+impl Effects {
+    pub fn of(shader: &Shader) -> Self {
+        let flags = [shader.kills(), shader.writes_depth(), shader.exports_memory()];
+        Self(flags.iter().fold(shader.color_targets(), |bits, &flag| bits << 1 | u8::from(flag)))
+    }
+}
+
+/// Whether the vertex shader only exports memory.
+#[inline]
+pub(super) fn is_multipass(registers: &RegisterFile) -> bool {
+    registers.get::<SqProgramCntl>().vs_export_mode() == VertexExportMode::Multipass
+}
+
 /// In depth-only mode the loaded pixel shader is a leftover, and need not even be valid.
+#[inline]
 pub(super) fn shades_pixels(registers: &RegisterFile) -> bool {
     registers.get::<RbModeControl>().edram_mode() == EdramMode::ColorDepth
 }
@@ -63,7 +80,7 @@ fn rasterizes(registers: &RegisterFile, has_faces: bool) -> bool {
     let (mode, query) = (registers.get::<PaSuScModeCntl>(), registers.get::<PaScVizQuery>());
     let edram_mode = registers.get::<RbModeControl>().edram_mode();
     matches!(edram_mode, EdramMode::ColorDepth | EdramMode::DepthOnly)
-        && registers.get::<SqProgramCntl>().vs_export_mode() != VertexExportMode::Multipass
+        && !is_multipass(registers)
         && registers.get::<RbSurfaceInfo>().surface_pitch() != 0
         && !(has_faces && mode.cull_front() && mode.cull_back())
         && !(query.viz_query_ena() && query.kill_pix_post_hi_z())

@@ -1,139 +1,171 @@
-//! Whether a draw is worth drawing, with which shaders, and over which pixels.
+//! Whether a draw is worth drawing, what it writes, and over which pixels.
 
 use xenos_emu_gpu::edram::{GuestRect, TargetUse};
-use xenos_emu_gpu::record::Draw;
-use xenos_emu_gpu::registers::{PaClClipCntl, RegisterFile, VgtOutputPathCntl};
+use xenos_emu_gpu::registers::{PaClClipCntl, VgtDrawInitiator, VgtOutputPathCntl};
 use xenos_emu_gpu::state::{GpuState, Group};
-use xenos_emu_gpu::types::{OutputPath, ShaderStage};
-use xenos_emu_gpu::warnings::Warning;
+use xenos_emu_gpu::types::{OutputPath, PrimitiveType};
+use xenos_emu_gpu::warnings::{Warning, Warnings};
 
-use super::indices::Vertices;
-use super::shaders::Program;
-use super::{Drawer, HostViewport, Outcome, Outputs, Primitive, Shaders, bounds, outputs};
+use super::outputs::{self, Effects};
+use super::shaders::Programs;
+use super::{FIXED_GROUPS, HostViewport, Outcome, Outputs, Primitive};
 use crate::gpu::Gpu;
-use crate::resources::Resources;
+use crate::memo::{Ledger, Memo, MemoKind, Versioned};
 use crate::settings::Skip;
 
-/// A draw that is worth drawing, as the steps after [`Drawer::plan`] need it.
-pub(super) struct Plan<'a> {
-    pub vertex: &'a Program,
-    /// Absent if the draw needs none.
-    pub pixel: Option<&'a Program>,
+const VIEWPORT_READS: &[Group] = &[Group::Viewport, Group::Raster, Group::Targets];
+
+/// What the fixed-function state makes of a draw. It outlasts most changes of shader.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Plan {
     pub primitive: Primitive,
     pub outputs: Outputs,
     pub outputs_version: u64,
+    pub viewport: HostViewport,
+    pub viewport_version: u64,
     /// The pixels that it may touch; empty if only its vertex shader's exports matter.
     pub area: GuestRect,
+    pub is_clipped: bool,
+    /// Whether either shader exports memory.
+    pub exports: bool,
 }
 
-impl Plan<'_> {
-    pub fn programs(&self) -> impl Iterator<Item = &Program> {
-        std::iter::once(self.vertex).chain(self.pixel)
-    }
-
-    pub fn exports(&self) -> bool {
-        self.programs().any(|program| program.shader.exports_memory())
-    }
-
-    pub fn exports_depth(&self) -> bool {
-        self.pixel.is_some_and(|pixel| pixel.shader.writes_depth())
-    }
+/// Why a draw goes no further.
+#[derive(Clone, Copy, PartialEq)]
+enum Dismissal {
+    Tessellated,
+    UnknownPrimitive,
+    WritesNothing,
 }
 
-impl Drawer {
-    /// Finds the shaders and what the draw writes, or why it goes no further.
-    #[inline]
-    pub(super) fn plan<'a>(
+#[derive(Clone, Copy, PartialEq)]
+struct Inputs {
+    epoch: u64,
+    /// Without what differs from draw to draw.
+    initiator: u32,
+    vertex: Effects,
+    pixel: Option<Effects>,
+    is_multipass: bool,
+    counts_samples: bool,
+}
+
+pub(super) struct Planner {
+    plan: Memo<Inputs, Result<Plan, Dismissal>>,
+    parts: Parts,
+}
+
+struct Parts {
+    outputs: Memo<(u64, Option<Effects>, [bool; 2]), Outputs>,
+    viewport: Memo<(u64, bool), HostViewport>,
+    native_fans: bool,
+    /// The longest side of a viewport, in guest pixels.
+    largest_side: u32,
+}
+
+impl Planner {
+    pub fn new(gpu: &Gpu) -> Self {
+        let [width, height] = gpu.device.limits().max_viewport_dimensions;
+        let parts = Parts {
+            outputs: Memo::new(MemoKind::Targets),
+            viewport: Memo::new(MemoKind::Viewport),
+            native_fans: gpu.device.capabilities().triangle_fans,
+            largest_side: width.min(height) / gpu.scale().get(),
+        };
+        Self { plan: Memo::new(MemoKind::Plan), parts }
+    }
+
+    /// The plan for the draw that `state` holds, or what becomes of it without one.
+    #[inline(always)]
+    pub fn plan(
         &mut self,
         gpu: &mut Gpu,
         state: &GpuState,
-        shaders: &'a Shaders,
-        draw: &Draw,
-    ) -> Result<Plan<'a>, Outcome> {
-        let registers = &state.registers;
-        let primitive = primitive_of(gpu, registers, draw).ok_or(Outcome::Skipped)?;
-        let vertex = shaders.get(ShaderStage::Vertex, &gpu.warnings).ok_or(Outcome::Skipped)?;
-        let pixel = match outputs::shades_pixels(registers) && shaders.is_loaded(ShaderStage::Pixel)
-        {
-            true => Some(shaders.get(ShaderStage::Pixel, &gpu.warnings).ok_or(Outcome::Skipped)?),
-            false => None,
+        programs: Programs<'_>,
+        counts_samples: bool,
+    ) -> Result<Versioned<'_, Plan>, Outcome> {
+        let initiator = state.registers.get::<VgtDrawInitiator>();
+        let inputs = Inputs {
+            epoch: state.epoch_of(FIXED_GROUPS),
+            initiator: initiator.without_indices().into(),
+            vertex: programs.vertex.effects,
+            pixel: programs.pixel.map(|pixel| pixel.effects),
+            is_multipass: outputs::is_multipass(&state.registers),
+            counts_samples,
         };
-        let inputs = (state.epoch_of(Outputs::READS) + shaders.epoch(), primitive.has_faces());
-        let outputs = self.outputs.get(&mut gpu.memos, inputs, || {
-            Outputs::derive(registers, pixel.map(|it| &*it.shader), primitive.has_faces())
-        });
-        let mut plan = Plan {
-            vertex,
-            pixel: pixel.filter(|_| outputs.value.runs_pixel_shader),
+        let derive = |ledger: &mut Ledger| self.parts.derive(ledger, state, programs, inputs);
+        let Versioned { value, version } = self.plan.get(&mut gpu.memos, inputs, derive);
+        match value {
+            Ok(plan) if is_knocked_out(&gpu.settings.skip, &plan.outputs.targets) => {
+                Err(Outcome::Skipped)
+            }
+            Ok(value) => Ok(Versioned { value, version }),
+            Err(dismissal) => Err(dismissal.report(&gpu.warnings, initiator.prim_type())),
+        }
+    }
+}
+
+impl Parts {
+    fn derive(
+        &mut self,
+        ledger: &mut Ledger,
+        state: &GpuState,
+        programs: Programs<'_>,
+        inputs: Inputs,
+    ) -> Result<Plan, Dismissal> {
+        let (registers, initiator) = (&state.registers, VgtDrawInitiator::from(inputs.initiator));
+        let path = registers.get::<VgtOutputPathCntl>().path_select();
+        if initiator.is_explicit_major_mode() && path == OutputPath::Tessellation {
+            return Err(Dismissal::Tessellated);
+        }
+        let primitive = Primitive::of(initiator.prim_type(), self.native_fans)
+            .ok_or(Dismissal::UnknownPrimitive)?;
+
+        let (pixel, has_faces) = (programs.pixel.map(|it| &*it.shader), primitive.has_faces());
+        let reads =
+            (state.epoch_of(Outputs::READS), inputs.pixel, [has_faces, inputs.is_multipass]);
+        let outputs =
+            self.outputs.get(ledger, reads, |_| Outputs::derive(registers, pixel, has_faces));
+        let pixel = pixel.filter(|_| outputs.value.runs_pixel_shader);
+        let exports_depth = pixel.is_some_and(|pixel| pixel.writes_depth());
+        let viewport =
+            self.viewport.get(ledger, (state.epoch_of(VIEWPORT_READS), exports_depth), |_| {
+                HostViewport::derive(registers, exports_depth, self.largest_side)
+            });
+
+        let vertices_export = programs.vertex.shader.exports_memory();
+        let pixels_export = pixel.is_some_and(|pixel| pixel.exports_memory());
+        let pixels_matter = outputs.value.rasterizes
+            && (outputs.value.writes_edram() || inputs.counts_samples || pixels_export);
+        let area = if pixels_matter { viewport.value.area } else { GuestRect::default() };
+        if area.is_empty() && !vertices_export {
+            return Err(Dismissal::WritesNothing);
+        }
+        Ok(Plan {
             primitive,
             outputs: *outputs.value,
             outputs_version: outputs.version,
-            area: GuestRect::default(),
-        };
-        if is_knocked_out(&gpu.settings.skip, &plan.outputs.targets) {
-            return Err(Outcome::Skipped);
-        }
-        let pixels_matter = plan.outputs.writes_edram()
-            || self.queries.is_counting()
-            || plan.pixel.is_some_and(|pixel| pixel.shader.exports_memory());
-        let viewport = self.viewport.get(&mut gpu.memos, viewport_inputs(state, &plan), || {
-            HostViewport::derive(registers, plan.exports_depth(), self.largest_side)
-        });
-        if plan.outputs.rasterizes && pixels_matter {
-            plan.area = viewport.value.area;
-        }
-        match plan.area.is_empty() && !vertex.shader.exports_memory() {
-            true => Err(Outcome::Empty),
-            false => Ok(plan),
-        }
-    }
-
-    /// Cuts an unclipped draw's area to its vertices, where it would otherwise claim new tiles.
-    #[inline]
-    pub(super) fn tighten_area(
-        &mut self,
-        Resources { mirror, edram, .. }: &Resources,
-        registers: &RegisterFile,
-        plan: &mut Plan<'_>,
-        vertices: &Vertices,
-    ) {
-        if !registers.get::<PaClClipCntl>().clip_disable()
-            || vertices.count > bounds::MAX_VERTICES
-            || vertices.restarts
-            || edram.is_prepared(&plan.outputs.targets, plan.area)
-            || self.reads.iter().any(|&range| mirror.is_gpu_written(range))
-        {
-            return;
-        }
-        let (memory, class) = (mirror.guest(), plan.primitive.class);
-        let indices = self.indices.list(memory, vertices);
-        if let Some(bounds) =
-            bounds::of_vertices(&plan.vertex.shader, registers, memory, class, indices)
-        {
-            plan.area = plan.area.intersection(bounds);
-        }
+            viewport: *viewport.value,
+            viewport_version: viewport.version,
+            area,
+            is_clipped: !registers.get::<PaClClipCntl>().clip_disable(),
+            exports: vertices_export || pixels_export,
+        })
     }
 }
 
-#[inline]
-fn viewport_inputs(state: &GpuState, plan: &Plan<'_>) -> (u64, bool) {
-    (state.epoch_of(&[Group::Viewport, Group::Raster, Group::Targets]), plan.exports_depth())
-}
-
-#[inline]
-fn primitive_of(gpu: &Gpu, registers: &RegisterFile, draw: &Draw) -> Option<Primitive> {
-    let kind = draw.initiator.prim_type();
-    let path = registers.get::<VgtOutputPathCntl>().path_select();
-    if draw.initiator.is_explicit_major_mode() && path == OutputPath::Tessellation {
-        gpu.warnings.raise(Warning::Tessellation, || format!("a tessellated {kind:?} was skipped"));
-        return None;
+impl Dismissal {
+    #[cold]
+    fn report(self, warnings: &Warnings, kind: PrimitiveType) -> Outcome {
+        match self {
+            Self::Tessellated => warnings
+                .raise(Warning::Tessellation, || format!("a tessellated {kind:?} was skipped")),
+            Self::UnknownPrimitive => warnings.raise(Warning::BadDraw, || {
+                format!("a draw of primitive type {kind:?} was skipped")
+            }),
+            Self::WritesNothing => return Outcome::Empty,
+        }
+        Outcome::Skipped
     }
-    let primitive = Primitive::of(kind, gpu.device.capabilities().triangle_fans);
-    if primitive.is_none() {
-        gpu.warnings
-            .raise(Warning::BadDraw, || format!("a draw of primitive type {kind:?} was skipped"));
-    }
-    primitive
 }
 
 #[inline]

@@ -21,7 +21,7 @@ pub(super) struct Sent {
     fixed: Option<u64>,
     assembly: Option<(vk::PrimitiveTopology, bool, bool)>,
     window: Option<u32>,
-    textures: Option<[u64; 2]>,
+    textures: Option<u64>,
     index_buffer: Option<(vk::Buffer, vk::IndexType)>,
     joined_textures: Vec<Texture>,
 }
@@ -74,10 +74,8 @@ impl Sent {
         &mut self,
         encoder: &mut Encoder,
         fixed: &Versioned<'_, FixedFunction>,
-        vertices: &Vertices,
-        discard: bool,
+        (topology, primitive_restart, discard): (vk::PrimitiveTopology, bool, bool),
     ) {
-        let (topology, primitive_restart) = (vertices.primitive.topology, vertices.restarts);
         let changed = is_new(&mut self.fixed, fixed.version);
         if changed {
             encoder.set_depth_stencil(&fixed.value.depth_stencil);
@@ -100,25 +98,29 @@ impl Sent {
         }
     }
 
-    #[inline]
-    pub fn textures(&mut self, resources: &mut Resources, [vertex, pixel]: &[StageTextures; 2]) {
-        if !is_new(&mut self.textures, [vertex, pixel].map(|stage| stage.versions.descriptors)) {
-            return;
+    #[inline(always)]
+    pub fn textures(&mut self, resources: &mut Resources, stages: &[StageTextures; 2]) {
+        let version = stages[0].versions.descriptors + stages[1].versions.descriptors;
+        if is_new(&mut self.textures, version) {
+            self.push_textures(resources, stages);
         }
+    }
+
+    #[inline(never)]
+    fn push_textures(&mut self, resources: &mut Resources, [vertex, pixel]: &[StageTextures; 2]) {
         let Resources { gpu, textures, .. } = resources;
-        for stage in [vertex, pixel] {
-            stage.ids().iter().for_each(|&id| textures.use_in_rendering(gpu, id));
-        }
-        if vertex.descriptors().is_empty() {
+        pixel.ids().iter().for_each(|&id| textures.use_in_rendering(gpu, id));
+        if vertex.ids().is_empty() {
             return gpu.encoder.push_textures(pixel.descriptors());
         }
+        vertex.ids().iter().for_each(|&id| textures.use_in_rendering(gpu, id));
         self.joined_textures.clear();
         self.joined_textures.extend(pixel.descriptors().iter().chain(vertex.descriptors()));
         gpu.encoder.push_textures(&self.joined_textures);
     }
 
     /// `staged` is the buffer of staged indices, and where this draw's start.
-    #[inline]
+    #[inline(always)]
     pub fn draw(
         &mut self,
         Resources { gpu, mirror, .. }: &mut Resources,

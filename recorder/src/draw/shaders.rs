@@ -9,6 +9,8 @@ use xenos_emu_gpu::warnings::{Warning, Warnings};
 use xenos_shader_xlate::abi::TextureBinding;
 use xenos_shader_xlate::{Shader, ShaderError};
 
+use super::outputs::Effects;
+
 /// Loads of other microcode after which the table starts afresh. No title comes near, but a guest
 /// that loads noise must not fill the host's memory.
 const MAX_LOADS: usize = 1 << 16;
@@ -20,6 +22,22 @@ pub(crate) struct Program {
     pub texture_slots: u128,
     /// The same for its vertex buffers.
     pub vertex_slots: u128,
+    pub(super) effects: Effects,
+}
+
+/// The shaders of one draw.
+#[derive(Clone, Copy)]
+pub(super) struct Programs<'a> {
+    pub vertex: &'a Program,
+    /// Absent if the draw needs none.
+    pub pixel: Option<&'a Program>,
+}
+
+impl<'a> Programs<'a> {
+    #[inline(always)]
+    pub fn iter(self) -> impl Iterator<Item = &'a Program> {
+        std::iter::once(self.vertex).chain(self.pixel)
+    }
 }
 
 struct Refusal {
@@ -69,22 +87,35 @@ impl Shaders {
         self.epoch
     }
 
-    /// The stage's shader. One that does not parse is reported when a draw first needs it.
+    /// A draw's shaders, unless one that it needs is missing or does not parse, which is reported.
     #[inline]
-    pub fn get(&self, stage: ShaderStage, warnings: &Warnings) -> Option<&Program> {
+    pub(super) fn programs(
+        &self,
+        shades_pixels: bool,
+        warnings: &Warnings,
+    ) -> Option<Programs<'_>> {
+        let vertex = self.get(ShaderStage::Vertex, warnings)?;
+        let pixel = match shades_pixels && self.loaded[ShaderStage::Pixel as usize].is_some() {
+            true => Some(self.get(ShaderStage::Pixel, warnings)?),
+            false => None,
+        };
+        Some(Programs { vertex, pixel })
+    }
+
+    #[inline(always)]
+    fn get(&self, stage: ShaderStage, warnings: &Warnings) -> Option<&Program> {
         match self.loaded[stage as usize].map(|place| &self.parsed[place]) {
             Some(Ok(program)) => return Some(program),
             Some(Err(refusal)) => refusal.report(stage, warnings),
-            None => warnings.raise(Warning::BadDraw, || format!("a draw has no {stage:?} shader")),
+            None => report_no_shader(stage, warnings),
         }
         None
     }
+}
 
-    /// Whether the guest has loaded anything for the stage, valid or not.
-    #[inline]
-    pub fn is_loaded(&self, stage: ShaderStage) -> bool {
-        self.loaded[stage as usize].is_some()
-    }
+#[cold]
+fn report_no_shader(stage: ShaderStage, warnings: &Warnings) {
+    warnings.raise(Warning::BadDraw, || format!("a draw has no {stage:?} shader"));
 }
 
 /// The three fetch slots that make up a texture's constant.
@@ -100,6 +131,7 @@ impl Program {
         Self {
             texture_slots: textures.fold(0, |all, slots: u128| all | slots),
             vertex_slots: buffers.fold(0, |all, slot: u128| all | slot),
+            effects: Effects::of(&shader),
             shader: Arc::new(shader),
         }
     }

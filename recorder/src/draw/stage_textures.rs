@@ -2,14 +2,14 @@
 
 use bytemuck::Zeroable;
 use xenos_emu_gpu::registers::RegisterFile;
-use xenos_shader_xlate::abi::{MAX_TEXTURES, TextureBinding, TextureParameters, TextureVariant};
+use xenos_shader_xlate::abi::{MAX_TEXTURES, TextureBinding, TextureVariant};
 use xenos_submitter::Texture;
 
-use super::shaders::slots_of;
+use super::shaders::{Program, Programs, slots_of};
 use crate::Result;
 use crate::memo::MemoKind;
 use crate::resources::Resources;
-use crate::textures::TextureId;
+use crate::textures::{ParametersId, TextureId};
 
 /// Parallel arrays, because each goes somewhere else as a whole.
 pub(super) struct StageTextures {
@@ -18,7 +18,7 @@ pub(super) struct StageTextures {
     ids: [TextureId; MAX_TEXTURES],
     descriptors: [Texture; MAX_TEXTURES],
     variants: [TextureVariant; MAX_TEXTURES],
-    parameters: [TextureParameters; MAX_TEXTURES],
+    parameters: [ParametersId; MAX_TEXTURES],
     /// The fetch slots written since the last update.
     stale_slots: u128,
     /// The texture cache's generation at the start of the last update.
@@ -43,6 +43,26 @@ fn replace<T: PartialEq>(old: &mut T, new: T, version: &mut u64) -> bool {
     differs
 }
 
+/// Brings the vertex and the pixel stage's textures up to date. It may end the open rendering.
+#[inline(always)]
+pub(super) fn bind(
+    [vertex, pixel]: &mut [StageTextures; 2],
+    resources: &mut Resources,
+    registers: &RegisterFile,
+    programs: Programs<'_>,
+) -> Result<()> {
+    // Binding one texture can evict or replace another of the same draw. The cache spares those
+    // that it has just bound, so this settles.
+    loop {
+        let generation = resources.textures.generation();
+        vertex.follow(resources, registers, Some(programs.vertex))?;
+        pixel.follow(resources, registers, programs.pixel)?;
+        if generation == resources.textures.generation() {
+            return Ok(());
+        }
+    }
+}
+
 impl StageTextures {
     pub fn new() -> Self {
         Self {
@@ -51,7 +71,7 @@ impl StageTextures {
             ids: Default::default(),
             descriptors: Default::default(),
             variants: Zeroable::zeroed(),
-            parameters: Zeroable::zeroed(),
+            parameters: Default::default(),
             stale_slots: 0,
             generation: 0,
             versions: Versions::default(),
@@ -63,16 +83,32 @@ impl StageTextures {
         self.stale_slots |= slots;
     }
 
-    #[inline]
-    pub fn update(
+    #[inline(always)]
+    fn follow(
+        &mut self,
+        resources: &mut Resources,
+        registers: &RegisterFile,
+        program: Option<&Program>,
+    ) -> Result<()> {
+        match program.map_or(&[][..], |it| it.shader.textures()) {
+            [] if self.count == 0 => Ok(()),
+            wanted => self.update(resources, registers, wanted),
+        }
+    }
+
+    #[inline(never)]
+    fn update(
         &mut self,
         resources: &mut Resources,
         registers: &RegisterFile,
         wanted: &[TextureBinding],
     ) -> Result<()> {
         let Resources { gpu, mirror, textures, .. } = resources;
-        let generation = std::mem::replace(&mut self.generation, textures.generation());
-        let kept = if generation == self.generation { self.count } else { 0 };
+        if std::mem::replace(&mut self.generation, textures.generation()) != self.generation {
+            // The same ids may now stand for other things.
+            self.resize(0);
+        }
+        let kept = self.count;
         for (n, &binding) in wanted.iter().enumerate().take(MAX_TEXTURES) {
             let holds = n < kept
                 && self.bindings[n] == binding
@@ -92,13 +128,15 @@ impl StageTextures {
             let holds = holds && self.generation == textures.generation();
             gpu.memos.derived(MemoKind::StageTextures, holds, !changed);
         }
-        if self.count != wanted.len() {
-            self.count = wanted.len();
-            self.versions.descriptors += 1;
-            self.versions.parameters += 1;
-        }
+        self.resize(wanted.len());
         self.stale_slots = 0;
         Ok(())
+    }
+
+    fn resize(&mut self, count: usize) {
+        let differs = u64::from(std::mem::replace(&mut self.count, count) != count);
+        self.versions.descriptors += differs;
+        self.versions.parameters += differs;
     }
 
     pub fn ids(&self) -> &[TextureId] {
@@ -113,7 +151,7 @@ impl StageTextures {
         &self.variants[..self.count]
     }
 
-    pub fn parameters(&self) -> &[TextureParameters] {
+    pub fn parameters(&self) -> &[ParametersId] {
         &self.parameters[..self.count]
     }
 }

@@ -85,6 +85,12 @@ impl Edram {
         Ok(Some(bound))
     }
 
+    /// Whether no tile has changed hands since the last [`Edram::prepare`].
+    #[inline]
+    pub fn keeps_last_claims(&self) -> bool {
+        self.prepared.is_some()
+    }
+
     /// Whether a draw anywhere in `area` would find its tiles claimed already.
     pub fn is_prepared(&self, targets: &TargetUse, area: GuestRect) -> bool {
         self.prepared.as_ref().is_some_and(|it| it.serves(targets, area))

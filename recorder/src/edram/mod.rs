@@ -13,7 +13,6 @@ mod snapshot;
 mod targets;
 mod transfer;
 
-pub(crate) use bind::BoundTargets;
 pub(crate) use formats::{HostFormats, TargetLayout};
 pub(crate) use recipes::recipe;
 use xenos_emu_gpu::edram::{GuestRect, HostRect, Ownership, Storage, TILE_COUNT, TILE_WIDTH, View};

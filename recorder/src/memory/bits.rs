@@ -22,8 +22,16 @@ impl BitSet {
         Self { words: vec![0; len.div_ceil(64) as usize].into() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn all(&self, bits: Range<u32>) -> bool {
+        // A draw asks this of each buffer, and most end within one word.
+        let word = self.words.get(bits.start as usize / 64).copied().unwrap_or(0);
+        (word >> (bits.start % 64)).trailing_ones() as usize >= bits.len()
+            || self.all_in_words(bits)
+    }
+
+    #[inline(never)]
+    fn all_in_words(&self, bits: Range<u32>) -> bool {
         word_masks(bits).all(|(word, mask)| self.words[word] & mask == mask)
     }
 

@@ -150,7 +150,6 @@ impl Mirror {
     }
 
     /// Forgets the pages that the guest CPU has written. Call it before each draw or resolve.
-    #[inline]
     pub fn notice_cpu_writes(&mut self) {
         if self.invalidations.any() {
             self.invalidations.clone().drain(|pages| self.evict(pages));
@@ -172,9 +171,10 @@ impl Mirror {
         self.changes.push(range);
     }
 
+    /// Whether there are writes of the CPU's to notice, or changes to take.
     #[inline]
     pub fn has_changes(&self) -> bool {
-        !self.changes.is_empty()
+        self.invalidations.any() || !self.changes.is_empty()
     }
 
     /// The ranges whose contents have changed since the last call.
@@ -183,7 +183,7 @@ impl Mirror {
     }
 
     /// Uploads what is stale of `range`.
-    #[inline]
+    #[inline(always)]
     pub fn require(&mut self, gpu: &mut Gpu, range: GuestRange) -> Result<()> {
         if self.resident.all(range.pages()) { Ok(()) } else { self.make_resident(gpu, range) }
     }

@@ -48,10 +48,11 @@ pub(crate) struct PipelineKey {
     padding: u8,
 }
 
-// As bytes, which is one pass for the hasher instead of a call for each field.
+// A key is long and mostly zeros, so a cheap fold leaves the hasher one word.
 impl Hash for PipelineKey {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write(bytemuck::bytes_of(self));
+        let words: &[u64] = bytemuck::cast_slice(std::slice::from_ref(self));
+        hasher.write_u64(words.iter().fold(0, |sum, &word| sum.rotate_left(11).wrapping_add(word)));
     }
 }
 
@@ -65,8 +66,14 @@ impl Eq for PipelineKey {}
 
 impl PipelineKey {
     /// The register groups that [`PipelineKey::derive`] reads.
-    pub const READS: &[Group] =
-        &[Group::Program, Group::Viewport, Group::Raster, Group::Blend, Group::Targets];
+    pub const READS: &[Group] = &[
+        Group::Program,
+        Group::Viewport,
+        Group::Raster,
+        Group::Blend,
+        Group::Equations,
+        Group::Targets,
+    ];
 
     pub fn derive(request: &PipelineRequest<'_>, features: Features) -> Self {
         let PipelineRequest { registers, class, expansion, layout, .. } = *request;

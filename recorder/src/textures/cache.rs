@@ -2,6 +2,7 @@
 
 use ahash::HashMap;
 use xenos_emu_gpu::memory::GuestRange;
+use xenos_submitter::RenderingId;
 
 use super::TextureId;
 use super::buckets::Buckets;
@@ -19,12 +20,21 @@ pub(super) struct Texture {
     pub image: HostImage,
     /// None for a null texture.
     pub source: Option<Source>,
-    last_use: u64,
+}
+
+/// What a draw needs to know of a texture, apart from the rest so that all of these stay in cache.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Usage {
+    last: u64,
+    /// The last rendering that has declared it.
+    pub sampled_in: Option<RenderingId>,
+    /// Whether it is known to have nothing stale.
+    pub is_fresh: bool,
 }
 
 impl Texture {
     pub fn new(key: Key, image: HostImage, source: Option<Source>) -> Self {
-        Self { key, image, source, last_use: 0 }
+        Self { key, image, source }
     }
 
     #[inline]
@@ -51,6 +61,7 @@ pub(super) struct Layer {
 
 pub(super) struct Cache {
     slots: Vec<Option<Texture>>,
+    usages: Vec<Usage>,
     free: Vec<TextureId>,
     by_key: HashMap<Key, TextureId>,
     by_address: Buckets,
@@ -63,6 +74,7 @@ impl Cache {
     pub fn new() -> Self {
         Self {
             slots: Vec::new(),
+            usages: Vec::new(),
             free: Vec::new(),
             by_key: HashMap::default(),
             by_address: Buckets::new(),
@@ -85,19 +97,19 @@ impl Cache {
         self.slots[id.0 as usize].as_mut().expect("an id is not used past its generation")
     }
 
-    /// The texture, which becomes the most recently used.
+    /// Makes a texture the most recently used.
     #[inline]
-    pub fn touch(&mut self, id: TextureId) -> &mut Texture {
+    pub fn touch(&mut self, id: TextureId) -> &mut Usage {
         self.uses += 1;
-        let uses = self.uses;
-        let texture = self.get(id);
-        texture.last_use = uses;
-        texture
+        let usage = &mut self.usages[id.0 as usize];
+        usage.last = self.uses;
+        usage
     }
 
     pub fn insert(&mut self, texture: Texture) -> TextureId {
         let id = self.free.pop().unwrap_or_else(|| {
             self.slots.push(None);
+            self.usages.push(Usage::default());
             TextureId(self.slots.len() as u32 - 1)
         });
         self.bytes += texture.bytes();
@@ -112,6 +124,7 @@ impl Cache {
             self.bytes -= texture.bytes();
             self.by_key.remove(&texture.key);
             texture.extents().for_each(|extent| self.by_address.remove(extent, id));
+            self.usages[id.0 as usize] = Usage::default();
             self.free.push(id);
         }
     }
@@ -124,7 +137,7 @@ impl Cache {
     ) -> Option<T> {
         let answers = self.by_address.overlapping(range).filter_map(|id| {
             let texture = self.slots[id.0 as usize].as_ref()?;
-            Some((texture.last_use, wanted(id, texture)?))
+            Some((self.usages[id.0 as usize].last, wanted(id, texture)?))
         });
         answers.max_by_key(|answer| answer.0).map(|answer| answer.1)
     }
@@ -135,7 +148,9 @@ impl Cache {
         for id in self.by_address.overlapping(changed) {
             let spared = spared.filter(|it| it.id == id).map(|it| (it.level, it.layer));
             let source = self.slots[id.0 as usize].as_mut().and_then(|it| it.source.as_mut());
-            marked |= source.is_some_and(|source| source.mark(changed, spared));
+            if source.is_some_and(|source| source.mark(changed, spared)) {
+                (self.usages[id.0 as usize].is_fresh, marked) = (false, true);
+            }
         }
         marked
     }
@@ -154,7 +169,7 @@ impl Cache {
 
     fn evict(&mut self, bytes: u64, unused_since: u64) -> u64 {
         let aged = self.by_key.values().filter_map(|&id| {
-            let last_use = self.slots[id.0 as usize].as_ref()?.last_use;
+            let last_use = self.usages[id.0 as usize].last;
             (last_use <= unused_since).then_some((last_use, id))
         });
         let mut victims: Vec<_> = aged.collect();

@@ -3,6 +3,7 @@
 //! A binding becomes a [`Request`], whose key names a cached [`Texture`]. A change to memory marks
 //! bands of rows as stale, and the next binding loads those by compute.
 
+mod bindings;
 mod buckets;
 mod cache;
 mod conversion;
@@ -18,17 +19,18 @@ mod stale;
 #[cfg(test)]
 mod tests;
 
-use ahash::HashMap;
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::texture::TextureFetch;
 use xenos_emu_gpu::warnings::Warning;
 use xenos_shader_xlate::abi::{TextureBinding, TextureParameters, TextureVariant};
-use xenos_submitter::{ImageView, vk};
+use xenos_submitter::ImageView;
 
+pub(crate) use bindings::{Bound, ParametersId};
 pub(crate) use conversion::{FLOATS_WGSL, TILING_WGSL, texel_writer};
 pub(crate) use direct::DirectWrite;
 pub(crate) use load::recipe;
 
+use self::bindings::{BindingKey, Bindings};
 use self::cache::{Cache, Texture};
 use self::image::{HostImage, Plan};
 use self::load::Loader;
@@ -41,27 +43,12 @@ use crate::memo::MemoKind;
 use crate::memory::{BitSet, Mirror};
 use crate::{ErrorKind, Result};
 
-/// The memo of bindings starts again when it holds this many.
-const MAX_BINDINGS: usize = 1 << 17;
-
 /// A cached texture. It means nothing once [`Textures::generation`] has risen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct TextureId(u32);
 
-/// What a draw needs of one texture binding.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Bound {
-    pub view: vk::ImageView,
-    pub sampler: vk::Sampler,
-    pub parameters: TextureParameters,
-    pub variant: TextureVariant,
-    pub id: TextureId,
-    /// The image is this many times as wide and high as the guest's texture.
-    pub scale: u32,
-}
-
 pub(crate) struct Textures {
-    bindings: HashMap<([u32; 6], TextureBinding), Bound>,
+    bindings: Bindings,
     generation: u64,
     cache: Cache,
     samplers: Samplers,
@@ -74,7 +61,7 @@ pub(crate) struct Textures {
 impl Textures {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         Ok(Self {
-            bindings: HashMap::default(),
+            bindings: Bindings::default(),
             generation: 0,
             cache: Cache::new(),
             samplers: Samplers::default(),
@@ -92,7 +79,7 @@ impl Textures {
 
     /// The view and sampler for a fetch constant, with its texels up to date. It may end the open
     /// rendering.
-    #[inline]
+    #[inline(always)]
     pub fn bind(
         &mut self,
         gpu: &mut Gpu,
@@ -100,8 +87,8 @@ impl Textures {
         words: [u32; 6],
         binding: TextureBinding,
     ) -> Result<Bound> {
-        let held = self.bindings.get(&(words, binding));
-        let held = held.filter(|bound| self.cache.touch(bound.id).is_fresh());
+        let held = self.bindings.bound.get(&BindingKey(words, binding));
+        let held = held.filter(|bound| self.cache.touch(bound.id).is_fresh);
         match (gpu.memos.reuses(MemoKind::TextureBinding, held.is_some()), held) {
             (true, Some(bound)) => Ok(*bound),
             _ => self.bind_afresh(gpu, mirror, words, binding, held.copied()),
@@ -116,15 +103,24 @@ impl Textures {
         fetch: TextureFetch,
         binding: TextureBinding,
     ) -> Result<(ImageView, u32)> {
-        let Bound { id, view, scale, .. } = self.bind(gpu, mirror, fetch.words(), binding)?;
-        let view = self.cache.get(id).image.views().find(|owned| owned.raw() == view);
-        Ok((view.expect("a texture owns its views").clone(), scale))
+        let Bound { id, view, .. } = self.bind(gpu, mirror, fetch.words(), binding)?;
+        let image = &self.cache.get(id).image;
+        let view = image.views().find(|owned| owned.raw() == view);
+        Ok((view.expect("a texture owns its views").clone(), image.plan.scale))
+    }
+
+    #[inline]
+    pub fn parameters(&self, id: ParametersId) -> &TextureParameters {
+        self.bindings.parameters(id)
     }
 
     /// Declares that the open rendering samples a texture.
     #[inline]
     pub fn use_in_rendering(&mut self, gpu: &mut Gpu, id: TextureId) {
-        gpu.encoder.sample(self.cache.touch(id).image.image());
+        let open = gpu.encoder.rendering();
+        if std::mem::replace(&mut self.cache.touch(id).sampled_in, open) != open {
+            gpu.encoder.sample(self.cache.get(id).image.image());
+        }
     }
 
     /// Marks whatever was loaded from `range` as stale.
@@ -160,6 +156,9 @@ impl Textures {
         held: Option<Bound>,
     ) -> Result<Bound> {
         let (fetch, generation) = (TextureFetch::from_words(words), self.generation);
+        if self.bindings.is_full() {
+            self.forget_bindings();
+        }
         let bound = match self.derive(gpu, mirror, fetch, binding) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
                 self.release_memory(gpu)?;
@@ -169,10 +168,7 @@ impl Textures {
         }?;
         let inputs_hold = held.is_some() && generation == self.generation;
         gpu.memos.derived(MemoKind::TextureBinding, inputs_hold, held == Some(bound));
-        if self.bindings.len() >= MAX_BINDINGS {
-            self.bindings.clear();
-        }
-        self.bindings.insert((words, binding), bound);
+        self.bindings.bound.insert(BindingKey(words, binding), bound);
         Ok(bound)
     }
 
@@ -196,15 +192,15 @@ impl Textures {
             self.forget_bindings();
             gpu.encoder.finish()?;
         }
-        let image = &mut self.cache.touch(id).image;
+        self.cache.touch(id).is_fresh = self.cache.get(id).is_fresh();
+        let image = &mut self.cache.get(id).image;
         let (plan, sampled) = (image.plan, request.as_the_shader_sees(&image.plan));
         Ok(Bound {
             view: image.sampled_view(request.shape, request.view_swizzle)?.raw(),
             sampler: self.samplers.get(gpu, request.sampler_for(&plan))?,
-            parameters: TextureParameters::of(&sampled, binding, plan.scale),
+            parameters: self.bindings.id_of(TextureParameters::of(&sampled, binding, plan.scale)),
             variant: TextureVariant::of(&sampled, binding),
             id,
-            scale: plan.scale,
         })
     }
 
@@ -236,7 +232,8 @@ impl Textures {
 
     /// Loads what is stale. False if the texture's new contents need another kind of image.
     fn refresh(&mut self, gpu: &mut Gpu, mirror: &mut Mirror, id: TextureId) -> Result<bool> {
-        let Texture { image, source, .. } = self.cache.touch(id);
+        self.cache.touch(id);
+        let Texture { image, source, .. } = self.cache.get(id);
         let Some(source) = source.as_mut().filter(|source| source.stale) else {
             return Ok(true);
         };

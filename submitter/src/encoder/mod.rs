@@ -115,6 +115,11 @@ impl Encoder {
         self.device.timeline.recording()
     }
 
+    /// A number that rises with whatever is recorded into one submission.
+    pub fn recorded(&self) -> usize {
+        self.stream.weight()
+    }
+
     /// What has been done since the last call.
     pub fn take_counts(&mut self) -> Counts {
         std::mem::take(&mut self.counts)
