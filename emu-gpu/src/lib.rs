@@ -7,6 +7,7 @@ pub mod edram;
 pub mod gamma;
 pub mod memory;
 pub mod pm4;
+pub mod prefetch;
 pub mod record;
 pub mod registers;
 pub mod ring;

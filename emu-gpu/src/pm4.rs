@@ -197,8 +197,11 @@ impl Header {
     /// count. Any other type, and the repeat bit, push the sum past the register file.
     #[inline]
     pub(crate) const fn plain_run(self) -> Option<(usize, usize)> {
-        let (first, count) = (self.0 & 0xFFFF, (self.0 >> 16) + 1);
-        if is_plain_run(first, count) { Some((first as usize, count as usize)) } else { None }
+        let (first, count) = (self.0 as u16 as usize, (self.0 as usize >> 16) + 1);
+        // One test for both ends: below the first register, the difference wraps to a large number.
+        let offset = (first as u32).wrapping_sub(index::RB_SURFACE_INFO) as u64;
+        let is_plain = offset + count as u64 <= (index::COUNT - index::RB_SURFACE_INFO) as u64;
+        if is_plain { Some((first, count)) } else { None }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The recorder's copy of the registers, and what has changed in it.
 
+use crate::prefetch::prefetch;
 use crate::record::{Batch, Changes, Draw, Record, RegisterChange};
 use crate::registers::RegisterFile;
 use crate::registers::index::*;
@@ -139,9 +140,11 @@ impl GpuState {
     }
 
     /// Applies a record's changes. Those of every record must be applied, in order.
-    #[inline]
+    #[inline(always)]
     pub fn apply(&mut self, batch: &Batch, changes: Changes) {
         for change in batch.changes(changes) {
+            // They were written on another core.
+            prefetch(std::ptr::from_ref(change).wrapping_add(32));
             let first = usize::from(change.first);
             self.registers.padded_words_mut()[first..first + 8].copy_from_slice(&change.values);
             self.mark(change);

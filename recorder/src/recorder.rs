@@ -105,6 +105,7 @@ impl Recorder {
 
     /// Records the next of a batch's records.
     pub fn record_some(&mut self, batch: &Batch, records: &[Record]) -> Result<()> {
+        self.shaders.prefetch(records);
         for record in records {
             let resources = &mut self.resources;
             match record {

@@ -1,5 +1,6 @@
 //! One pass over a program, to find what it reads and writes.
 
+use smallvec::{Array, SmallVec};
 use xenos_emu_gpu::types::ShaderStage;
 
 use crate::ShaderError;
@@ -14,8 +15,9 @@ use crate::microcode::{
 pub struct Usage {
     pub floats: [u64; 4],
     pub flow_constants: bool,
-    pub vertex_slots: Vec<u8>,
-    pub textures: Vec<TextureBinding>,
+    /// These two lie in line, since every draw reads them.
+    pub vertex_slots: SmallVec<[u8; 16]>,
+    pub textures: SmallVec<[TextureBinding; 8]>,
     /// One more than the highest register number that an instruction names.
     pub registers: u8,
     pub relative_registers: bool,
@@ -29,7 +31,7 @@ pub struct Usage {
     /// A bit for each `eM` that is written.
     pub export_elements: u8,
     /// The constants that may describe the stream of a memory export.
-    pub stream_constants: Vec<u8>,
+    pub stream_constants: SmallVec<[u8; 8]>,
 }
 
 impl Usage {
@@ -71,7 +73,7 @@ fn reads_flow_constant(step: &Flow) -> bool {
     }
 }
 
-fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
+fn add_once<A: Array<Item: PartialEq>>(list: &mut SmallVec<A>, item: A::Item) {
     if !list.contains(&item) {
         list.push(item);
     }

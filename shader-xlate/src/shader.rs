@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::registers::{RegisterFile, SqProgramCntl};
 use xenos_emu_gpu::types::ShaderStage;
@@ -14,20 +15,22 @@ use crate::stream::ExportStream;
 
 /// Unused constants are copied along when that joins two runs: a copy costs more to start than
 /// this many constants cost to move.
-const MERGED_GAP: usize = 4;
+const MERGED_GAP: u16 = 4;
 
 /// The float constants that a shader reads, and their places in its block of the constant window.
 #[derive(Clone, Debug)]
 pub struct FloatConstants {
     mask: [u64; 4],
-    ranges: Vec<Range<usize>>,
+    ranges: SmallVec<[Range<u16>; 6]>,
     count: usize,
 }
 
 impl FloatConstants {
     fn new(mask: [u64; 4]) -> Self {
-        let mut ranges: Vec<Range<usize>> = Vec::new();
-        for index in (0..256).filter(|index| mask[index / 64] >> (index % 64) & 1 != 0) {
+        let mut ranges = SmallVec::<[Range<u16>; 6]>::new();
+        for index in
+            (0..256).filter(|&index| mask[usize::from(index / 64)] >> (index % 64) & 1 != 0)
+        {
             match ranges.last_mut() {
                 Some(last) if index - last.end <= MERGED_GAP => last.end = index + 1,
                 _ => ranges.push(index..index + 1),
@@ -44,8 +47,8 @@ impl FloatConstants {
 
     /// The runs of constants that make up the block, one after another.
     #[inline]
-    pub fn ranges(&self) -> &[Range<usize>] {
-        &self.ranges
+    pub fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.ranges.iter().map(|range| range.start.into()..range.end.into())
     }
 
     /// How many constants the block holds.
@@ -56,7 +59,7 @@ impl FloatConstants {
 
     /// Where in the block a constant that is read lies.
     pub(crate) fn place(&self, index: usize) -> usize {
-        self.ranges.iter().map(|range| index.clamp(range.start, range.end) - range.start).sum()
+        self.ranges().map(|range| index.clamp(range.start, range.end) - range.start).sum()
     }
 }
 

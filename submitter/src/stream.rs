@@ -169,6 +169,8 @@ pub(crate) struct Stream {
     pub serial: Serial,
     pub work: Vec<Work>,
     pub commands: Vec<Command>,
+    /// The pipelines that `commands` bind.
+    pub pipelines: Vec<SlotRef>,
     pub bytes: Vec<u8>,
     pub textures: Vec<vk::DescriptorImageInfo>,
     pub descriptors: Vec<Descriptor>,
@@ -190,6 +192,7 @@ impl Stream {
     pub fn clear(&mut self) {
         self.work.clear();
         self.commands.clear();
+        self.pipelines.clear();
         self.bytes.clear();
         self.textures.clear();
         self.descriptors.clear();

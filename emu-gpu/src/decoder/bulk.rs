@@ -105,6 +105,7 @@ mod avx2 {
 
     use super::{RegisterChange, take_plain_run};
     use crate::pm4::MAX_PACKET_WORDS;
+    use crate::prefetch::prefetch;
     use crate::registers::index;
 
     /// Two vectors, which hold most runs whole.
@@ -144,7 +145,8 @@ mod avx2 {
         while len < limit
             && let Some((first, values)) = take_plain_run(&mut rest)
         {
-            _mm_prefetch::<_MM_HINT_T0>(rest.as_ptr().wrapping_add(PREFETCH_WORDS).cast());
+            prefetch(rest.as_ptr().wrapping_add(PREFETCH_WORDS));
+            prefetch(rest.as_ptr().wrapping_add(PREFETCH_WORDS + STEP));
             // SAFETY: a plain run ends inside the file, and below `limit` there is room for a packet.
             len = unsafe { write(registers, out, len, first, values) };
         }
@@ -171,17 +173,16 @@ mod avx2 {
             0x0C0D_0E0F_0809_0A0B,
             0x0405_0607_0001_0203,
         ));
-        let (registers, mut done) = (registers.as_mut_ptr(), 0);
-        while done < values.len() {
-            let masks = &LANE_MASKS.as_flattened()[STEP.saturating_sub(values.len() - done)..];
+        let (registers, mut first, mut values) = (registers.as_mut_ptr(), first, values);
+        loop {
+            let masks = &LANE_MASKS.as_flattened()[STEP - values.len().min(STEP)..];
             // SAFETY: the masked load reads only `values`; the caller vouches for the registers.
             let compare = |lane: usize| unsafe {
                 let mask = _mm256_loadu_si256(masks.as_ptr().add(lane).cast());
-                let raw =
-                    _mm256_maskload_epi32(values.as_ptr().wrapping_add(done + lane).cast(), mask);
-                let old = _mm256_loadu_si256(registers.add(first + done + lane).cast());
+                let raw = _mm256_maskload_epi32(values.as_ptr().wrapping_add(lane).cast(), mask);
+                let old = _mm256_loadu_si256(registers.add(first + lane).cast());
                 let flips = _mm256_xor_si256(old, _mm256_shuffle_epi8(raw, byte_swap));
-                (first + done + lane, old, _mm256_and_si256(flips, mask))
+                (first + lane, old, _mm256_and_si256(flips, mask))
             };
             let groups = [compare(0), compare(8)];
             let any = _mm256_or_si256(groups[0].2, groups[1].2);
@@ -199,8 +200,10 @@ mod avx2 {
                     len += usize::from(changed != 0);
                 }
             }
-            done += STEP;
+            if values.len() <= STEP {
+                return len;
+            }
+            (first, values) = (first + STEP, &values[STEP..]);
         }
-        len
     }
 }

@@ -3,6 +3,7 @@
 //! Blocks go one after another into a window of a mapped ring. A draw names its blocks in the push
 //! constants, so a descriptor is bound only when the window moves on.
 
+use xenos_emu_gpu::prefetch::prefetch;
 use xenos_emu_gpu::registers::RegisterFile;
 use xenos_emu_gpu::state::{GpuState, Group};
 use xenos_emu_gpu::types::ShaderStage;
@@ -64,6 +65,13 @@ pub(super) struct Constants {
 }
 
 impl Window {
+    /// The ring is too large to stay in the cache, and a store to a line first reads it.
+    #[inline(always)]
+    fn prefetch_ahead(&mut self) {
+        let next = self.ring.bytes(self.offset + self.used as u64, 0).as_ptr();
+        (16..22).for_each(|line| prefetch(next.wrapping_add(64 * line)));
+    }
+
     /// Takes `len` bytes for `fill` to write, and returns their start.
     #[inline(always)]
     fn append(&mut self, gpu: &mut Gpu, len: usize, fill: impl FnOnce(&mut [u8])) -> usize {
@@ -146,6 +154,7 @@ impl Constants {
         textures: &[StageTextures; 2],
         system: Versioned<'_, SystemConstants>,
     ) -> DrawParameters {
+        self.window.prefetch_ahead();
         let (mut parameters, mut changed) = (DrawParameters::default(), false);
         let mut reads_flow = vertex.shader.reads_flow_constants();
         let stage = (ShaderStage::Vertex, vertex, &textures[0]);
@@ -227,10 +236,10 @@ fn pack_floats(
     mut bytes: &mut [u8],
     registers: &RegisterFile,
     stage: ShaderStage,
-    runs: &[std::ops::Range<usize>],
+    runs: impl Iterator<Item = std::ops::Range<usize>>,
 ) {
     for run in runs {
-        let values: &[u8] = bytemuck::cast_slice(&registers.float_constants(stage)[run.clone()]);
+        let values: &[u8] = bytemuck::cast_slice(&registers.float_constants(stage)[run]);
         let (packed, rest) = bytes.split_at_mut(values.len());
         packed.copy_from_slice(values);
         bytes = rest;

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use xenos_emu_gpu::record::{Batch, ShaderLoad};
+use xenos_emu_gpu::prefetch::prefetch_whole;
+use xenos_emu_gpu::record::{Batch, Record, ShaderLoad};
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_emu_gpu::warnings::{Warning, Warnings};
 use xenos_shader_xlate::abi::TextureBinding;
@@ -71,6 +72,18 @@ impl Shaders {
         });
         self.loaded[stage] = Some(place);
         self.epoch += 1;
+    }
+
+    /// Fetches the shaders that `records` load. Together, their cache misses overlap.
+    pub fn prefetch(&self, records: &[Record]) {
+        for record in records {
+            if let Record::LoadShader(load) = record
+                && let Some(&place) = self.places[load.stage as usize].get(&load.hash)
+                && let Ok(program) = &self.parsed[place]
+            {
+                prefetch_whole(&*program.shader);
+            }
+        }
     }
 
     fn forget_all_but_the_loaded(&mut self) {

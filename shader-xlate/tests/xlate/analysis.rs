@@ -28,7 +28,7 @@ fn errors_name_their_cause() {
 #[test]
 fn constants_merge_across_small_gaps() {
     let shader = pixel("add r0, c1, c4; add r0, c40, c255; alloc colors; mov oC0, r0");
-    assert_eq!(shader.float_constants().ranges(), [1..5, 40..41, 255..256]);
+    assert_eq!(Vec::from_iter(shader.float_constants().ranges()), [1..5, 40..41, 255..256]);
     assert_eq!(shader.float_constants().mask(), &[1 << 1 | 1 << 4 | 1 << 40, 0, 0, 1 << 63]);
     assert_eq!(vertex("mov oPos, c[9+a0]").float_constants().count(), 256);
 }

@@ -45,6 +45,7 @@ impl Encoder {
     pub fn bind_pipeline(&mut self, pipeline: &PipelineSlot) {
         let slot = pipeline.reference();
         if self.rendering.pipeline.replace(slot) != Some(slot) {
+            self.stream.pipelines.push(slot);
             self.command(Command::BindPipeline(slot));
         }
     }

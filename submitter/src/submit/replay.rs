@@ -60,6 +60,12 @@ impl<'a> Replay<'a> {
         let (raw, commands, stream) = (self.raw, self.commands, self.stream);
         let (source, target) =
             (ImageLayout::TRANSFER_SRC_OPTIMAL, ImageLayout::TRANSFER_DST_OPTIMAL);
+        // Read together, the slots' cache misses overlap.
+        for slot in &stream.pipelines {
+            // SAFETY: the stream has not even been submitted.
+            let slot = unsafe { slot.get() };
+            std::hint::black_box((slot.layout.raw, slot.outcome.get().is_some()));
+        }
         for work in &stream.work {
             let _label = Label::begin(self.device, commands, work, stream);
             // SAFETY: see above.
