@@ -28,7 +28,7 @@ impl Overlay for Unseen {
 #[test]
 fn without_a_window_frames_are_limited_and_reported() {
     let mut guest = Guest::new(32, 32);
-    (0..5).for_each(|_| _ = guest.present());
+    (0..5).for_each(|_| guest.present());
     let (host, overlay) = (Arc::new(Presents::default()), Arc::new(()));
     let backend =
         Backend::headless(&settings(&["frame_limit=50"]), &options(), host.clone()).unwrap();
