@@ -33,7 +33,7 @@ impl Gpu {
             device,
             encoder,
             settings: settings.clone(),
-            memos: Ledger::new(settings.memo),
+            memos: Ledger::new(settings),
             stats: FrameStats::default(),
             warnings,
         })

@@ -1,6 +1,6 @@
 //! The one shape of a memo: it counts its hits, can be switched off, and can verify itself.
 
-use crate::settings::MemoMode;
+use crate::settings::{MemoMode, Settings, Skip};
 
 macro_rules! memo_kinds {
     ($($kind:ident = $name:literal,)+) => {
@@ -12,6 +12,13 @@ macro_rules! memo_kinds {
 
         impl MemoKind {
             pub const NAMES: &[&str] = &[$($name),+];
+
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $($name => Some(Self::$kind),)+
+                    _ => None,
+                }
+            }
         }
     };
 }
@@ -34,35 +41,50 @@ memo_kinds! {
 /// Hits and misses, by [`MemoKind`].
 pub(crate) type MemoCounts = [[u64; 2]; MemoKind::NAMES.len()];
 
-/// The mode that every memo obeys, and what they have counted since the last frame.
+/// The modes that the memos obey, and what they have counted since the last frame.
 pub(crate) struct Ledger {
-    pub mode: MemoMode,
+    /// For each kind, so that one can be knocked out.
+    modes: [MemoMode; MemoKind::NAMES.len()],
     pub counts: MemoCounts,
     /// The first memo that `verify` caught holding a stale value.
     pub stale: Option<MemoKind>,
 }
 
 impl Ledger {
-    pub fn new(mode: MemoMode) -> Self {
-        Self { mode, counts: MemoCounts::default(), stale: None }
+    pub fn new(settings: &Settings) -> Self {
+        let mut ledger = Self { modes: [MemoMode::On; _], counts: Default::default(), stale: None };
+        ledger.obey(settings);
+        ledger
+    }
+
+    pub fn obey(&mut self, settings: &Settings) {
+        self.modes.fill(settings.memo);
+        if let Skip::Memo(kind) = settings.skip {
+            self.modes[kind as usize] = MemoMode::Off;
+        }
+    }
+
+    #[inline]
+    pub fn verifies(&self, kind: MemoKind) -> bool {
+        self.modes[kind as usize] == MemoMode::Verify
     }
 
     /// Counts one look-up, and says whether the held value may be used without deriving it.
     #[inline]
     pub fn reuses(&mut self, kind: MemoKind, inputs_hold: bool) -> bool {
-        let [hits, misses] = &mut self.counts[kind as usize];
-        if inputs_hold && self.mode == MemoMode::On {
+        let (mode, [hits, misses]) = (self.modes[kind as usize], &mut self.counts[kind as usize]);
+        if inputs_hold && mode == MemoMode::On {
             *hits += 1;
             return true;
         }
-        *(if inputs_hold && self.mode == MemoMode::Verify { hits } else { misses }) += 1;
+        *(if inputs_hold && mode == MemoMode::Verify { hits } else { misses }) += 1;
         false
     }
 
     /// Reports a value derived afresh. If its inputs held, it must be the one that was kept.
     #[inline]
     pub fn derived(&mut self, kind: MemoKind, inputs_hold: bool, unchanged: bool) {
-        if inputs_hold && !unchanged && self.mode == MemoMode::Verify {
+        if inputs_hold && !unchanged && self.verifies(kind) {
             self.stale.get_or_insert(kind);
         }
     }
@@ -128,8 +150,10 @@ mod tests {
     use super::*;
 
     /// Looks up one key twice while the derived value changes behind the memo's back.
-    fn look_up_twice(mode: MemoMode) -> (u32, [u64; 2], Option<MemoKind>) {
-        let (mut ledger, mut memo) = (Ledger::new(mode), Memo::new(MemoKind::Viewport));
+    fn look_up_twice(key: &str, value: &str) -> (u32, [u64; 2], Option<MemoKind>) {
+        let mut settings = Settings::default();
+        settings.set(key, value).unwrap();
+        let (mut ledger, mut memo) = (Ledger::new(&settings), Memo::new(MemoKind::Viewport));
         memo.get(&mut ledger, 7, |_| 1);
         let second = *memo.get(&mut ledger, 7, |_| 2).value;
         (second, ledger.counts[MemoKind::Viewport as usize], ledger.stale)
@@ -137,8 +161,14 @@ mod tests {
 
     #[test]
     fn on_reuses_off_derives_and_verify_catches_a_stale_value() {
-        assert_eq!(look_up_twice(MemoMode::On), (1, [1, 1], None));
-        assert_eq!(look_up_twice(MemoMode::Off), (2, [0, 2], None));
-        assert_eq!(look_up_twice(MemoMode::Verify), (2, [1, 1], Some(MemoKind::Viewport)));
+        assert_eq!(look_up_twice("memo", "on"), (1, [1, 1], None));
+        assert_eq!(look_up_twice("memo", "off"), (2, [0, 2], None));
+        assert_eq!(look_up_twice("memo", "verify"), (2, [1, 1], Some(MemoKind::Viewport)));
+    }
+
+    #[test]
+    fn a_knock_out_switches_off_only_its_memo() {
+        assert_eq!(look_up_twice("skip", "memo:viewport"), (2, [0, 2], None));
+        assert_eq!(look_up_twice("skip", "memo:plan"), (1, [1, 1], None));
     }
 }

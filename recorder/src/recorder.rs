@@ -264,7 +264,7 @@ impl Recorder {
     pub fn apply_settings(&mut self, settings: &Settings) {
         let gpu = self.gpu();
         gpu.settings.take_live(settings);
-        gpu.memos.mode = settings.memo;
+        gpu.memos.obey(settings);
     }
 
     /// Starts an in-run A/B with this frame, or ends one.

@@ -19,7 +19,6 @@ use crate::Result;
 use crate::gpu::Gpu;
 use crate::memo::{MemoKind, Versioned};
 use crate::resources::Resources;
-use crate::settings::MemoMode;
 
 const RING_BYTES: u64 = 32 << 20;
 const VECTOR_BYTES: usize = 16;
@@ -95,7 +94,7 @@ impl Window {
         let holds = block.made_from.as_ref() == Some(&inputs);
         if len > 0 && !gpu.memos.reuses(MemoKind::Constants, holds) {
             let start = self.append(gpu, len, fill);
-            if holds && gpu.memos.mode == MemoMode::Verify {
+            if holds && gpu.memos.verifies(MemoKind::Constants) {
                 self.verify(gpu, [block.start, start], len);
             }
             *block = Block { made_from: Some(inputs), start };

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use xenos_submitter::{Fallback, PresentMode};
 
+use crate::memo::MemoKind;
+
 pub(crate) trait Value: Sized {
     /// What it accepts, with alternatives between bars.
     fn values() -> String;
@@ -114,11 +116,12 @@ pub(crate) enum Skip {
     Target(u32),
     /// These draws of each frame, counted from 0 with the resolves.
     Draws(RangeInclusive<u64>),
+    Memo(MemoKind),
 }
 
 impl Value for Skip {
     fn values() -> String {
-        "nothing|texture_loads|resolves|transfers|target:TILE|draws:FIRST-LAST".into()
+        "nothing|texture_loads|resolves|transfers|target:TILE|draws:FIRST-LAST|memo:NAME".into()
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -128,6 +131,7 @@ impl Value for Skip {
             ("resolves", "") => Self::Resolves,
             ("transfers", "") => Self::Transfers,
             ("target", tile) => Self::Target(tile.parse().ok()?),
+            ("memo", name) => Self::Memo(MemoKind::named(name)?),
             ("draws", range) => {
                 let (first, last) = range.split_once('-').unwrap_or((range, range));
                 let draws = first.parse().ok()?..=last.parse().ok()?;
@@ -145,6 +149,7 @@ impl Value for Skip {
             Self::Transfers => "transfers".into(),
             Self::Target(tile) => format!("target:{tile}"),
             Self::Draws(draws) => format!("draws:{}-{}", draws.start(), draws.end()),
+            Self::Memo(kind) => format!("memo:{}", MemoKind::NAMES[*kind as usize]),
         }
     }
 }

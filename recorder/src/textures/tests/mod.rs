@@ -13,7 +13,7 @@ use xenos_emu_gpu::warnings::Warnings;
 use xenos_shader_xlate::microcode;
 use xenos_submitter::{
     BarrierReason, Binding, BindingKind, Buffer, Device, DeviceOptions, Dispatch, Encoder,
-    EncoderOptions, Memory, PipelineCache, PipelineSlot, Probe,
+    EncoderOptions, Memory, PipelineCache, PipelineSlot, Probe, vk,
 };
 
 use super::*;
