@@ -22,7 +22,8 @@ pub(super) struct Supervisor {
 
 impl Supervisor {
     pub fn new(host: Arc<dyn Host>, device: Arc<Device>) -> Arc<Self> {
-        let (running, stopped) = bounded(0);
+        // Each wait on a channel without room would allocate.
+        let (running, stopped) = bounded(1);
         let running = Mutex::new(Some(running));
         Arc::new(Self { host, device, cause: OnceLock::new(), running, stopped })
     }

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use xenos_submitter::{Device, PipelineCache};
+use xenos_submitter::{Device, PipelineCache, PipelinePromise};
 
 pub(crate) use workers::Urgency;
 use workers::Workers;
@@ -99,8 +99,9 @@ impl Builds {
     pub fn start(
         &self,
         urgency: Urgency,
+        promise: PipelinePromise,
         entries: impl FnOnce() -> Vec<Entry>,
-        build: impl FnOnce(&PipelineCache) -> Result<bool> + Send + 'static,
+        build: impl FnOnce(&PipelinePromise, &PipelineCache) -> Result<bool> + Send + 'static,
     ) {
         let caches = self.caches().clone();
         let is_new = caches.store.is_some() && urgency == Urgency::Needed;
@@ -112,8 +113,8 @@ impl Builds {
             let _ticket = ticket;
             let _span = tracing::trace_span!("build a pipeline").entered();
             let panicked = |_| Err(Error::new(ErrorKind::Internal, "a pipeline build panicked"));
-            match catch_unwind(AssertUnwindSafe(|| build(&caches.driver))).unwrap_or_else(panicked)
-            {
+            let build = AssertUnwindSafe(|| build(&promise, &caches.driver));
+            match catch_unwind(build).unwrap_or_else(panicked) {
                 Ok(true) => {
                     tally.built.fetch_add(1, Relaxed);
                     tally.built_elsewhere.fetch_add(u64::from(!Workers::is_current()), Relaxed);
@@ -122,6 +123,8 @@ impl Builds {
                 Ok(false) => {}
                 Err(error) => drop(tally.failure.set(error)),
             }
+            // Only now, so that whoever finds the slot failed also finds the cause.
+            drop(promise);
         });
     }
 

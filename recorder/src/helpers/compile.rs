@@ -11,7 +11,7 @@ use super::{Recipe, Stage};
 use crate::{Error, ErrorKind, Result};
 
 impl Recipe {
-    pub(crate) fn build(&self, promise: PipelinePromise, cache: &PipelineCache) -> Result<()> {
+    pub(crate) fn build(&self, promise: &PipelinePromise, cache: &PipelineCache) -> Result<()> {
         let blame = |cause| Error::new(ErrorKind::Internal, format!("{}: {cause}", self.name));
         let constants =
             self.constants.iter().map(|(name, value)| format!("const {name}: u32 = {value}u;\n"));

@@ -87,7 +87,7 @@ impl HelperKey {
 }
 
 pub(crate) struct Helpers {
-    pipelines: AHashMap<HelperKey, PipelineSlot>,
+    pipelines: AHashMap<HelperKey, (PipelineSlot, Urgency)>,
     builds: Builds,
     settings: Settings,
 }
@@ -100,7 +100,10 @@ impl Helpers {
     /// The helper's pipeline, which a worker may still be building.
     pub fn get(&mut self, key: HelperKey) -> Result<PipelineSlot> {
         match self.pipelines.get(&key) {
-            Some(pipeline) if !pipeline.has_failed() => Ok(pipeline.clone()),
+            // A stored helper may be far down the queue, or fail without a word.
+            Some((slot, urgency)) if *urgency == Urgency::Needed || slot.is_ready() => {
+                Ok(slot.clone())
+            }
             _ => self.start(key, Urgency::Needed),
         }
     }
@@ -125,11 +128,12 @@ impl Helpers {
         })?;
         let (slot, promise) = PipelineSlot::new(device, device.helper_layout(&recipe.bindings)?);
         let entries = || vec![key.to_entry()];
-        self.builds.start(urgency, entries, move |cache| match recipe.build(promise, cache) {
+        let build = move |promise: &_, cache: &_| match recipe.build(promise, cache) {
             Err(_) if urgency == Urgency::Ahead => Ok(false),
             built => built.map(|()| true),
-        });
-        self.pipelines.insert(key, slot.clone());
+        };
+        self.builds.start(urgency, promise, entries, build);
+        self.pipelines.insert(key, (slot.clone(), urgency));
         Ok(slot)
     }
 }

@@ -151,8 +151,10 @@ impl Pipelines {
         let vertex = self.variant(request.vertex.0, VariantKey::Vertex(key.vertex));
         let pixel = request.pixel.map(|pixel| self.variant(pixel.0, VariantKey::Pixel(key.pixel)));
         let factory = self.factory.clone();
-        let build = move |cache: &_| factory.build(promise, cache, &key, &vertex, pixel.as_deref());
-        self.builds.start(urgency, || stored::entries(request), build);
+        let build = move |promise: &_, cache: &_| {
+            factory.build(promise, cache, &key, &vertex, pixel.as_deref())
+        };
+        self.builds.start(urgency, promise, || stored::entries(request), build);
 
         let id = PipelineId(self.slots.len() as u32);
         self.slots.push((slot, urgency));
@@ -170,7 +172,7 @@ impl Factory {
     /// Tells whether there is a pipeline now. Without one, the submitter skips its draws.
     fn build(
         &self,
-        promise: PipelinePromise,
+        promise: &PipelinePromise,
         cache: &PipelineCache,
         key: &PipelineKey,
         vertex: &Variant,

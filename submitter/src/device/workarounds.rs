@@ -8,6 +8,7 @@
 //! | Adreno 830 returns at once from a wait without a time limit | every wait for a semaphore goes a second at a time, and there are no fences |
 //! | a query outlives its rendering | the encoder ends it with the rendering |
 //! | swapchain images share a present semaphore | each image owns one |
+//! | lavapipe 22.3 crashes if a query begins before any pipeline is bound | such a query starts with the first pipeline, or counts nothing |
 //! | a query is read before it was reset | each submission resets those that it uses |
 //!
 //! Others are mistakes that the tests would show: a resolve's write that is declared as a read and

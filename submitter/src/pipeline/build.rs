@@ -210,9 +210,9 @@ impl Drop for Module<'_> {
 }
 
 impl PipelinePromise {
-    /// Builds a compute pipeline into the slot. An error fails the slot.
+    /// Builds a compute pipeline into the slot.
     pub fn build_compute(
-        self,
+        &self,
         cache: &PipelineCache,
         name: &str,
         code: ShaderCode<'_>,
@@ -229,8 +229,8 @@ impl PipelinePromise {
         Ok(())
     }
 
-    /// Builds a graphics pipeline into the slot. An error fails the slot.
-    pub fn build_graphics(self, cache: &PipelineCache, desc: &GraphicsDesc<'_>) -> Result<()> {
+    /// Builds a graphics pipeline into the slot.
+    pub fn build_graphics(&self, cache: &PipelineCache, desc: &GraphicsDesc<'_>) -> Result<()> {
         let device = self.device().clone();
         let mut modules = vec![Module::new(&device, desc.vertex, vk::ShaderStageFlags::VERTEX)?];
         if let Some(code) = desc.fragment {

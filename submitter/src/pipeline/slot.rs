@@ -88,12 +88,6 @@ impl PipelineSlot {
         self.slot.pipeline().is_some()
     }
 
-    /// Whether the pipeline will never exist.
-    #[inline]
-    pub fn has_failed(&self) -> bool {
-        self.slot.outcome.get() == Some(&None)
-    }
-
     /// Sleeps until the build is over, and tells whether it succeeded.
     pub fn wait(&self) -> Result<bool> {
         self.owner.device.timeline.wait(None, || self.slot.outcome.get().is_some())?;
@@ -106,7 +100,7 @@ impl PipelineSlot {
     }
 }
 
-/// The duty to fill a slot. If it is dropped unkept the slot fails, so nothing waits for ever.
+/// The duty to fill a slot. Dropping it wakes those who wait, and fails the slot if it is empty.
 pub struct PipelinePromise(PipelineSlot);
 
 impl PipelinePromise {
@@ -118,10 +112,10 @@ impl PipelinePromise {
         self.0.layout()
     }
 
-    pub(super) fn keep(self, pipeline: vk::Pipeline, name: &str) {
+    pub(super) fn keep(&self, pipeline: vk::Pipeline, name: &str) {
         self.device().set_name(pipeline, name);
         self.0.slot.name.get_or_init(|| name.into());
-        self.0.slot.outcome.get_or_init(|| Some(pipeline));
+        self.0.slot.outcome.set(Some(pipeline)).expect("a promise is kept once");
     }
 }
 

@@ -1,5 +1,6 @@
 //! The queries of one submission.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk::{self, QueryPipelineStatisticFlags as Statistic};
@@ -58,8 +59,8 @@ impl Pool {
         Ok(Self { pool, size, results })
     }
 
-    /// Copies the results of the first `count` queries, which have ended.
-    fn copy(&self, commands: vk::CommandBuffer, count: u32) {
+    /// Copies the results of `queries`, which have ended.
+    fn copy(&self, commands: vk::CommandBuffer, queries: Range<u32>) {
         let (device, stride) = (self.pool.device.raw(), self.results.size() / u64::from(self.size));
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         // SAFETY: the buffer is recording outside a rendering, and the results have room.
@@ -67,10 +68,10 @@ impl Pool {
             device.cmd_copy_query_pool_results(
                 commands,
                 self.pool.raw,
-                0,
-                count,
+                queries.start,
+                queries.end - queries.start,
                 self.results.raw(),
-                0,
+                u64::from(queries.start) * stride,
                 stride,
                 flags,
             )
@@ -91,6 +92,8 @@ pub(super) struct Queries {
     statistics: Option<Pool>,
     occlusion: Vec<Pool>,
     results: Vec<QueryResult>,
+    /// How many of the first occlusion queries were not run, and so count nothing.
+    left_out: u32,
 }
 
 impl Queries {
@@ -104,11 +107,13 @@ impl Queries {
             statistics: pool(statistics, vk::QueryType::PIPELINE_STATISTICS, 1)?,
             occlusion: Vec::new(),
             results: Vec::new(),
+            left_out: 0,
         })
     }
 
     /// Starts a submission that has an occlusion query for each of `tags`.
     pub fn begin(&mut self, commands: vk::CommandBuffer, tags: &[u32]) -> Result<()> {
+        self.left_out = 0;
         self.results.clear();
         self.results.extend(tags.iter().map(|&tag| QueryResult { tag, samples: 0 }));
         let pools = tags.len().div_ceil(POOL_SIZE as usize);
@@ -143,17 +148,26 @@ impl Queries {
         if let Some(it) = &self.statistics {
             // SAFETY: the buffer is the one that `begin` was given, outside a rendering again.
             unsafe { device.cmd_end_query(commands, it.pool.raw, 0) };
-            it.copy(commands, 1);
+            it.copy(commands, 0..1);
         }
         if let Some(it) = &self.timestamps {
             let last = vk::PipelineStageFlags2::ALL_COMMANDS;
             // SAFETY: as above.
             unsafe { device.cmd_write_timestamp2(commands, last, it.pool.raw, 1) };
-            it.copy(commands, 2);
+            it.copy(commands, 0..2);
         }
-        for (pool, queries) in self.occlusion.iter().zip(self.results.chunks(POOL_SIZE as usize)) {
-            pool.copy(commands, queries.len() as u32);
+        for (pool, first) in self.occlusion.iter().zip((0..).step_by(POOL_SIZE as usize)) {
+            let [start, end] = [self.left_out, self.results.len() as u32]
+                .map(|query| query.saturating_sub(first).min(POOL_SIZE));
+            if start < end {
+                pool.copy(commands, start..end);
+            }
         }
+    }
+
+    /// Notes that an occlusion query was not run. None before it may have been.
+    pub fn leave_out_the_next(&mut self) {
+        self.left_out += 1;
     }
 
     /// The pool of an occlusion query, and its number there.
@@ -162,10 +176,9 @@ impl Queries {
     }
 
     pub fn occlusion(&mut self) -> &[QueryResult] {
-        for (pool, results) in
-            self.occlusion.iter().zip(self.results.chunks_mut(POOL_SIZE as usize))
-        {
-            results.iter_mut().enumerate().for_each(|(query, it)| it.samples = pool.word(query));
+        for (query, result) in (0..).zip(&mut self.results).skip(self.left_out as usize) {
+            let pool = &self.occlusion[query / POOL_SIZE as usize];
+            result.samples = pool.word(query % POOL_SIZE as usize);
         }
         &self.results
     }

@@ -164,7 +164,8 @@ impl<'a> Replay<'a> {
     fn body(&mut self, body: Span) -> Result<()> {
         let (raw, commands, stream) = (self.raw, self.commands, self.stream);
         let mut layout = &Layout::NONE;
-        let mut can_draw = false;
+        // No query begins before the command buffer has had a pipeline to draw with.
+        let (mut can_draw, mut held_query) = (false, None);
         for command in body.of(&stream.commands) {
             // SAFETY: see above; the stream has not even been submitted.
             unsafe {
@@ -172,6 +173,9 @@ impl<'a> Replay<'a> {
                     Command::BindPipeline(slot) => {
                         layout = &slot.get().layout;
                         can_draw = self.bind_pipeline(Point::GRAPHICS, slot.get())?;
+                        if let Some(query) = held_query.take_if(|_| can_draw) {
+                            self.begin_query(query);
+                        }
                     }
                     Command::PushConstants(bytes) => self.push_constants(layout, bytes),
                     Command::PushTextures(textures) => self.push_textures(layout, textures)?,
@@ -205,7 +209,13 @@ impl<'a> Replay<'a> {
                         self.push_descriptors(Point::GRAPHICS, layout, span)?
                     }
                     Command::Clear(clears) => self.clear(clears),
+                    Command::BeginQuery(query) if self.bound[0] == vk::Pipeline::null() => {
+                        held_query = Some(query)
+                    }
                     Command::BeginQuery(query) => self.begin_query(query),
+                    Command::EndQuery(_) if held_query.take().is_some() => {
+                        self.submission.queries.leave_out_the_next()
+                    }
                     Command::EndQuery(query) => {
                         let (pool, query) = self.submission.queries.place(query);
                         raw.cmd_end_query(commands, pool, query);

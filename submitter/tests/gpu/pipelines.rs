@@ -42,11 +42,30 @@ fn a_late_pipeline_is_waited_for_once_and_used_when_it_comes() -> Result<()> {
 }
 
 #[test]
+fn a_submission_may_begin_with_a_skipped_draw_in_a_query() {
+    both_ways(|gpu| {
+        let (target, solid) = (gpu.image(COLOR)?, gpu.solid(vk::Format::UNDEFINED)?);
+        let ((failed, _), (sender, results)) = (gpu.slot(0)?, std::sync::mpsc::channel());
+        gpu.begin(&target, None);
+        for (tag, pipeline) in [(0, &failed), (1, &failed), (2, &failed), (2, &solid), (3, &solid)]
+        {
+            gpu.encoder.begin_query(tag);
+            gpu.column(pipeline, 0, RED, 0.0);
+        }
+        gpu.encoder.read_queries(move |results| sender.send(results.to_vec()).unwrap());
+        assert_eq!(gpu.totals()?.skipped_draws, 3);
+        let samples = Vec::from_iter(results.recv().unwrap().iter().map(|it| it.samples as u32));
+        assert_eq!(samples, [0, 0, SIDE, SIDE]);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_broken_promise_skips_only_its_draws() {
     both_ways(|gpu| {
         let (target, solid) = (gpu.image(COLOR)?, gpu.solid(vk::Format::UNDEFINED)?);
         let (failed, _) = gpu.slot(0)?;
-        assert!(failed.has_failed() && !failed.wait()?);
+        assert!(!failed.wait()?);
         gpu.encoder.clear(&target, ALL, paint(BLUE));
         gpu.begin(&target, None);
         for (x, pipeline) in [(0, &solid), (1, &failed), (2, &solid)] {

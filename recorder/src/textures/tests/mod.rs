@@ -191,7 +191,7 @@ fn reader(device: &Arc<Device>, source: &'static str) -> PipelineSlot {
     let sources = vec![source, READ_TEXELS];
     let recipe =
         Recipe { name: "read", sources, constants: vec![], bindings, stage: Stage::Compute };
-    recipe.build(promise, &PipelineCache::new(device).unwrap()).unwrap();
+    recipe.build(&promise, &PipelineCache::new(device).unwrap()).unwrap();
     slot
 }
 
