@@ -269,6 +269,8 @@ fn begin_exports(
     registers: &RegisterFile,
     programs: Programs<'_>,
 ) -> Result<()> {
+    // The shader may write anywhere in its view of memory, as far as Vulkan can tell.
+    gpu.encoder.end_rendering(RenderingEnd::MemoryWrite);
     let mut ranges = programs.iter().flat_map(|program| program.shader.export_ranges(registers));
     ranges.try_for_each(|range| mirror.begin_export(gpu, range))
 }

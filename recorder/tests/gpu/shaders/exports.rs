@@ -55,6 +55,15 @@ fn small_elements_keep_their_neighbours_and_addresses_are_masked() {
 }
 
 #[test]
+fn an_export_may_follow_a_draw_to_the_same_targets() {
+    let mut guest = Guest::new(8, 8);
+    let address = guest.allocate(16);
+    guest.fill([0, 0, 8, 8], [1.0; 4]);
+    export(&mut guest, EXPORT_VS, [2.0; 4], float_stream(address, 1), 1);
+    assert_eq!(vector_at(&read_back(&mut guest, &[]), address), [2.0; 4]);
+}
+
+#[test]
 fn each_alloc_in_a_loop_starts_another_export() {
     let mut guest = Guest::new(8, 8);
     let address = guest.allocate(64);
