@@ -9,10 +9,10 @@ use criterion::{Criterion, Throughput};
 use xenos_emu_gpu::decoder::{Bulk, Decoder};
 use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::pm4::{self, Header, Opcode};
-use xenos_emu_gpu::record::{Batch, Record};
+use xenos_emu_gpu::record::Record;
 use xenos_emu_gpu::registers::index;
 use xenos_emu_gpu::store::StorePort;
-use xenos_emu_gpu::trace::{Trace, TraceWriter};
+use xenos_emu_gpu::trace::{Stores, Trace, TraceWriter};
 use xenos_emu_gpu::warnings::Warnings;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -57,7 +57,7 @@ fn main() -> Result<()> {
     for (name, bulk) in [("detected", Bulk::detect()), ("portable", Bulk::PORTABLE)] {
         let port = StorePort::new(GuestMemory::allocate()?);
         let mut decoder = Decoder::new(port.clone(), Warnings::default()).with_bulk(bulk);
-        let mut consumer = (port, Batch::default());
+        let mut consumer = Stores::new(port);
         trace.play(0..trace.frame_count(), &mut decoder, &mut consumer)?;
         group.bench_function(name, |bencher| {
             bencher.iter(|| trace.repeat(&mut decoder, &mut consumer));

@@ -148,12 +148,18 @@ impl Header {
         Self(u32::from_be(word))
     }
 
+    /// Whether it only looks like a type-0 packet. Other emulators pass over both words too.
+    #[inline]
+    const fn is_padding(self) -> bool {
+        matches!(self.0, 0 | 0x0BAD_F00D)
+    }
+
     /// The words in the packet, this one included.
     #[inline]
     pub const fn packet_words(self) -> usize {
         // Types 1 and 2 are rare, and a jump table on the type would mispredict.
         let packet_type = self.0 >> 30;
-        if packet_type.wrapping_sub(1) >= 2 && self.0 != 0 {
+        if packet_type.wrapping_sub(1) >= 2 && !self.is_padding() {
             (self.0 >> 16 & 0x3FFF) as usize + 2
         } else if packet_type == 1 {
             3
@@ -166,7 +172,7 @@ impl Header {
     #[inline]
     pub const fn kind(self) -> Kind {
         match self.0 >> 30 {
-            0 if self.0 != 0 => {
+            0 if !self.is_padding() => {
                 Kind::Registers { first: self.0 & 0x7FFF, repeat: self.0 & 0x8000 != 0 }
             }
             1 => Kind::RegisterPair([self.0 & 0x7FF, self.0 >> 11 & 0x7FF]),
@@ -188,7 +194,7 @@ impl Header {
         matches!(self.kind(), Kind::Command { opcode: Ok(IndirectBuffer | IndirectBufferPfd), .. })
     }
 
-    /// Whether it ends a frame. The hardware has no predicated swap.
+    /// Whether it ends a frame. As in Xenia, a predicated swap is skipped.
     pub fn is_swap(self) -> bool {
         self.kind() == Kind::Command { opcode: Ok(Opcode::Swap), predicated: false }
     }

@@ -22,6 +22,13 @@ pub enum Record {
     Registers(Changes),
     /// A write to guest RAM, for [`StorePort::land`](crate::store::StorePort::land).
     Store(Store),
+    /// A new value for the guest's CPU to read from a scratch or visibility register.
+    Report {
+        /// The register's index.
+        register: u32,
+        /// What the stream last wrote to it.
+        value: u32,
+    },
     /// Interrupt source 1, for each guest CPU that has its bit set.
     Interrupt {
         /// Bits 0 to 5.

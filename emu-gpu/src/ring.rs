@@ -235,7 +235,7 @@ mod tests {
         rig.2.write(0x3000, bytemuck::cast_slice(&wait.map(u32::to_be)));
         let call = [Header::FILLER.0, Header::command(Opcode::IndirectBuffer, 2).0, 0x3000, 6];
         assert_eq!(rig.send(&call), (Stop::WaitingForRegister, 1));
-        rig.1.write_register(SCRATCH_REG0, 1);
+        rig.1.write_from_cpu(SCRATCH_REG0, 1);
         assert_eq!(rig.send(&[]), (Stop::Starved, 4));
     }
 

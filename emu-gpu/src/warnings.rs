@@ -50,7 +50,7 @@ warnings! {
     BadResolve: "resolves skipped",
 
     BadSwap: "swaps without a usable front buffer",
-    Store: "faults of the pipeline store",
+    PipelineStore: "faults of the pipeline store",
     ShaderFile: "shader files that cannot be read or written",
 }
 

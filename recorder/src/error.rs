@@ -12,7 +12,7 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// A file, setting or argument was refused. Nothing changed.
+    /// A file, setting or argument was refused, or a capture failed. The backend is as it was.
     Input,
     /// There is no usable driver, or a Vulkan call failed.
     Vulkan,
@@ -42,6 +42,7 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
 impl From<xenos_submitter::Error> for Error {
     fn from(error: xenos_submitter::Error) -> Self {
         use xenos_submitter::Error as Cause;

@@ -20,11 +20,13 @@ pub(crate) struct Queries {
     is_counting: bool,
     /// It wraps. Only the completion thread adds to it.
     passed: Arc<AtomicU32>,
+    /// Reports that have not reached RAM.
+    pending: Arc<AtomicU32>,
 }
 
 impl Queries {
     pub fn new(memory: GuestMemory, scale: Scale) -> Self {
-        Self { memory, scale, is_counting: false, passed: Arc::default() }
+        Self { memory, scale, is_counting: false, passed: Arc::default(), pending: Arc::default() }
     }
 
     #[inline]
@@ -41,8 +43,16 @@ impl Queries {
     /// Has the counters as of this point written to `address`, once the GPU has come this far.
     pub fn report(&mut self, encoder: &mut Encoder, address: u32) {
         self.is_counting = true;
-        let memory = self.memory.clone();
-        self.add_up(encoder, move |total| write_counters(&memory, address, total));
+        let (memory, pending) = (self.memory.clone(), self.pending.clone());
+        pending.fetch_add(1, Ordering::Relaxed);
+        self.add_up(encoder, move |total| {
+            write_counters(&memory, address, total);
+            pending.fetch_sub(1, Ordering::Release);
+        });
+    }
+
+    pub fn has_pending_reports(&self) -> bool {
+        self.pending.load(Ordering::Acquire) != 0
     }
 
     /// Waits for the GPU, and returns the count as of this point.

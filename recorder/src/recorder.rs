@@ -7,7 +7,6 @@ mod saving;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::record::{Batch, Draw, Record};
 use xenos_emu_gpu::state::GpuState;
 use xenos_emu_gpu::store::StorePort;
@@ -22,7 +21,7 @@ use crate::builds::{CacheProgress, Caches};
 use crate::draw::{Drawer, Outcome, Shaders};
 use crate::edram::Edram;
 use crate::gpu::Gpu;
-use crate::memory::{Invalidations, Mirror};
+use crate::memory::{Invalidations, Mirror, Watch};
 use crate::resources::Resources;
 use crate::settings::Skip;
 use crate::store::{Store, kind};
@@ -33,7 +32,9 @@ use crate::{Error, ErrorKind, FrameStats, Result, Settings};
 /// How the recorder reaches the host.
 pub(crate) struct Hooks {
     pub invalidations: Arc<Invalidations>,
-    pub watch: Box<dyn Fn(GuestRange) + Send>,
+    pub watch: Watch,
+    /// Gives a register the value that the guest's CPU reads.
+    pub report: Box<dyn Fn(u32, u32) + Send>,
     /// Raises interrupt source 1 on each CPU whose bit is set.
     pub interrupt: Box<dyn Fn(u8) + Send>,
     /// Gets each frame's figures, in order, when the GPU has finished the frame.
@@ -46,6 +47,7 @@ pub(crate) struct Recorder {
     drawer: Drawer,
     display: Display,
     resources: Resources,
+    report: Box<dyn Fn(u32, u32) + Send>,
     interrupt: Box<dyn Fn(u8) + Send>,
     frame_stats: Arc<dyn Fn(FrameStats) + Send + Sync>,
     /// The submitter's totals at the end of the last complete frame.
@@ -77,6 +79,7 @@ impl Recorder {
             drawer: Drawer::new(&resources)?,
             display: Display::new(&mut resources.gpu)?,
             resources,
+            report: hooks.report,
             interrupt: hooks.interrupt,
             frame_stats: hooks.frame_stats,
             totals: Arc::default(),
@@ -114,12 +117,16 @@ impl Recorder {
                 Record::LoadShader(load) => self.shaders.load(batch, load),
                 Record::Registers(changes) => self.state.apply(batch, *changes),
                 Record::Store(store) => {
-                    let Resources { gpu, mirror, .. } = resources;
-                    mirror.read_back(gpu)?;
+                    self.read_back()?;
+                    let Resources { gpu, mirror, .. } = &mut self.resources;
                     mirror.land(gpu, store, batch.bytes(store.bytes))?;
                 }
+                Record::Report { register, value } => {
+                    self.read_back()?;
+                    (self.report)(*register, *value);
+                }
                 Record::Interrupt { cpus } => {
-                    resources.mirror.read_back(&mut resources.gpu)?;
+                    self.read_back()?;
                     (self.interrupt)(*cpus);
                 }
                 Record::SampleCount { address } => {
@@ -217,7 +224,7 @@ impl Recorder {
             add_times(stats);
             stats.add_encoded(&gpu.encoder.take_counts());
             stats.memos = std::mem::take(&mut gpu.memos.counts);
-            stats.device_memory_bytes = gpu.device.memory_use().reserved;
+            stats.device_memory_bytes = gpu.device.reserved_bytes();
         });
         // The field by which `tracing-tracy` knows the end of a frame.
         tracing::trace!(tracy.frame_mark = true);
@@ -243,8 +250,12 @@ impl Recorder {
     }
 
     /// Under `readback=on`, brings what the GPU has written to RAM, as a fence needs.
-    pub fn read_back(&mut self) -> Result<()> {
-        self.resources.mirror.read_back(&mut self.resources.gpu)
+    fn read_back(&mut self) -> Result<()> {
+        let Resources { gpu, mirror, .. } = &mut self.resources;
+        if gpu.settings.readback && self.drawer.queries.has_pending_reports() {
+            gpu.encoder.finish()?;
+        }
+        mirror.read_back(gpu)
     }
 
     /// Waits until everything recorded is complete, and all that it writes is in RAM.
@@ -290,8 +301,9 @@ impl Recorder {
         let loaded =
             store.load_blob().map(|blob| PipelineCache::load(device, &blob)).transpose()?;
         if let Some(None) = loaded {
-            warnings
-                .raise(Warning::Store, || "the driver's stored cache is another driver's".into());
+            warnings.raise(Warning::PipelineStore, || {
+                "the driver's stored cache is another driver's".into()
+            });
         }
         let driver = loaded.flatten().map_or_else(|| PipelineCache::new(device), Ok)?;
         let pipelines = &mut self.drawer.pipelines;

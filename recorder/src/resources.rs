@@ -25,7 +25,7 @@ impl Resources {
         loop {
             match work(self) {
                 Err(error) if error.kind() == ErrorKind::OutOfMemory && !has_evicted => {
-                    self.edram.drop_ownerless(true);
+                    self.edram.drop_ownerless();
                     self.textures.release_memory(&mut self.gpu)?;
                     self.notice_writes();
                     has_evicted = true;

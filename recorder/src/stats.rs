@@ -111,7 +111,7 @@ frame_stats! {
     draws_changing_vertex_buffers,
     /// Draws that change a float constant that they read.
     draws_changing_constants,
-    /// Primitives that entered clipping, with `pipeline_statistics=on`.
+    /// Primitives that were assembled, with `pipeline_statistics=on`.
     primitives,
     /// Vertex shader invocations, with `pipeline_statistics=on`.
     vertex_invocations,

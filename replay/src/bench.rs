@@ -55,9 +55,10 @@ struct Threads {
 type Count = fn(&FrameStats) -> u64;
 
 pub fn run(args: Args) -> Result {
+    output::check_paths(&[&args.trace], [args.output.as_deref(), args.render.csv.as_deref()])?;
     let (setup, trace) = (args.render.setup()?, Trace::open(&args.trace)?);
     let session = Session::new(&setup, &trace)?;
-    let replays = session.time(&trace, args.repeat)?;
+    let replays = session.time(&trace, 1, args.repeat)?;
     let figures = Figures::of(session.backend.device_name().into(), &replays);
     let image = args.output.as_ref().map(|_| session.screenshot()).transpose()?;
     session.close()?;

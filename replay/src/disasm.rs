@@ -13,6 +13,7 @@ use xenos_shader_xlate::{disassemble, disassemble_spirv, translate_pixel, transl
 use xenos_tools::{Guest, assemble};
 
 use crate::failure::{Failure, Result};
+use crate::kind::has_extension;
 use crate::outline::{Outline, Program, Programs};
 use crate::output;
 
@@ -50,12 +51,7 @@ enum Stage {
 }
 
 pub fn run(args: Args) -> Result {
-    match args.input.extension() {
-        Some(it) if it.eq_ignore_ascii_case("xtr") || it.eq_ignore_ascii_case("zst") => {
-            of_trace(&args)
-        }
-        _ => of_file(&args),
-    }
+    if has_extension(&args.input, &["xtr", "zst"]) { of_trace(&args) } else { of_file(&args) }
 }
 
 fn of_trace(args: &Args) -> Result {
@@ -93,6 +89,9 @@ fn of_trace(args: &Args) -> Result {
 
 fn of_file(args: &Args) -> Result {
     let refusal = |cause: &str| Failure::file(&args.input, cause);
+    if args.shader.is_some() || args.frame.is_some() || args.draw.is_some() {
+        return Err(refusal("--shader, --frame and --draw need a trace"));
+    }
     let stage = match args.stage {
         Some(Stage::Vertex) => ShaderStage::Vertex,
         Some(Stage::Pixel) => ShaderStage::Pixel,

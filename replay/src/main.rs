@@ -10,6 +10,7 @@ mod frames;
 mod html;
 mod image;
 mod info;
+mod kind;
 mod midframe;
 mod outline;
 mod output;

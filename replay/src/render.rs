@@ -6,6 +6,7 @@ use xenos_recorder::Trace;
 
 use crate::failure::{Failure, Result};
 use crate::midframe::{self, Target};
+use crate::output;
 use crate::session::{RenderArgs, Session, Setup};
 
 #[derive(clap::Args)]
@@ -28,6 +29,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result {
+    output::check_paths(&[&args.trace], [Some(&args.output), args.render.csv.as_deref()])?;
     let (setup, trace) = (args.render.setup()?, Trace::open(&args.trace)?);
     if let Some(draw) = args.draw {
         return midframe::picture(&setup, &trace, args.frame, draw, args.target)?

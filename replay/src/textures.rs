@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result {
         outcome = dump.visit(&visit);
         if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
-    walked.map_err(|error| Failure::file(&args.trace, error))?;
+    walked.map_err(Failure::no_guest_memory)?;
     outcome
 }
 

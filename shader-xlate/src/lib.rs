@@ -18,7 +18,7 @@ mod translate;
 
 pub use disassemble::disassemble;
 pub use error::ShaderError;
-pub use interpret::{Interpreter, Outputs, Stop, VertexPosition, vertex_position};
+pub use interpret::{Interpreter, Outputs, Stop, vertex_position};
 pub use shader::{FloatConstants, Shader};
 pub use spirv::disassemble_spirv;
 pub use translate::{translate_pixel, translate_vertex};

@@ -2,7 +2,7 @@
 
 use bitfield_struct::bitfield;
 use xenos_emu_gpu::memory::{ADDRESS_MASK, GuestRange};
-use xenos_emu_gpu::texture::{Encoding, TextureFormat};
+use xenos_emu_gpu::texture::TextureFormat;
 
 /// Each component of `eA` is a normal float, whose top bits the hardware checks. Here are the
 /// first checked bit of each, and the value from there up.
@@ -44,16 +44,6 @@ impl ElementFormat {
     pub const SWAP_RED_BLUE: u32 = Self::SWAP_RED_BLUE_OFFSET as u32;
 }
 
-/// Whether an export can write this format: one of fixed-point components up to 16 bits wide, or
-/// of floats, whose size is a power of two.
-pub fn is_exportable(format: TextureFormat) -> bool {
-    let info = format.info();
-    let plain = info.block_width == 1 && info.block_bytes.is_power_of_two();
-    plain
-        && (info.encoding == Encoding::Float
-            || info.encoding == Encoding::Fixed && info.widths[0] <= 16)
-}
-
 /// A buffer that a shader exports to.
 #[derive(Clone, Copy, Debug)]
 pub struct ExportStream {
@@ -69,8 +59,8 @@ impl ExportStream {
     /// Decodes a stream constant, if it is one. Shaders replace its y, so that is not checked.
     pub fn decode(words: [u32; 4]) -> Option<Self> {
         let format = TextureFormat::from_bits(ElementFormat::from_bits(words[2]).format());
-        let signed = [0, 2, 3].iter().all(|&n| words[n] >> SIGNATURE[n].0 == SIGNATURE[n].1);
-        (signed && is_exportable(format)).then_some(Self {
+        let has_signature = [0, 2, 3].iter().all(|&n| words[n] >> SIGNATURE[n].0 == SIGNATURE[n].1);
+        (has_signature && format.is_writable()).then_some(Self {
             address: words[0] << 2 & ADDRESS_MASK,
             format,
             count: words[3] % (1 << COUNT_BITS),

@@ -27,7 +27,7 @@ mod timeline;
 pub use ash::{self, vk};
 
 pub use device::{
-    Capabilities, Device, DeviceInfo, DeviceOptions, Fallback, MemoryUse, MessageSink, Workarounds,
+    Capabilities, Device, DeviceInfo, DeviceOptions, Fallback, MessageSink, Workarounds,
 };
 pub use encoder::{
     Access, Attachments, BarrierReason, ClearValue, Counts, Dispatch, Encoder, EncoderOptions,

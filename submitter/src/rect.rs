@@ -96,15 +96,3 @@ impl From<Rect> for vk::Rect2D {
         }
     }
 }
-
-impl From<vk::Rect2D> for Rect {
-    #[inline]
-    fn from(vk::Rect2D { offset, extent }: vk::Rect2D) -> Self {
-        Self {
-            left: offset.x.max(0) as u32,
-            top: offset.y.max(0) as u32,
-            right: extent.width.saturating_add_signed(offset.x),
-            bottom: extent.height.saturating_add_signed(offset.y),
-        }
-    }
-}

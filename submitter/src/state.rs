@@ -37,8 +37,6 @@ impl Default for Raster {
 pub struct DepthBias {
     /// In the depth format's smallest steps.
     pub constant: f32,
-    /// The largest offset, or 0 for no limit. It needs `Capabilities::depth_bias_clamp`.
-    pub clamp: f32,
     /// The factor of the depth's slope.
     pub slope: f32,
 }

@@ -98,12 +98,6 @@ pub(crate) enum Work {
         to: vk::Buffer,
         regions: Span,
     },
-    FillBuffer {
-        buffer: vk::Buffer,
-        offset: u64,
-        size: u64,
-        word: u32,
-    },
     BufferToImage {
         from: vk::Buffer,
         to: vk::Image,
@@ -113,11 +107,6 @@ pub(crate) enum Work {
         from: vk::Image,
         to: vk::Buffer,
         region: vk::BufferImageCopy,
-    },
-    CopyImage {
-        from: vk::Image,
-        to: vk::Image,
-        region: vk::ImageCopy,
     },
     ClearImage {
         image: vk::Image,

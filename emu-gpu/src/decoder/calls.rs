@@ -7,11 +7,29 @@ use crate::warnings::Warning;
 
 /// How deep indirect buffers may nest. The hardware has two levels.
 pub const MAX_CALL_DEPTH: usize = 8;
-/// How many words one call from the ring may run, those of nested calls included.
-pub const MAX_CALL_WORDS: u32 = 16 << 20;
+/// The longest buffer that a call can name.
+pub(crate) const MAX_BUFFER_WORDS: u32 = 0xF_FFFF;
 /// How much of a buffer is copied at a time. It is copied again after a wait or a nested call,
 /// as the guest may have patched it meanwhile.
 const WINDOW_WORDS: usize = 1024;
+
+/// What is left to one call from the ring, with its nested calls. Nesting multiplies the work that
+/// a few words stand for.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Budget {
+    packet_words: u32,
+    /// Of constants and microcode.
+    loaded_words: usize,
+}
+
+impl Budget {
+    pub const FULL: Self = Self { packet_words: 16 << 20, loaded_words: 256 << 20 };
+
+    #[inline]
+    pub fn spend_on_load(&mut self, words: usize) {
+        self.loaded_words = self.loaded_words.saturating_sub(words);
+    }
+}
 
 impl Decoder {
     /// What is left of the innermost indirect buffer in progress.
@@ -31,20 +49,24 @@ impl Decoder {
 
     pub(super) fn enter(&mut self, call: Call) {
         if !self.is_in_call() {
-            self.call_budget = MAX_CALL_WORDS;
+            self.call_budget = Budget::FULL;
         }
         let bytes = u64::from(call.words) * 4;
         let fault = if u64::from(GuestRange::clamped(call.address, bytes).len()) < bytes {
             "runs past the end of memory".to_owned()
         } else if self.state.calls.len() == MAX_CALL_DEPTH {
             format!("is nested more than {MAX_CALL_DEPTH} deep")
-        } else if let Some(budget) = self.call_budget.checked_sub(call.words) {
-            self.call_budget = budget;
+        } else if let Some(left) = self.call_budget.packet_words.checked_sub(call.words) {
+            self.call_budget.packet_words = left;
             return self.state.calls.push(call);
         } else {
             self.state.calls.clear();
-            format!("takes one call past {MAX_CALL_WORDS} words")
+            format!("takes one call past {} words", Budget::FULL.packet_words)
         };
+        self.warn_of_call(call, &fault);
+    }
+
+    fn warn_of_call(&self, call: Call, fault: &str) {
         self.warnings.raise(Warning::IndirectBuffer, || {
             format!("skipped the indirect buffer at {:#010X}, which {fault}", call.address)
         });
@@ -54,6 +76,12 @@ impl Decoder {
     pub(super) fn run_call(&mut self) -> Option<Break> {
         let mut call = self.state.calls.pop()?;
         if call.words == 0 {
+            return None;
+        }
+        if self.call_budget.loaded_words == 0 {
+            self.leave_calls();
+            let fault = format!("makes one call load over {} words", Budget::FULL.loaded_words);
+            self.warn_of_call(call, &fault);
             return None;
         }
         let mut window = std::mem::take(&mut self.window);

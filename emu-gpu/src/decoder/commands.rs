@@ -3,7 +3,6 @@
 use super::{Break, Call, Decoder};
 use crate::memory::ADDRESS_MASK;
 use crate::pm4::{Header, Opcode};
-use crate::record::Record;
 use crate::warnings::Warning;
 
 /// Why a command did not simply run.
@@ -79,7 +78,10 @@ impl Decoder {
 
             IndirectBuffer | IndirectBufferPfd => {
                 let [address, words] = fields(body)?;
-                let call = Call { address: address & ADDRESS_MASK & !3, words: words & 0xF_FFFF };
+                let call = Call {
+                    address: address & ADDRESS_MASK & !3,
+                    words: words & super::MAX_BUFFER_WORDS,
+                };
                 return Err(Exit::Break(Break::Call(call)));
             }
             SetBinMask => self.state.bin_mask = join(fields(body)?),
@@ -100,10 +102,7 @@ impl Decoder {
                 let value = self.read_register(register);
                 self.store(address, [value]);
             }
-            Interrupt => {
-                let [cpus] = fields(body)?;
-                self.batch.records.push(Record::Interrupt { cpus: cpus as u8 & 0x3F });
-            }
+            Interrupt => self.interrupt(fields(body)?),
             EventWrite => self.event(fields::<1>(body)?[0]),
             EventWriteShd => self.fence(fields(body)?),
             EventWriteExt => self.screen_extents(fields(body)?),

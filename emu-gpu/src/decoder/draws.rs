@@ -2,6 +2,7 @@
 
 use super::commands::{Exit, split};
 use super::{Break, Decoder, Stop};
+use crate::gamma::GammaRamp;
 use crate::memory::GuestRange;
 use crate::record::{Draw, Indices, Payload, Record, ShaderLoad, Swap};
 use crate::registers::{PaScVizQuery, RbModeControl, VgtDmaSize, VgtDrawInitiator, index};
@@ -103,10 +104,11 @@ impl Decoder {
 
     pub(super) fn swap(&mut self, [_, _, width, height]: [u32; 4]) -> Result<(), Exit> {
         if std::mem::take(&mut self.gamma_changed) {
-            let ramp: [u32; 640] = bytemuck::cast(self.state.gamma.ramp);
+            let ramp: [u32; size_of::<GammaRamp>() / 4] = bytemuck::cast(self.state.gamma.ramp);
             let payload = Payload::Words(self.push_words(ramp));
             self.batch.records.push(Record::GammaRamp(payload));
         }
+        self.report_registers();
         let changes = self.claim_changes();
         self.batch.records.push(Record::Swap(Swap { changes, width, height }));
         self.state.counter = self.state.counter.wrapping_add(1);

@@ -3,7 +3,7 @@
 use super::commands::Exit;
 use super::{Break, Decoder, Stop};
 use crate::memory::{ADDRESS_MASK, GuestRange};
-use crate::record::{Origin, Payload, Record, SharedBytes, Store};
+use crate::record::{Origin, Payload, Record, Store};
 use crate::registers::{self, index};
 use crate::types::Endian;
 use crate::warnings::Warning;
@@ -37,15 +37,8 @@ impl Decoder {
             });
         }
         let serial = self.memory.push(range, bytes);
+        self.report_registers();
         let store = Store { range, bytes: Payload::Words(span), origin: Origin::Gpu, serial };
-        self.batch.records.push(Record::Store(store));
-    }
-
-    /// Writes a trace's memory record, in order with the draws.
-    pub fn load_memory(&mut self, address: u32, bytes: &SharedBytes) {
-        let range = GuestRange::clamped(address, bytes.len() as u64);
-        let serial = self.memory.push_shared(range, bytes.clone());
-        let store = Store { range, bytes: self.share(bytes), origin: Origin::Trace, serial };
         self.batch.records.push(Record::Store(store));
     }
 
@@ -113,6 +106,11 @@ impl Decoder {
         self.store(address, [value]);
     }
 
+    pub(super) fn interrupt(&mut self, [cpus]: [u32; 1]) {
+        self.report_registers();
+        self.batch.records.push(Record::Interrupt { cpus: cpus as u8 & 0x3F });
+    }
+
     pub(super) fn screen_extents(&mut self, [initiator, address]: [u32; 2]) {
         self.event(initiator);
         self.store(address, WHOLE_SCREEN_EXTENTS);
@@ -134,5 +132,6 @@ impl Decoder {
         let status = index::PA_SC_VIZ_QUERY_STATUS_0 + query / 32;
         let registers = &mut self.state.registers;
         registers.set_word(status, registers.word(status) | 1 << (query % 32));
+        self.unreported.add(status);
     }
 }

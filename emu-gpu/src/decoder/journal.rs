@@ -58,12 +58,6 @@ impl Decoder {
         journaling.is_state_due = true;
     }
 
-    /// Writes a register from outside the stream, as the guest's CPU does.
-    pub fn write_from_cpu(&mut self, register: u32, value: u32) {
-        self.write_register(register, value);
-        self.note_outside_change();
-    }
-
     pub(super) fn note_outside_change(&mut self) {
         if let Some(journaling) = &mut self.journaling {
             (journaling.is_state_due, journaling.is_state_news) = (true, true);

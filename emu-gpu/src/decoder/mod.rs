@@ -11,24 +11,28 @@ mod events;
 mod hashes;
 mod journal;
 mod overlay;
+mod reports;
 mod state;
 #[cfg(test)]
 mod tests;
 mod writes;
 
 pub use bulk::Bulk;
-pub use calls::{MAX_CALL_DEPTH, MAX_CALL_WORDS};
+pub(crate) use calls::MAX_BUFFER_WORDS;
+pub use calls::MAX_CALL_DEPTH;
 pub use journal::{Event, JournalEntry};
 pub use state::{Call, DecoderState};
 
 use crate::memory::GuestRange;
 use crate::pm4::{Header, Kind};
-use crate::record::{Batch, Changes, Payload, Record, SharedBytes, Span};
+use crate::record::{Batch, Changes, Origin, Payload, Record, SharedBytes, Span, Store};
 use crate::store::StorePort;
 use crate::warnings::Warnings;
+use calls::Budget;
 use hashes::MicrocodeHashes;
 use journal::Journaling;
 use overlay::Overlay;
+use reports::Unreported;
 
 /// A batch is full when it reaches one of these. Each handover may wake a thread, which costs as
 /// much as dozens of draws; a batch that outgrew the cache would cost more.
@@ -36,7 +40,7 @@ const BATCH_RECORDS: usize = 1024;
 const BATCH_CHANGES: usize = 12 * 1024;
 const BATCH_WORDS: usize = 96 * 1024;
 /// The most words that one packet loads from memory.
-const MAX_LOADED_WORDS: usize = 0xFFFF;
+pub(crate) const MAX_LOADED_WORDS: usize = 0xFFFF;
 
 /// Why [`Decoder::decode`] returned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,8 +75,8 @@ pub struct Decoder {
     hashes: MicrocodeHashes,
     gamma_changed: bool,
     abandon_wait: bool,
-    /// How many more words of indirect buffers the outermost call may run.
-    call_budget: u32,
+    unreported: Unreported,
+    call_budget: Budget,
     /// A copy of part of the innermost indirect buffer.
     window: Vec<u32>,
     /// A copy of constants or microcode on the way from memory.
@@ -96,7 +100,8 @@ impl Decoder {
             hashes: MicrocodeHashes::new(),
             gamma_changed: true,
             abandon_wait: false,
-            call_budget: MAX_CALL_WORDS,
+            unreported: Unreported::default(),
+            call_budget: Budget::FULL,
             window: Vec::new(),
             loaded: vec![0; MAX_LOADED_WORDS],
             memory: Overlay::new(port),
@@ -201,7 +206,10 @@ impl Decoder {
 
     /// Whether taking the batch would give anything.
     pub fn has_records(&self) -> bool {
-        !self.batch.is_empty() || !self.batch.changes.is_empty() || !self.batch.journal.is_empty()
+        !self.batch.is_empty()
+            || !self.batch.changes.is_empty()
+            || !self.batch.journal.is_empty()
+            || !self.unreported.is_empty()
     }
 
     /// Exchanges the records so far for `batch`, whose contents are dropped and memory reused.
@@ -210,6 +218,7 @@ impl Decoder {
             let changes = self.claim_changes();
             self.batch.records.push(Record::Registers(changes));
         }
+        self.report_registers();
         self.keep_microcode();
         self.memory.retire();
         self.unclaimed_changes = 0;
@@ -225,6 +234,14 @@ impl Decoder {
     /// Adds vertical blanks to the counter that a fence can write.
     pub fn count_vblanks(&mut self, count: u32) {
         self.state.counter = self.state.counter.wrapping_add(count);
+    }
+
+    /// Writes a trace's memory record, in order with the draws.
+    pub fn load_memory(&mut self, address: u32, bytes: &SharedBytes) {
+        let range = GuestRange::clamped(address, bytes.len() as u64);
+        let serial = self.memory.push_shared(range, bytes.clone());
+        let store = Store { range, bytes: self.share(bytes), origin: Origin::Trace, serial };
+        self.batch.records.push(Record::Store(store));
     }
 
     /// Replaces all of EDRAM, in order with the draws.
@@ -252,6 +269,7 @@ impl Decoder {
         let mut buffer = std::mem::take(&mut self.loaded);
         let words = &mut buffer[..range.len() as usize / 4];
         self.memory.read(range.start, bytemuck::cast_slice_mut(words));
+        self.call_budget.spend_on_load(words.len());
         self.note_read(range.start, words);
         use_words(self, words);
         self.loaded = buffer;

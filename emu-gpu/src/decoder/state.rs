@@ -1,6 +1,6 @@
 //! Everything that the decoder remembers between packets, for captures and save states.
 
-use super::{Decoder, MAX_CALL_DEPTH, MAX_CALL_WORDS};
+use super::{Budget, Decoder, MAX_CALL_DEPTH};
 use crate::gamma::GammaPort;
 use crate::registers::{RegisterFile, index};
 use crate::types::ShaderStage;
@@ -76,7 +76,7 @@ impl Decoder {
         self.state.bin_select = state.bin_select;
         self.state.counter = state.counter;
         self.state.calls = state.calls.iter().take(MAX_CALL_DEPTH).copied().collect();
-        self.call_budget = MAX_CALL_WORDS;
+        self.call_budget = Budget::FULL;
         self.abandon_wait = false;
     }
 

@@ -149,7 +149,7 @@ fn an_abandoned_wait_warns_and_the_next_one_waits_again() {
     assert_eq!((rig.run_raw(&mut words), words.len()), (Stop::WaitingForRegister, 12));
     rig.decoder.abandon_wait();
     assert_eq!((rig.run_raw(&mut words), words.len()), (Stop::WaitingForRegister, 6));
-    rig.decoder.write_register(SCRATCH_REG0, 1);
+    rig.decoder.write_from_cpu(SCRATCH_REG0, 1);
     assert_eq!(rig.run_raw(&mut words), Stop::Starved);
     assert_eq!(rig.warnings(), [(Warning::AbandonedWait, 1)]);
 }
@@ -167,6 +167,31 @@ fn calls_are_bounded_in_depth_and_in_work() {
     rig.run(&[command(IndirectBuffer, &[0x40_0000, 3000]), write(SCRATCH_REG0, &[1])]);
     assert_eq!(rig.warnings(), [(Warning::IndirectBuffer, 1)]);
     assert_eq!(rig.register(SCRATCH_REG0), 1);
+}
+
+#[test]
+fn a_call_is_bounded_in_what_it_loads() {
+    let mut rig = Rig::new();
+    rig.put(0x40_0000, &vec![command(LoadAluConstant, &[0, 0, 0x800]); 200_000]);
+    rig.run(&[command(IndirectBuffer, &[0x40_0000, 800_000]), write(SCRATCH_REG0, &[1])]);
+    assert_eq!(rig.warnings(), [(Warning::IndirectBuffer, 1)]);
+    assert_eq!(rig.register(SCRATCH_REG0), 1);
+}
+
+#[test]
+fn padding_hides_no_packet() {
+    let mut rig = Rig::new();
+    rig.run(&[vec![0, 0x0BAD_F00D], write(SCRATCH_REG0, &[1])]);
+    assert_eq!((rig.register(SCRATCH_REG0), rig.warnings()), (1, vec![]));
+}
+
+#[test]
+fn the_last_write_of_a_scratch_register_is_reported_before_an_interrupt() {
+    let mut rig = Rig::new();
+    let scratch = |value| write(SCRATCH_REG4, &[value]);
+    rig.run(&[scratch(4), scratch(5), command(Interrupt, &[1]), scratch(5)]);
+    let report = Record::Report { register: SCRATCH_REG4, value: 5 };
+    assert_eq!(rig.record(), [report, Record::Interrupt { cpus: 1 }, report]);
 }
 
 #[test]

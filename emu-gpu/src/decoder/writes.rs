@@ -19,9 +19,22 @@ fn banked_register(word: u32) -> Result<u32, Exit> {
 }
 
 impl Decoder {
-    /// Writes one register, as a packet or the guest's CPU does.
+    /// Writes a register from outside the stream, as the guest's CPU does.
+    pub fn write_from_cpu(&mut self, register: u32, value: u32) {
+        self.unreported.remove(register);
+        self.write_unreported(register, value);
+        self.note_outside_change();
+    }
+
+    /// Writes one register, as a packet does.
     #[inline]
-    pub fn write_register(&mut self, register: u32, value: u32) {
+    pub(super) fn write_register(&mut self, register: u32, value: u32) {
+        self.unreported.add(register);
+        self.write_unreported(register, value);
+    }
+
+    #[inline]
+    fn write_unreported(&mut self, register: u32, value: u32) {
         if let SCRATCH_REG0..=SCRATCH_REG7 = register {
             self.write_scratch(register, value);
         } else {

@@ -5,7 +5,7 @@ use thiserror::Error;
 use super::{GuestRect, Storage};
 use crate::memory::{ADDRESS_MASK, GuestRange, PAGE_SIZE};
 use crate::registers::{RbCopyDestInfo, RbCopyDestPitch, RegisterFile, index};
-use crate::texture::{Encoding, Surface, TILE_BLOCKS, TextureFormat};
+use crate::texture::{Surface, TILE_BLOCKS, TextureFormat};
 use crate::types::Endian128;
 
 /// The most bytes that one resolve may span: 8192x2048 texels of 32 bits, and some more.
@@ -78,17 +78,11 @@ impl Destination {
 
 fn format_of(info: RbCopyDestInfo, source: Storage) -> Result<TextureFormat, CopyError> {
     let format = TextureFormat::from_bits(info.copy_dest_format() as u8);
-    let stored = format.info();
-    let is_writable = match stored.encoding {
-        Encoding::Fixed => stored.block_width == 1 && stored.widths[0] <= 16,
-        Encoding::Float => stored.block_bytes.is_power_of_two(),
-        _ => false,
-    };
     match source {
         // Direct3D names 8_8_8_8 for depth, whose bits are copied as they are.
         Storage::Depth24 => Ok(TextureFormat::K24_8),
         Storage::Depth20e4 => Ok(TextureFormat::K24_8Float),
-        _ if is_writable => Ok(format.base()),
+        _ if format.is_writable() => Ok(format.base()),
         _ => Err(CopyError::Format(format)),
     }
 }

@@ -20,7 +20,7 @@ pub const EDRAM_BYTES: usize = (TILE_COUNT * TILE_BYTES) as usize;
 ///
 /// Samples interleave within blocks of 4x4. Of two samples the first is the upper one; of four,
 /// bit 0 of the index is horizontal.
-pub fn sample_place(samples: MsaaSamples, [x, y]: [u32; 2], sample: u32) -> [u32; 2] {
+fn sample_place(samples: MsaaSamples, [x, y]: [u32; 2], sample: u32) -> [u32; 2] {
     let spread = |at: u32| (at & !1) << 1 | at & 1;
     match samples {
         MsaaSamples::X1 => [x, y],

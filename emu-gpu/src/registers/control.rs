@@ -3,16 +3,6 @@
 use super::register;
 
 register! {
-    /// The ring's size, and how often its read pointer is reported, as logarithms of quadwords.
-    CpRbCntl at CP_RB_CNTL {
-        #[bits(6)] pub rb_bufsz: u32,
-        #[bits(2)] __: u32,
-        #[bits(6)] pub rb_blksz: u32,
-        #[bits(18)] __: u32,
-    }
-}
-
-register! {
     /// A request to flush caches. `status` reads as set until it is done.
     CoherStatusHost at COHER_STATUS_HOST {
         #[bits(8)] pub matching_contexts: u32,

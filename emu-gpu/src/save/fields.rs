@@ -58,7 +58,9 @@ impl<'a> Reader<'a> {
         self.take(len)
     }
 
-    pub fn optional(&mut self) -> Result<Option<[u32; 2]>, SaveError> {
-        Ok(self.words(2, "ring")?.try_into().ok())
+    pub fn optional(&mut self, part: &'static str) -> Result<Option<[u32; 2]>, SaveError> {
+        let words = self.words(2, part)?;
+        let pair = || words[..].try_into().map_err(|_| SaveError::Damaged(part));
+        (!words.is_empty()).then(pair).transpose()
     }
 }

@@ -9,6 +9,7 @@ mod tests;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::decoder::{Call, DecoderState, MAX_CALL_DEPTH};
+use crate::decoder::{MAX_BUFFER_WORDS, MAX_LOADED_WORDS};
 use crate::gamma::{GammaPort, GammaRamp};
 use crate::memory::{GuestRange, MEMORY_SIZE, PAGE_COUNT, PAGE_SIZE};
 use crate::registers::index;
@@ -22,8 +23,7 @@ const VERSION: u32 = 1;
 const MAX_BODY_BYTES: usize = 528 << 20;
 /// Snappy packs no tighter, so a few bytes cannot claim a large allocation.
 const BEST_RATIO: usize = 22;
-const MAX_MICROCODE_BYTES: usize = 4 * 0xFFFF;
-const MAX_BUFFER_WORDS: u32 = 0xF_FFFF;
+const MAX_MICROCODE_BYTES: usize = 4 * MAX_LOADED_WORDS;
 
 /// Why bytes are not a save state that we can restore.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -184,8 +184,9 @@ fn write_ring(body: &mut Writer, ring: &RingState) {
 }
 
 fn read_ring(body: &mut Reader<'_>) -> Result<RingState, SaveError> {
-    let buffer = body.optional()?.map(|[address, size_log2]| RingBuffer::new(address, size_log2));
-    let write_back = body.optional()?;
+    let buffer =
+        body.optional("ring")?.map(|[address, size_log2]| RingBuffer::new(address, size_log2));
+    let write_back = body.optional("ring")?;
     Ok(RingState {
         buffer: buffer.transpose().map_err(|_| SaveError::Damaged("ring"))?,
         write_back: write_back

@@ -209,6 +209,15 @@ impl TextureFormat {
         }
     }
 
+    /// Whether a resolve or a memory export can write it: fixed-point components of up to 16 bits
+    /// or floats, in a texel whose size is a power of two.
+    pub fn is_writable(self) -> bool {
+        let info = self.info();
+        let has_numbers = info.encoding == Encoding::Float
+            || info.encoding == Encoding::Fixed && info.widths[0] <= 16;
+        has_numbers && info.block_width == 1 && info.block_bytes.is_power_of_two()
+    }
+
     /// What the format stores.
     pub const fn info(self) -> &'static FormatInfo {
         match &ROWS[self as usize].1 {

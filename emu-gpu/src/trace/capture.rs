@@ -8,9 +8,6 @@ use crate::decoder::DecoderState;
 use crate::memory::{GuestMemory, GuestRange};
 use crate::pm4::{Header, MAX_PACKET_WORDS, Opcode};
 
-/// What a record costs a reader beside its bytes, at most.
-const RECORD_OVERHEAD_BYTES: u64 = 96;
-
 /// Writes the frames of a capture. It fails rather than write a trace that could not be read.
 #[derive(Debug)]
 pub struct CaptureWriter<W> {
@@ -44,7 +41,7 @@ impl<W: Write> CaptureWriter<W> {
     }
 
     fn hold(&mut self, bytes: usize) -> io::Result<()> {
-        self.held_bytes += bytes as u64 + RECORD_OVERHEAD_BYTES;
+        self.held_bytes += (bytes + super::reader::STEP_OVERHEAD_BYTES) as u64;
         if self.held_bytes > MAX_TRACE_BYTES {
             return Err(io::Error::other("a trace holds at most 2 GiB; capture fewer frames"));
         }

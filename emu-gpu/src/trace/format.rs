@@ -3,7 +3,7 @@
 /// The most bytes in a trace: after zstd, and again after its records are decompressed.
 pub const MAX_TRACE_BYTES: u64 = 2 << 30;
 /// The bytes in an EDRAM snapshot.
-pub const EDRAM_SNAPSHOT_BYTES: usize = 10 << 20;
+pub const EDRAM_SNAPSHOT_BYTES: usize = crate::edram::EDRAM_BYTES;
 
 pub(super) const VERSION: u32 = 1;
 /// The header is the version, this much free text, and the title.

@@ -8,6 +8,7 @@ mod format;
 mod input;
 mod play;
 mod reader;
+mod repeat;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -23,6 +24,7 @@ pub use capture::CaptureWriter;
 pub use error::TraceError;
 pub use format::{EDRAM_SNAPSHOT_BYTES, MAX_TRACE_BYTES};
 pub use play::Consumer;
+pub use repeat::Stores;
 pub use walk::Visit;
 pub use writer::TraceWriter;
 
@@ -101,11 +103,6 @@ impl Trace {
     /// How many whole frames there are. What follows the last is not played.
     pub fn frame_count(&self) -> usize {
         self.frame_ends.len()
-    }
-
-    /// Whether the file ends in the middle of a record.
-    pub fn is_cut_short(&self) -> bool {
-        self.cut_short
     }
 
     /// The raw words of all packets.

@@ -18,7 +18,7 @@ const MAX_PACKET_RECORD_WORDS: u32 = 1 << 20;
 /// of them compress to almost nothing.
 const MAX_IDLE_RECORDS: u32 = 1 << 20;
 /// What a step costs beside its bytes, so that the limit also bounds a flood of tiny records.
-const STEP_OVERHEAD_BYTES: usize = 96;
+pub(super) const STEP_OVERHEAD_BYTES: usize = 96;
 
 /// Files that get mistaken for traces, by their first bytes.
 const FOREIGN_FILES: [(&[u8; 4], &str); 6] = [

@@ -83,7 +83,7 @@ fn zstd_frames_are_joined_and_may_be_cut_short() {
     let packed = [le(&[0x184D_2A50, 4, 0]), pack(first), pack(second)].concat();
     assert_eq!(Trace::read(&packed[..]).unwrap().frame_count(), 2);
     let cut = Trace::read(&packed[..packed.len() - 12]).unwrap();
-    assert!(cut.is_cut_short() && cut.frame_count() == 1);
+    assert!(cut.cut_short && cut.frame_count() == 1);
 
     let mut damaged = pack(STORED_SAMPLE);
     *damaged.last_mut().unwrap() ^= 1;

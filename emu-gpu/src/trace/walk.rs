@@ -1,7 +1,6 @@
-//! Plays a trace with no GPU: to inspect it, and to learn what a repeat can leave out.
+//! Plays a trace with no GPU, to inspect it.
 
 use std::cell::RefCell;
-use std::convert::Infallible;
 use std::io;
 use std::ops::ControlFlow;
 
@@ -57,17 +56,6 @@ impl<F: FnMut(Visit<'_>) -> ControlFlow<()>> Consumer for Walker<F> {
     }
 }
 
-/// Lands the stores and drops the rest.
-impl Consumer for (StorePort, Batch) {
-    type Error = Infallible;
-
-    fn take(&mut self, decoder: &mut Decoder) -> Result<(), Infallible> {
-        decoder.take_batch(&mut self.1);
-        self.0.land_all(&self.1);
-        Ok(())
-    }
-}
-
 impl Trace {
     /// Decodes every frame and shows each record to `visit`, until that breaks. Fails only if
     /// there is no address space for guest memory.
@@ -110,40 +98,5 @@ impl Trace {
             })
         });
         Ok(())
-    }
-
-    /// Finds the memory records whose bytes are already in RAM when the trace is played again, so
-    /// that [`repeat`](Self::repeat) leaves them out. The first call decodes the trace twice.
-    pub fn prepare_repeats(&self) -> io::Result<()> {
-        if self.repeat_steps.get().is_none() {
-            let steps = self.steps_that_matter_again(GuestMemory::allocate()?);
-            self.repeat_steps.get_or_init(|| steps);
-        }
-        Ok(())
-    }
-
-    fn steps_that_matter_again(&self, memory: GuestMemory) -> Vec<Step> {
-        let mut consumer = (StorePort::new(memory.clone()), Batch::default());
-        let mut decoder = Decoder::new(consumer.0.clone(), Warnings::default());
-        let Ok(()) = self.play(0..self.frame_count(), &mut decoder, &mut consumer);
-        let Ok(()) = self.play(0..0, &mut decoder, &mut consumer);
-
-        let (mut kept, mut in_ram) = (Vec::new(), Vec::new());
-        for step in &self.steps {
-            match step {
-                Step::Packets(words) => super::push_packets(&mut kept, 0, words.clone()),
-                Step::Memory { address, bytes } => {
-                    in_ram.resize(bytes.len(), 0);
-                    memory.read(*address, &mut in_ram);
-                    if in_ram == **bytes {
-                        continue;
-                    }
-                    kept.push(step.clone());
-                }
-                _ => kept.push(step.clone()),
-            }
-            let Ok(()) = self.play_steps(std::slice::from_ref(step), &mut decoder, &mut consumer);
-        }
-        kept
     }
 }

@@ -59,18 +59,29 @@
 #define XENOS_OVERLAY_SLOTS 3
 
 // What a line of the log is about. Later versions may add levels.
-typedef enum {
+enum XenosLogLevel
+#ifdef __cplusplus
+  : uint32_t
+#endif // __cplusplus
+ {
     // Something was skipped, mostly because the guest got it wrong. Repeats are only counted.
     XENOS_LOG_LEVEL_WARNING = 0,
     // A message of the Vulkan validation layer, which is a bug in this library.
     XENOS_LOG_LEVEL_VALIDATION = 1,
-} XenosLogLevel;
+};
+#ifndef __cplusplus
+typedef uint32_t XenosLogLevel;
+#endif // __cplusplus
 
 // How a call went. Later versions may add failures.
-typedef enum {
+enum XenosStatus
+#ifdef __cplusplus
+  : uint32_t
+#endif // __cplusplus
+ {
     // It succeeded.
     XENOS_STATUS_OK = 0,
-    // A file, setting or argument was refused. Nothing changed.
+    // A file, setting or argument was refused, or a capture failed. The backend is as it was.
     XENOS_STATUS_INPUT = 1,
     // There is no usable driver, or a Vulkan call failed.
     XENOS_STATUS_VULKAN = 2,
@@ -80,7 +91,10 @@ typedef enum {
     XENOS_STATUS_DEVICE_LOST = 4,
     // A bug in this library.
     XENOS_STATUS_INTERNAL = 5,
-} XenosStatus;
+};
+#ifndef __cplusplus
+typedef uint32_t XenosStatus;
+#endif // __cplusplus
 
 // The GPU of one guest.
 typedef struct XenosBackend XenosBackend;
@@ -108,7 +122,7 @@ typedef struct {
     // The first argument of each callback.
     void *user;
     // One of the backend's threads has started. A host that runs guest code in `interrupt`
-    // prepares the thread for that here.
+    // prepares the thread for that here. Those that build pipelines call only `log`, unannounced.
     void (*thread_started)(void *user, const char *name);
     // Runs the guest's interrupt handler on guest CPU 0 to 5. Source 0 is the vertical blank, on
     // the thread that called xenos_vblank(). Source 1 comes from the command stream, after every
@@ -307,6 +321,10 @@ bool xenos_capture_is_finished(const XenosCapture *capture);
 // Waits until the file is complete, and frees the capture whatever the outcome. After a failure
 // there is no new file. Host threads that the guest does not need to send its frames.
 XenosStatus xenos_capture_wait(XenosCapture *capture);
+
+// Frees a capture without waiting, in place of xenos_capture_wait(). That does not stop it.
+// `capture` may be null. Any thread.
+void xenos_capture_destroy(XenosCapture *capture);
 
 // Starts following a ring of `1 << (size_log2 + 3)` bytes at a physical address, with both
 // pointers at zero. Any thread.

@@ -157,3 +157,10 @@ pub extern "C" fn xenos_capture_is_finished(capture: Option<&XenosCapture>) -> b
 pub extern "C" fn xenos_capture_wait(capture: Option<Box<XenosCapture>>) -> XenosStatus {
     guard(|| Ok(required(capture, "capture")?.0.wait()?))
 }
+
+/// Frees a capture without waiting, in place of xenos_capture_wait(). That does not stop it.
+/// `capture` may be null. Any thread.
+#[no_mangle]
+pub extern "C" fn xenos_capture_destroy(capture: Option<Box<XenosCapture>>) {
+    drop(capture);
+}

@@ -9,7 +9,7 @@ use crate::arguments::{c_string, required, Extensible};
 use crate::status::{guard, Failure, XenosStatus};
 
 /// What a line of the log is about. Later versions may add levels.
-#[repr(C)]
+#[repr(u32)]
 pub enum XenosLogLevel {
     /// Something was skipped, mostly because the guest got it wrong. Repeats are only counted.
     Warning = 0,
@@ -34,7 +34,7 @@ pub struct XenosHost {
     /// The first argument of each callback.
     pub user: *mut c_void,
     /// One of the backend's threads has started. A host that runs guest code in `interrupt`
-    /// prepares the thread for that here.
+    /// prepares the thread for that here. Those that build pipelines call only `log`, unannounced.
     pub thread_started: Option<unsafe extern "C" fn(user: *mut c_void, name: *const c_char)>,
     /// Runs the guest's interrupt handler on guest CPU 0 to 5. Source 0 is the vertical blank, on
     /// the thread that called xenos_vblank(). Source 1 comes from the command stream, after every

@@ -10,11 +10,11 @@ use crate::arguments::c_string;
 
 /// How a call went. Later versions may add failures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(C)]
+#[repr(u32)]
 pub enum XenosStatus {
     /// It succeeded.
     Ok = 0,
-    /// A file, setting or argument was refused. Nothing changed.
+    /// A file, setting or argument was refused, or a capture failed. The backend is as it was.
     Input = 1,
     /// There is no usable driver, or a Vulkan call failed.
     Vulkan = 2,

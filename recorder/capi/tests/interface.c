@@ -181,6 +181,8 @@ static void test_capture(const XenosBackend *gpu) {
     bool was_finished = xenos_capture_is_finished(capture);
     show(gpu, 0x80);
     OK(xenos_capture_wait(capture));
+    OK(xenos_capture(gpu, "unfinished.xtr", 1, 1, &capture));
+    xenos_capture_destroy(capture);
     assert(!was_finished && !access("frame.xtr", R_OK));
 }
 

@@ -65,8 +65,7 @@ impl Decoding {
                 self.ring.set_write_pointer(value, self.decoder.warnings());
             }
             Request::WriteRegister { register, value } => {
-                self.decoder.write_from_cpu(register, value);
-                self.recording.reporter.note(register, value);
+                self.decoder.write_from_cpu(register, value)
             }
             Request::Job(job) => job(self)?,
         }

@@ -14,6 +14,7 @@ use crate::{Error, FrameStats};
 pub trait Host: Send + Sync {
     /// One of the backend's threads has started, and is about to make its first other call. A host
     /// that runs guest code in [`interrupt`](Self::interrupt) prepares the thread for that here.
+    /// The threads that build pipelines are not announced; they call only [`log`](Self::log).
     fn thread_started(&self, name: &str) {}
 
     /// Runs the guest's interrupt handler on guest CPU `cpu`, from 0 to 5.

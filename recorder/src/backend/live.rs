@@ -79,17 +79,13 @@ impl Backend {
         self.memory.read(address, bytes);
     }
 
-    /// Writes physical memory and [invalidates](Self::invalidate) it. Any thread; never blocks.
-    pub fn write_memory(&self, address: u32, bytes: &[u8]) {
-        self.memory.write(address, bytes);
-        self.invalidations.add(GuestRange::clamped(address, bytes.len() as u64));
-    }
-
     /// Stops following the ring, between two packets or in a wait, and returns once everything
     /// before that point is complete. Any thread of the host's.
     pub fn pause(&self) -> Result<()> {
         self.post(|decoding| decoding.paused = true);
-        self.finish()
+        self.finish()?;
+        self.frame_timer.stop();
+        Ok(())
     }
 
     /// Follows the ring again. Any thread; never blocks.

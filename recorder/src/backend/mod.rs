@@ -63,6 +63,8 @@ pub struct Backend {
     mmio: Arc<Mmio>,
     vblanks: Arc<AtomicU32>,
     frame_timer: Arc<FrameTimer>,
+    /// Whether a guest runs on while the host waits for the GPU.
+    is_live: bool,
     warnings: Warnings,
     display: xenos_submitter::Display,
     /// As they were at the start.
@@ -127,7 +129,9 @@ impl Backend {
     /// host's.
     pub fn finish(&self) -> Result<()> {
         self.on_recorder(Recorder::finish)?;
-        self.frame_timer.stop();
+        if !self.is_live {
+            self.frame_timer.stop();
+        }
         Ok(())
     }
 

@@ -11,7 +11,6 @@ use xenos_emu_gpu::record::{Batch, Record};
 use xenos_emu_gpu::trace::Consumer;
 
 use super::clock::{Clock, Spent, nanoseconds, thread_cpu};
-use super::mmio::{Mmio, Report, Reporter};
 use super::supervisor::Supervisor;
 use crate::recorder::Recorder;
 use crate::{Error, Result};
@@ -25,7 +24,6 @@ type Job = Box<dyn FnOnce(&mut Recorder) -> Result<()> + Send>;
 enum Work {
     Batch {
         batch: Batch,
-        report: Report,
         /// What the decoder spent on the frame that this batch ends.
         decoded_frame: Option<Spent>,
     },
@@ -37,7 +35,6 @@ enum Work {
 struct Stage {
     recorder: Recorder,
     clock: Clock,
-    mmio: Arc<Mmio>,
     supervisor: Arc<Supervisor>,
     recycle: Sender<Batch>,
 }
@@ -52,12 +49,8 @@ impl Stage {
 
     fn work(&mut self, work: Work) -> Result<()> {
         match work {
-            Work::Batch { batch, report, decoded_frame } => {
+            Work::Batch { batch, decoded_frame } => {
                 self.recorder.record(&batch)?;
-                if !report.is_empty() {
-                    self.recorder.read_back()?;
-                    self.mmio.publish(&report);
-                }
                 let _ = self.recycle.try_send(batch);
                 decoded_frame.map_or(Ok(()), |decoder| self.end_frame(decoder))
             }
@@ -91,7 +84,6 @@ pub(super) struct Recording {
     route: Route,
     recycled: Receiver<Batch>,
     supervisor: Arc<Supervisor>,
-    pub reporter: Reporter,
     /// The decoder's clock.
     pub clock: Clock,
     /// Swaps handed over so far.
@@ -105,12 +97,11 @@ impl Recording {
     pub fn start(
         recorder: Recorder,
         threaded: bool,
-        mmio: Arc<Mmio>,
         supervisor: &Arc<Supervisor>,
     ) -> Result<(Self, Option<JoinHandle<()>>)> {
         let (recycle, recycled) = bounded(QUEUED_BATCHES + 2);
         let clock = Clock::default();
-        let stage = Stage { recorder, clock, mmio, supervisor: supervisor.clone(), recycle };
+        let stage = Stage { recorder, clock, supervisor: supervisor.clone(), recycle };
         let (route, thread) = if threaded {
             let (sender, queue) = bounded(QUEUED_BATCHES);
             (Route::Thread(sender), Some(supervisor.spawn("recorder", move || stage.run(&queue))?))
@@ -121,7 +112,6 @@ impl Recording {
             route,
             recycled,
             supervisor: supervisor.clone(),
-            reporter: Reporter::default(),
             clock: Clock::default(),
             frames: 0,
             idle: true,
@@ -172,8 +162,7 @@ impl Consumer for Recording {
     type Error = Error;
 
     fn take(&mut self, decoder: &mut Decoder) -> Result<()> {
-        let report = self.reporter.report(decoder.registers());
-        if !decoder.has_records() && report.is_empty() {
+        if !decoder.has_records() {
             return Ok(());
         }
         let mut batch = self.recycled.try_recv().unwrap_or_default();
@@ -182,7 +171,7 @@ impl Consumer for Recording {
         self.frames += u64::from(ends_frame);
         self.idle = false;
         let decoded_frame = ends_frame.then(|| self.clock.end_frame());
-        self.send(Work::Batch { batch, report, decoded_frame })
+        self.send(Work::Batch { batch, decoded_frame })
     }
 
     fn settle(&mut self, decoder: &mut Decoder) -> Result<()> {

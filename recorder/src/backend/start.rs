@@ -71,6 +71,7 @@ impl Backend {
             mmio: Arc::new(Mmio::new()),
             vblanks: Arc::default(),
             frame_timer: Arc::default(),
+            is_live: pipeline_wait.is_some(),
             warnings: Warnings::new(log_to(&host, LogLevel::Warning)),
             settings: settings.clone(),
             options: options.clone(),
@@ -81,12 +82,8 @@ impl Backend {
         let (port, warnings) = (StorePort::new(memory.clone()), &backend.warnings);
         let recorder =
             Recorder::new(encoder, settings, port.clone(), warnings.clone(), backend.hooks())?;
-        let (recording, thread) = Recording::start(
-            recorder,
-            settings.threads,
-            backend.mmio.clone(),
-            &backend.supervisor,
-        )?;
+        let (recording, thread) =
+            Recording::start(recorder, settings.threads, &backend.supervisor)?;
         backend.threads.extend(thread);
 
         let decoding = Decoding {
@@ -105,10 +102,11 @@ impl Backend {
 
     fn hooks(&self) -> Hooks {
         let [watcher, interrupted, observer] = [(); 3].map(|()| self.supervisor.host.clone());
-        let frame_timer = self.frame_timer.clone();
+        let (mmio, frame_timer) = (self.mmio.clone(), self.frame_timer.clone());
         Hooks {
             invalidations: self.invalidations.clone(),
             watch: Box::new(move |range| watcher.watch(range.start..range.end)),
+            report: Box::new(move |register, value| mmio.write(register, value)),
             interrupt: Box::new(move |cpus| {
                 for cpu in (0..GUEST_CPUS).filter(|cpu| cpus & (1 << cpu) != 0) {
                     interrupted.interrupt(STREAM_INTERRUPT, cpu);

@@ -50,9 +50,11 @@ pub struct OverlayFrame {
 }
 
 impl OverlayFrame {
-    /// How many frames of an overlay can be on their way at once.
-    pub const SLOTS: usize = xenos_submitter::OVERLAY_FRAMES;
+    /// How many frames of an overlay can be on their way at once. It will never rise.
+    pub const SLOTS: usize = 3;
 }
+
+const _: () = assert!(xenos_submitter::OVERLAY_FRAMES <= OverlayFrame::SLOTS);
 
 /// Draws the host's own interface over the picture. It shows in the window, not in screenshots.
 ///

@@ -45,7 +45,7 @@ impl CacheProgress {
 
     /// How many of them are done. It reaches [`CacheProgress::total`] even if some fail.
     pub fn done(&self) -> u64 {
-        (self.tally.ended.load(Relaxed) - self.first).min(self.total)
+        self.tally.ended.load(Relaxed).saturating_sub(self.first).min(self.total)
     }
 }
 
@@ -88,14 +88,15 @@ impl Builds {
     pub fn switch_to(&self, caches: Caches, queue_stored: impl FnOnce()) -> CacheProgress {
         self.save_driver_cache();
         *self.caches() = Arc::new(caches);
-        let (first, before) = (self.ahead.ended.load(Relaxed), self.ahead.queued.load(Relaxed));
+        let first = self.ahead.queued.load(Relaxed);
         queue_stored();
-        let total = self.ahead.queued.load(Relaxed) - before;
+        let total = self.ahead.queued.load(Relaxed) - first;
         CacheProgress { tally: self.ahead.clone(), first, total }
     }
 
     /// Runs `build` on a worker. It tells whether it made a pipeline; if so, `entries` describe
-    /// that to the store. They are asked for only when there is a store that lacks them.
+    /// that to the store. They are asked for only when there is a store, and not for what came
+    /// from it.
     pub fn start(
         &self,
         urgency: Urgency,
@@ -104,8 +105,8 @@ impl Builds {
         build: impl FnOnce(&PipelinePromise, &PipelineCache) -> Result<bool> + Send + 'static,
     ) {
         let caches = self.caches().clone();
-        let is_new = caches.store.is_some() && urgency == Urgency::Needed;
-        let entries = if is_new { entries() } else { Vec::new() };
+        let is_stored = caches.store.is_some() && urgency == Urgency::Needed;
+        let entries = if is_stored { entries() } else { Vec::new() };
         let ticket = Ticket([&self.needed, &self.ahead][urgency as usize].clone());
         ticket.0.queued.fetch_add(1, Relaxed);
         let tally = self.needed.clone();
@@ -118,7 +119,9 @@ impl Builds {
                 Ok(true) => {
                     tally.built.fetch_add(1, Relaxed);
                     tally.built_elsewhere.fetch_add(u64::from(!Workers::is_current()), Relaxed);
-                    caches.store.iter().for_each(|store| store.add(entries.clone()));
+                    if let Some(store) = &caches.store {
+                        store.add(entries);
+                    }
                 }
                 Ok(false) => {}
                 Err(error) => drop(tally.failure.set(error)),

@@ -29,7 +29,7 @@ pub(super) fn of_vertices(
     let mut points = [[0.0; 2]; MAX_VERTICES as usize];
     let points = points.get_mut(..indices.len())?;
     for (point, &index) in points.iter_mut().zip(indices) {
-        let [x, y, _, w] = vertex_position(shader, registers, memory, index)?.position;
+        let [x, y, _, w] = vertex_position(shader, registers, memory, index)?;
         let w = Some(if formats.vtx_w0_fmt() { w } else { w.recip() }).filter(|&w| w > 0.0)?;
         let divisor = if formats.vtx_xy_fmt() { 1.0 } else { w };
         *point = [0, 1]

@@ -70,7 +70,6 @@ fn depth_bias(registers: &RegisterFile, has_faces: bool, scale: Scale) -> Option
     };
     Some(DepthBias {
         constant: tame(offset.offset) * steps,
-        clamp: 0.0,
         slope: tame(offset.scale) * scale.get() as f32 / SUBPIXELS,
     })
 }

@@ -1,8 +1,8 @@
 //! What the host draws for each of the guest's primitive types.
 
-use ash::vk::PrimitiveTopology as Topology;
 use xenos_emu_gpu::types::PrimitiveType;
 use xenos_shader_xlate::abi::{Expansion, PrimitiveClass};
+use xenos_submitter::vk::PrimitiveTopology as Topology;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Primitive {

@@ -12,9 +12,10 @@ use xenos_shader_xlate::{Shader, ShaderError};
 
 use super::outputs::Effects;
 
-/// Loads of other microcode after which the table starts afresh. No title comes near, but a guest
+/// The shaders, or their words, at which the table starts afresh. No title comes near, but a guest
 /// that loads noise must not fill the host's memory.
 const MAX_LOADS: usize = 1 << 16;
+const MAX_WORDS: usize = 16 << 20;
 
 /// A parsed shader, with the masks that a draw tests.
 pub(crate) struct Program {
@@ -50,6 +51,7 @@ struct Refusal {
 #[derive(Default)]
 pub(crate) struct Shaders {
     parsed: Vec<Result<Program, Refusal>>,
+    parsed_words: usize,
     /// For each stage, from the hash of a load to its place in `parsed`.
     places: [AHashMap<u64, usize>; 2],
     loaded: [Option<usize>; 2],
@@ -59,13 +61,15 @@ pub(crate) struct Shaders {
 
 impl Shaders {
     pub fn load(&mut self, batch: &Batch, load: &ShaderLoad) {
-        if self.parsed.len() == MAX_LOADS {
+        if self.parsed.len() == MAX_LOADS || self.parsed_words >= MAX_WORDS {
             self.forget_all_but_the_loaded();
         }
         let stage = load.stage as usize;
         let place = *self.places[stage].entry(load.hash).or_insert_with(|| {
             let _span = tracing::trace_span!("parse a shader").entered();
-            let parsed = Shader::parse(load.stage, &batch.microcode(load)).map(Program::new);
+            let words = batch.microcode(load);
+            self.parsed_words += words.len();
+            let parsed = Shader::parse(load.stage, &words).map(Program::new);
             let refusal = |cause| Refusal { hash: load.hash, cause, reported: false.into() };
             self.parsed.push(parsed.map_err(refusal));
             self.parsed.len() - 1
@@ -88,7 +92,7 @@ impl Shaders {
 
     fn forget_all_but_the_loaded(&mut self) {
         let mut old: Vec<_> = self.parsed.drain(..).map(Some).collect();
-        self.places = Default::default();
+        (self.places, self.parsed_words) = Default::default();
         for place in self.loaded.iter_mut().flatten() {
             self.parsed.extend(old[*place].take());
             *place = self.parsed.len() - 1;

@@ -109,7 +109,7 @@ impl StageTextures {
             self.resize(0);
         }
         let kept = self.count;
-        for (n, &binding) in wanted.iter().enumerate().take(MAX_TEXTURES) {
+        for (n, &binding) in wanted.iter().enumerate() {
             let holds = n < kept
                 && self.bindings[n] == binding
                 && self.stale_slots & slots_of(binding) == 0;

@@ -1,10 +1,10 @@
 //! The host's formats and sample counts for the guest's.
 
-use ash::vk::{self, Format, FormatFeatureFlags as Features};
 use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::edram::{DEPTH_SLOT, Storage};
 use xenos_emu_gpu::types::MsaaSamples;
 use xenos_submitter::Device;
+use xenos_submitter::vk::{self, Format, FormatFeatureFlags as Features};
 
 use crate::settings::{Msaa, Settings, TargetFormats};
 

@@ -53,12 +53,17 @@ impl Edram {
 
     pub fn end_frame(&mut self, gpu: &mut Gpu) {
         self.targets.end_frame();
-        self.drop_ownerless(false);
+        self.drop_targets(false);
         gpu.stats.target_memory_bytes = self.targets.bytes();
     }
 
+    /// Drops every target that owns no tile.
+    pub fn drop_ownerless(&mut self) {
+        self.drop_targets(true);
+    }
+
     /// Drops the targets that own no tile: all of them, or only those long unused.
-    pub fn drop_ownerless(&mut self, all: bool) {
+    fn drop_targets(&mut self, all: bool) {
         (self.prepared, self.attached) = (None, None);
         self.targets.drop_unneeded(all, |id| {
             let owns_tiles = self.owners.owns_any(id);
@@ -78,7 +83,7 @@ impl Edram {
         self.make_room(gpu)?;
         match work(self, gpu) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-                self.drop_ownerless(true);
+                self.drop_ownerless();
                 gpu.encoder.finish()?;
                 work(self, gpu)
             }
@@ -89,14 +94,14 @@ impl Edram {
     /// Bounds the memory that a guest can make targets take.
     fn make_room(&mut self, gpu: &mut Gpu) -> Result<()> {
         if self.targets.are_crowded() {
-            self.drop_ownerless(true);
+            self.drop_ownerless();
         }
         if self.targets.are_crowded() {
             let view = all_tiles();
             let keeper =
                 self.targets.obtain(gpu, view, Role::Drawn, view.extent(TILE_COUNT).bottom)?;
             self.claim(gpu, keeper, std::iter::once(0..TILE_COUNT))?;
-            self.drop_ownerless(true);
+            self.drop_ownerless();
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use arrayvec::ArrayVec;
 use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::edram::{TILE_COUNT, View};
@@ -80,25 +81,12 @@ impl<'a> Reading<'a> {
     }
 
     /// The source's bindings, then those of `others` that are there.
-    pub fn bindings<const N: usize>(&self, others: [Option<Binding<'a>>; N]) -> Bindings<'a> {
-        let mut bindings = Bindings { all: [self.source.values(); 5], count: 1 };
-        for binding in self.source.stencil().into_iter().chain(others.into_iter().flatten()) {
-            bindings.all[bindings.count] = binding;
-            bindings.count += 1;
-        }
-        bindings
-    }
-}
-
-/// A helper's bindings, on the stack.
-pub(super) struct Bindings<'a> {
-    all: [Binding<'a>; 5],
-    count: usize,
-}
-
-impl<'a> Bindings<'a> {
-    pub fn as_slice(&self) -> &[Binding<'a>] {
-        &self.all[..self.count]
+    pub fn bindings<const N: usize>(
+        &self,
+        others: [Option<Binding<'a>>; N],
+    ) -> ArrayVec<Binding<'a>, 5> {
+        let source = [Some(self.source.values()), self.source.stencil()];
+        source.into_iter().chain(others).flatten().collect()
     }
 }
 

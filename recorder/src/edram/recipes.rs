@@ -1,10 +1,10 @@
 //! Puts the helper shaders together from their pieces.
 
-use ash::vk::Format;
 use xenos_emu_gpu::edram::Storage;
 use xenos_emu_gpu::texture::Encoding;
 use xenos_emu_gpu::types::{MsaaSamples, NumberFormat};
 use xenos_submitter::BindingKind;
+use xenos_submitter::vk::Format;
 
 use super::formats::{HostFormats, depth_range};
 use super::reading::ReadingKey;

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use ash::vk::BufferUsageFlags;
 use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::edram::{EDRAM_BYTES, Storage, TILE_COUNT, TILE_HEIGHT, TILE_WIDTH, View};
 use xenos_emu_gpu::types::MsaaSamples;
+use xenos_submitter::vk::BufferUsageFlags;
 use xenos_submitter::{BarrierReason, Binding, Buffer, Dispatch, ImageRegion, Memory};
 
 use super::reading::{Reading, ReadingConstants};

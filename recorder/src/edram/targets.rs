@@ -2,8 +2,8 @@
 
 use std::ops::Index;
 
-use ash::vk::{ImageAspectFlags as Aspects, ImageUsageFlags as Usage};
 use xenos_emu_gpu::edram::{EDRAM_BYTES, GuestRect, Scale, Storage, TILE_COUNT, View};
+use xenos_submitter::vk::{ImageAspectFlags as Aspects, ImageUsageFlags as Usage};
 use xenos_submitter::{Binding, ClearValue, Image, ImageDesc, ImageView, ViewDesc};
 
 use super::formats::{HostFormats, depth_range};

@@ -149,7 +149,8 @@ impl Mirror {
         stamps.max().filter(|_| self.resident.all(range.pages()))
     }
 
-    /// Forgets the pages that the guest CPU has written. Call it before each draw or resolve.
+    /// Forgets the pages that the guest CPU has written. Textures must hear of them next, as
+    /// `Resources::notice_writes` sees to.
     pub fn notice_cpu_writes(&mut self) {
         if self.invalidations.any() {
             self.invalidations.clone().drain(|pages| self.evict(pages));

@@ -70,7 +70,7 @@ impl Store {
     }
 
     fn warn(&self, path: &Path, cause: &dyn std::fmt::Display) {
-        self.warnings.raise(Warning::Store, || format!("pipeline store {path:?}: {cause}"));
+        self.warnings.raise(Warning::PipelineStore, || format!("pipeline store {path:?}: {cause}"));
     }
 
     fn read(&self, path: &Path) -> Vec<u8> {
@@ -164,7 +164,7 @@ mod tests {
         bytes[3] ^= 1;
         std::fs::write(&store.blob_path, bytes).unwrap();
         assert_eq!(store.load_blob(), None);
-        assert_eq!(store.warnings.count(Warning::Store), 1);
+        assert_eq!(store.warnings.count(Warning::PipelineStore), 1);
     }
 
     #[test]
@@ -173,7 +173,7 @@ mod tests {
         let (store, entries) = open(file.path(), b"one");
         store.add(vec![entry(1)]);
         store.save_blob(|| unreachable!("there is nowhere to save it"));
-        assert!(entries.is_empty() && store.warnings.count(Warning::Store) > 0);
+        assert!(entries.is_empty() && store.warnings.count(Warning::PipelineStore) > 0);
     }
 
     #[cfg(target_os = "linux")]
@@ -184,7 +184,7 @@ mod tests {
         let full = log::open_for_append(Path::new("/dev/full")).unwrap();
         let roomy = store.writer().file.replace(full);
         store.add(vec![entry(1)]);
-        assert_eq!(store.warnings.count(Warning::Store), 1);
+        assert_eq!(store.warnings.count(Warning::PipelineStore), 1);
 
         store.writer().file = roomy;
         store.add(vec![entry(1)]);

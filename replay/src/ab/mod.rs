@@ -3,6 +3,7 @@
 pub mod analysis;
 mod side;
 
+use std::io;
 use std::path::PathBuf;
 
 use analysis::{FEWEST_PAIRS, Pictures, Run, Time, Verdict};
@@ -10,11 +11,12 @@ use side::Side;
 
 use crate::failure::{Failure, Result};
 use crate::frames::Frames;
-use crate::output;
 use crate::session::{RenderArgs, Setting};
+use crate::{kind, output};
 
 #[derive(clap::Args)]
-#[command(mut_arg("flip", |flip| flip.conflicts_with("input")))]
+#[command(mut_arg("flip", |flip| flip.conflicts_with("input").hide(true)))]
+#[command(mut_arg("flip_every", |every| every.hide(true)))]
 pub struct Args {
     /// A trace to replay, or the .csv of an in-run A/B to analyse
     #[arg(value_name = "TRACE")]
@@ -46,7 +48,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result {
-    let is_csv = args.input.extension().is_some_and(|e| e.eq_ignore_ascii_case("csv"));
+    output::check_paths(&[&args.input], [args.render.csv.as_deref()])?;
+    let is_csv = kind::is_table(&args.input);
     let verdict = if is_csv { analyse(&args)? } else { measure(&args)? };
     if args.json {
         return output::say_json(&verdict);
@@ -69,6 +72,7 @@ fn analyse(args: &Args) -> Result<Verdict> {
             "a CSV already has its two sides: leave out --a and --b".into(),
         ));
     }
+    args.render.refuse_any()?;
     let pairs = analysis::pairs_of_windows(&Frames::load(&args.input)?)?;
     let names = [1, 2]
         .map(|side| format!("the frames of {} whose ab_side is {side}", args.input.display()));
@@ -104,15 +108,15 @@ fn measure(args: &Args) -> Result<Verdict> {
 fn joined(runs: &[(&str, Frames)]) -> Result<Vec<u8>> {
     let mut header = runs[0].1.header().to_vec();
     header.retain(|name| runs.iter().all(|(_, frames)| frames.header().contains(name)));
-    let mut rows = vec![header.iter().map(String::as_str).collect::<Vec<_>>()];
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(&header).map_err(io::Error::from)?;
     for (side, frames) in runs {
         let columns = header.iter().map(|name| frames.cells(name)).collect::<Result<Vec<_>>>()?;
         for n in 0..columns[0].len() {
             let named = header.iter().zip(&columns);
-            rows.push(
-                named.map(|(name, c)| if name == "ab_side" { *side } else { c[n] }).collect(),
-            );
+            let row = named.map(|(name, cells)| if name == "ab_side" { *side } else { cells[n] });
+            writer.write_record(row).map_err(io::Error::from)?;
         }
     }
-    Ok(rows.iter().flat_map(|row| (row.join(",") + "\n").into_bytes()).collect())
+    Ok(writer.into_inner().map_err(|error| error.into_error())?)
 }

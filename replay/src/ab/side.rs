@@ -67,10 +67,13 @@ impl Side {
         command.args(["bench", flag]).arg(&path).args(&self.arguments);
         let run = command.output().map_err(|error| Failure::file(&self.program, error))?;
         let said = String::from_utf8_lossy(&run.stderr).into_owned();
+        if run.status.success() {
+            return Ok((path, said));
+        }
+        said.lines().filter(|line| !line.starts_with("error: ")).for_each(output::note);
         let error = said.lines().find_map(|line| line.strip_prefix("error: "));
         let cause = error.map_or_else(|| format!("{}: {}", self.name, run.status), String::from);
         match run.status.code() {
-            Some(0) => Ok((path, said)),
             Some(2) => Err(Failure::Input(cause)),
             Some(3) => Err(Failure::Vulkan(cause)),
             _ => Err(Failure::Check(cause)),

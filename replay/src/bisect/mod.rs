@@ -46,6 +46,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result {
+    crate::output::check_paths(&[&args.trace], [args.render.csv.as_deref()])?;
     let setup = args.render.setup()?;
     // The CSV gets side A's frames.
     let mut sides = [setup.clone(), setup.with(&args.b)?];

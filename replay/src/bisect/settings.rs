@@ -182,13 +182,13 @@ impl Search<'_> {
         if let (Some(folder), Difference::Pixels(sides, pixels)) = (&self.args.output, difference) {
             save(folder, sides, pixels)?;
         }
-        if self.args.json {
+        output::even_if_unread(if self.args.json {
             (json["differs"], json["frame"], json["draw"]) =
                 (true.into(), frame.into(), number.into());
-            output::say_json(&json)?;
+            output::say_json(&json)
         } else {
-            output::say(format!("Draw {number} of frame {frame}: {draw}\n{text}"))?;
-        }
+            output::say(format!("Draw {number} of frame {frame}: {draw}\n{text}"))
+        })?;
         Err(Failure::Check(format!("the sides differ from draw {number} of frame {frame}")))
     }
 }

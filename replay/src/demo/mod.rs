@@ -58,11 +58,15 @@ fn endless_frames() -> impl Iterator<Item = Result<Frame>> {
 }
 
 fn save(args: Args) -> Result {
+    let path = args.output.unwrap_or_else(|| "demo.png".into());
+    output::check_paths(
+        &[],
+        [Some(&path), args.save_trace.as_deref(), args.render.csv.as_deref()],
+    )?;
     let count = args.frames.unwrap_or(1);
     let (setup, mut demo) = (args.render.setup()?, Demo::new());
     let frames = (0..count).map(|frame| demo.frame(f32::from(frame) / FRAMES_A_SECOND));
     let bytes = xenos_tools::Stream { steps: frames.flat_map(|f| f.steps).collect() }.to_trace();
-    let path = args.output.unwrap_or_else(|| "demo.png".into());
     render::save(&setup, &Trace::read(&bytes[..])?, usize::from(count) - 1, &path)?;
     args.save_trace.map_or(Ok(()), |path| output::write_file(&path, bytes))?;
     output::note(format!("Saved {}", path.display()));

@@ -27,6 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result {
+    crate::output::check_paths(&[&args.trace], [args.render.csv.as_deref()])?;
     let trace = Trace::open(&args.trace)?;
     let screen = Screen::open().map_err(|cause| {
         Failure::Input(format!("there is no display to play on ({cause}); `render` needs none"))
@@ -42,6 +43,14 @@ pub struct Screen(EventLoop<Report>);
 
 impl Screen {
     pub fn open() -> Result<Self, String> {
+        // winit panics without it.
+        #[cfg(target_os = "linux")]
+        if std::env::var_os("DISPLAY").is_some()
+            && std::env::var_os("WAYLAND_DISPLAY").is_none()
+            && xkbcommon_dl::x11::xkbcommon_x11_option().is_none()
+        {
+            return Err("libxkbcommon-x11 is not installed".into());
+        }
         // winit's message starts with its own file and line.
         let cause = |error: String| error.rsplit(": ").next().unwrap_or_default().to_owned();
         EventLoop::with_user_event().build().map(Self).map_err(|error| cause(error.to_string()))

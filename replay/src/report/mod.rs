@@ -14,6 +14,7 @@ use crate::ab::analysis::{VERSION, Verdict};
 use crate::failure::{Failure, Result};
 use crate::frames::Frames;
 use crate::html::{figure, page};
+use crate::kind::{has_extension, is_table};
 use crate::output;
 use crate::session::{RenderArgs, Session};
 
@@ -33,9 +34,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result {
-    let body = match args.inputs.as_slice() {
-        [path] if has_extension(path, &["json"]) => sections::of_verdict(&verdict(path)?),
-        paths if paths.iter().all(|path| has_extension(path, &["csv", "tsv", "txt"])) => {
+    let inputs: Vec<_> = args.inputs.iter().map(PathBuf::as_path).collect();
+    output::check_paths(&inputs, [Some(&args.output), args.render.csv.as_deref()])?;
+    let body = match inputs.as_slice() {
+        [path] if has_extension(path, &["json"]) => {
+            args.render.refuse_any()?;
+            sections::of_verdict(&verdict(path)?)
+        }
+        paths if paths.iter().all(|path| is_table(path)) => {
+            args.render.refuse_any()?;
             sections::of_frames(
                 &paths.iter().map(|p| Frames::load(p)).collect::<Result<Vec<_>>>()?,
             )?
@@ -48,10 +55,6 @@ pub fn run(args: Args) -> Result {
     output::write_file(&args.output, page(&names.join(" against "), body))?;
     output::note(format!("Saved {}", args.output.display()));
     Ok(())
-}
-
-fn has_extension(path: &Path, wanted: &[&str]) -> bool {
-    path.extension().is_some_and(|found| wanted.iter().any(|e| found.eq_ignore_ascii_case(e)))
 }
 
 fn verdict(path: &Path) -> Result<Verdict> {
@@ -68,7 +71,7 @@ fn of_trace(path: &Path, args: &Args) -> Result<Markup> {
     let (setup, trace) = (args.render.setup()?, Trace::open(path)?);
     let session = Session::new(&setup, &trace)?;
     // The second replay is the first to inherit EDRAM, so it too can wait for new pipelines.
-    let replays = session.time(&trace, args.repeat.saturating_add(1))?;
+    let replays = session.time(&trace, 2, args.repeat)?;
     let (image, device) = (session.screenshot()?, session.backend.device_name().to_owned());
     session.close()?;
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use xenos_recorder::{Options, Settings};
 
 use super::CsvFile;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rendering")]
@@ -66,6 +66,18 @@ impl RenderArgs {
         let side_b = changed(settings.clone(), &self.flip)?;
         let flip = (!self.flip.is_empty()).then_some((side_b, self.flip_every));
         Ok(Setup { settings, options, csv, flip })
+    }
+
+    /// For an input that is only read, where these flags would do nothing.
+    pub fn refuse_any(&self) -> Result {
+        if self.set.is_empty()
+            && self.flip.is_empty()
+            && self.csv.is_none()
+            && self.device_arguments().is_empty()
+        {
+            return Ok(());
+        }
+        Err(Failure::Input("--set, --csv and the other flags of rendering need a trace".into()))
     }
 
     /// The flags that give another process the same device, cache and validation.

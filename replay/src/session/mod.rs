@@ -119,20 +119,22 @@ impl Session {
         self.finish()
     }
 
-    /// Plays a trace once to warm up and then `repeats` times, and returns what the frames of
-    /// each replay cost. The warm-up comes first, and is left out of the CSV.
-    pub fn time(&self, trace: &Trace, repeats: u32) -> Result<Vec<Vec<FrameStats>>> {
-        self.show_progress(trace.frame_count() * (1 + repeats as usize));
+    /// Plays a trace `warm_ups` times, at least once, and then `repeats` times. Returns what the
+    /// frames of each replay cost. The warm-ups come first, and are left out of the CSV.
+    pub fn time(&self, trace: &Trace, warm_ups: u32, repeats: u32) -> Result<Vec<Vec<FrameStats>>> {
+        self.show_progress(trace.frame_count() * (warm_ups as usize + repeats as usize));
         // Left to the first repeat, this would count as part of a frame.
-        trace.parsed().prepare_repeats().map_err(|error| Failure::Input(error.to_string()))?;
+        trace.parsed().prepare_repeats().map_err(Failure::no_guest_memory)?;
+        let repeat = |_| {
+            self.backend.repeat(trace)?;
+            self.finish()
+        };
         self.observer.seen().csv = None;
         let mut replays = vec![self.play(trace, 0..trace.frame_count())?];
+        replays.extend((1..warm_ups).map(repeat).collect::<Result<Vec<_>>>()?);
         self.observer.seen().csv = self.setup.csv.clone();
         self.start_flipping()?;
-        for _ in 0..repeats {
-            self.backend.repeat(trace)?;
-            replays.push(self.finish()?);
-        }
+        replays.extend((0..repeats).map(repeat).collect::<Result<Vec<_>>>()?);
         Ok(replays)
     }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use walkdir::WalkDir;
 
 use crate::failure::{Failure, Result};
+use crate::kind::has_extension;
 
 pub struct Case {
     /// The path from the corpus's root, with slashes and without an extension.
@@ -53,9 +54,9 @@ pub fn find(folder: &Path, root: &Path) -> Result<Vec<Case>> {
 }
 
 fn case(trace: PathBuf, root: &Path) -> Option<Case> {
-    let has_extension = |path: &Path, wanted: &str| path.extension().is_some_and(|e| e == wanted);
-    let plain = if has_extension(&trace, "zst") { trace.with_extension("") } else { trace.clone() };
-    if !has_extension(&plain, "xtr") {
+    let plain =
+        if has_extension(&trace, &["zst"]) { trace.with_extension("") } else { trace.clone() };
+    if !has_extension(&plain, &["xtr"]) {
         return None;
     }
     let (stem, picture) = (plain.with_extension(""), plain.with_extension("png"));

@@ -1,5 +1,6 @@
 //! Runs one case.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Instant;
@@ -32,6 +33,8 @@ pub struct Judge {
 pub struct Outcome {
     pub name: String,
     pub passed: bool,
+    /// Whether it was the driver or the device that failed.
+    pub vulkan_failed: bool,
     /// One line that says how close it came, or why it failed.
     pub verdict: String,
     /// Known differences, and where the pictures of a failure are.
@@ -40,6 +43,13 @@ pub struct Outcome {
     pub warnings: Vec<String>,
     pub seconds: f64,
     pub figures: Option<Markup>,
+}
+
+impl Outcome {
+    fn cause_of(&mut self, failure: &Failure) -> String {
+        self.vulkan_failed = matches!(failure, Failure::Vulkan(_));
+        failure.to_string()
+    }
 }
 
 /// The pictures of a case by their captions, which also end the names of their files.
@@ -53,8 +63,10 @@ impl Judge {
         let mut pictures = Pictures::new();
         let verdict = match (&case.reference, Trace::open(&case.trace)) {
             (None, Ok(_)) => Err("it was read, but must be refused".into()),
-            (None, Err(error)) => Ok(format!("refused: {}", without_path(error, &case.trace))),
-            (Some(_), Err(error)) => Err(without_path(error, &case.trace)),
+            (None, Err(error)) if File::open(&case.trace).is_ok() => {
+                Ok(format!("refused: {}", without_path(error, &case.trace)))
+            }
+            (_, Err(error)) => Err(without_path(error, &case.trace)),
             (Some(reference), Ok(trace)) => {
                 self.check(&trace, reference, &mut outcome, &mut pictures)?
             }
@@ -80,7 +92,7 @@ impl Judge {
     ) -> Result<Result<String, String>> {
         let result = match render(&self.setup, trace, &mut outcome.warnings)? {
             Ok(result) => result,
-            Err(failure) => return Ok(Err(failure.to_string())),
+            Err(failure) => return Ok(Err(outcome.cause_of(&failure))),
         };
         let verdict = self.compare(&result, reference, outcome, pictures);
         if verdict.is_err() {
@@ -94,7 +106,7 @@ impl Judge {
                     pictures.push(("variant", again));
                     "the picture is not the same".into()
                 }
-                Err(failure) => failure.to_string(),
+                Err(failure) => outcome.cause_of(&failure),
             };
             outcome.warnings = warnings;
             return Ok(Err(format!("with {name}, {cause}")));
@@ -119,7 +131,7 @@ impl Judge {
         pictures.insert(0, (REFERENCE, reference.clone()));
 
         // Only the scale that was asked for is averaged away.
-        let scale = self.setup.settings.get("scale").and_then(|s| s.parse().ok()).unwrap_or(1);
+        let scale = self.setup.scale();
         let (width, height) = (reference.width * scale, reference.height * scale);
         if (result.width, result.height) != (width, height) {
             return Err(format!("{}x{}, not {width}x{height}", result.width, result.height));

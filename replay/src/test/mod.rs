@@ -53,6 +53,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result {
+    let files = [args.junit.as_deref(), args.html.as_deref(), args.render.csv.as_deref()];
+    output::check_paths(args.known.as_deref().as_slice(), files)?;
     let folder = args.dir.canonicalize().map_err(|error| Failure::file(&args.dir, error))?;
     let rules = Rules::load(&folder, args.known.as_deref())?;
     let cases = chosen(&args, &folder, &rules)?;
@@ -66,7 +68,8 @@ pub fn run(args: Args) -> Result {
         .unwrap_or_else(|| env::temp_dir().join(format!("xenos-replay-{:08x}", fastrand::u32(..))));
     let judge = Judge { rules, setup, variants, out, makes_figures: args.html.is_some() };
 
-    let outcomes = judge_all(&judge, &cases, args.jobs.get())?;
+    let writes_reports = args.junit.is_some() || args.html.is_some();
+    let outcomes = judge_all(&judge, &cases, args.jobs.get(), writes_reports)?;
     if let Some(path) = &args.junit {
         output::write_file(path, summary::junit(&outcomes))?;
     }
@@ -74,11 +77,13 @@ pub fn run(args: Args) -> Result {
         output::write_file(path, summary::html(&outcomes))?;
     }
     let failed = outcomes.iter().filter(|outcome| !outcome.passed).count();
-    output::say(format!("{} passed, {failed} failed", outcomes.len() - failed))?;
-    if failed == 0 {
-        Ok(())
-    } else {
-        Err(Failure::Check(format!("{failed} of {} failed", cases.len())))
+    let passed = outcomes.len() - failed;
+    output::even_if_unread(output::say(format!("{passed} passed, {failed} failed")))?;
+    let cause = format!("{failed} of {} failed", cases.len());
+    match failed {
+        0 => Ok(()),
+        _ if outcomes.iter().any(|outcome| outcome.vulkan_failed) => Err(Failure::Vulkan(cause)),
+        _ => Err(Failure::Check(cause)),
     }
 }
 
@@ -95,8 +100,14 @@ fn chosen(args: &Args, folder: &Path, rules: &Rules) -> Result<Vec<Case>> {
     Ok(if let Some(shard) = args.shard { shard.take(cases) } else { cases })
 }
 
-/// Prints each outcome as it comes, and returns them all in the order of their names.
-fn judge_all(judge: &Judge, cases: &[Case], jobs: usize) -> Result<Vec<Outcome>> {
+/// Prints each outcome as it comes, and returns them all in the order of their names. It stops
+/// when nobody reads, unless it `must_finish`.
+fn judge_all(
+    judge: &Judge,
+    cases: &[Case],
+    jobs: usize,
+    must_finish: bool,
+) -> Result<Vec<Outcome>> {
     let (bar, next) = (output::progress("cases", cases.len()), &AtomicUsize::new(0));
     let width = cases.iter().map(|case| case.name.len()).max().unwrap_or(0);
     let mut outcomes = Vec::new();
@@ -111,15 +122,24 @@ fn judge_all(judge: &Judge, cases: &[Case], jobs: usize) -> Result<Vec<Outcome>>
         }
         for outcome in receiver {
             let outcome = outcome?;
-            let word = if outcome.passed { "ok" } else { "FAIL" };
-            output::say(format!("{word:<5}{:<width$}  {}", outcome.name, outcome.verdict))?;
-            outcome.notes.iter().try_for_each(|note| output::say(format!("       {note}")))?;
-            outcome.warnings.iter().for_each(|text| output::note(format!("       {text}")));
+            let said = say(&outcome, width);
             outcomes.push(outcome);
+            if matches!(said, Err(Failure::ClosedPipe)) && !must_finish {
+                break;
+            }
+            output::even_if_unread(said)?;
             bar.inc(1);
         }
         Ok(())
     })?;
     outcomes.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(outcomes)
+}
+
+fn say(outcome: &Outcome, width: usize) -> Result {
+    let word = if outcome.passed { "ok" } else { "FAIL" };
+    output::say(format!("{word:<5}{:<width$}  {}", outcome.name, outcome.verdict))?;
+    outcome.notes.iter().try_for_each(|note| output::say(format!("       {note}")))?;
+    outcome.warnings.iter().for_each(|text| output::note(format!("       {text}")));
+    Ok(())
 }

@@ -12,7 +12,8 @@ const PASSED_WIDTH: u32 = 320;
 
 pub fn junit(outcomes: &[Outcome]) -> String {
     // XML has no way to hold most control characters.
-    let text = |text: &str| text.replace(|c: char| c.is_control() && c != '\n', "\u{FFFD}");
+    let is_barred = |c: char| c.is_control() && c != '\n' || matches!(c, '\u{FFFE}' | '\u{FFFF}');
+    let text = |text: &str| text.replace(is_barred, "\u{FFFD}");
     let failures = outcomes.iter().filter(|outcome| !outcome.passed).count();
     let seconds: f64 = outcomes.iter().map(|outcome| outcome.seconds).sum();
     let document = html! {

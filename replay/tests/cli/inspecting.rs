@@ -211,13 +211,9 @@ fn a_report_shows_each_pass() {
 #[test]
 fn a_closed_pipe_ends_them_quietly() {
     let sandbox = scene();
-    for command in [
-        "info packets",
-        "info --draw 1",
-        "disasm",
-        "bisect --pixel 1,1",
-        "bisect --b skip=resolves",
-    ] {
+    for command in
+        ["info packets", "info --draw 1", "disasm", "bisect --pixel 1,1", "bisect --b threads=off"]
+    {
         let (reader, writer) = io::pipe().unwrap();
         drop(reader);
         let mut words: Vec<_> = command.split(' ').collect();

@@ -87,3 +87,30 @@ fn a_closed_pipe_ends_the_tool_quietly() {
         assert_eq!(expect(sandbox.command(arguments).stdout(writer), 0).err, "");
     }
 }
+
+#[test]
+fn an_output_that_would_lose_a_file_is_refused_before_any_work() {
+    let sandbox = Sandbox::with_trace();
+    sandbox.write("old.csv", "old");
+    for (arguments, cause) in [
+        ("render two.xtr -o ./two.xtr", "already reads or writes"),
+        ("bench two.xtr --csv two.xtr", "already reads or writes"),
+        ("report old.csv -o old.csv", "already reads or writes"),
+        ("render two.xtr -o missing/a.png --csv old.csv", "missing/a.png"),
+        ("demo -o old.csv --save-trace missing/a.xtr", "missing/a.xtr"),
+    ] {
+        assert_holds(&sandbox.run(arguments, 2).err, &[cause]);
+    }
+    assert_eq!(sandbox.read("old.csv"), "old");
+    assert_eq!(std::fs::read(sandbox.path("two.xtr")).unwrap(), squares(&[RED, GREEN]));
+}
+
+#[test]
+fn a_closed_pipe_hides_no_failure_and_loses_no_report() {
+    let sandbox = Sandbox::with_trace();
+    sandbox.write("without-a-picture.xtr", squares(&[RED]));
+    let (reader, writer) = io::pipe().unwrap();
+    drop(reader);
+    expect(sandbox.command("test . --junit r.xml --out out").stdout(writer), 1);
+    assert_holds(&sandbox.read("r.xml"), &["failures=\"2\""]);
+}

@@ -51,31 +51,19 @@ pub enum Stop {
     OutOfSteps,
 }
 
-/// Where a vertex shader puts a vertex.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct VertexPosition {
-    /// `oPos`, as the shader wrote it.
-    pub position: Vector,
-    /// The shader's point size, before its limits.
-    pub point_size: Option<f32>,
-    /// The vertex's kill flag.
-    pub killed: bool,
-}
-
 /// Runs a vertex shader for a native `index`, to which it applies the offset and the limits.
-/// Gives nothing if the shader samples a texture or runs for long.
+/// Gives `oPos`, or nothing if the shader samples a texture or runs for long.
 pub fn vertex_position(
     shader: &Shader,
     registers: &RegisterFile,
     memory: &GuestMemory,
     index: u32,
-) -> Option<VertexPosition> {
+) -> Option<Vector> {
     let index = (index.wrapping_add(registers.get::<VgtIndxOffset>().indx_offset()) & INDEX_MASK)
         .max(registers.get::<VgtMinVtxIndx>().min_indx())
         .min(registers.get::<VgtMaxVtxIndx>().max_indx());
     let interpreter = Interpreter::new(shader, registers, memory, &[[index as f32, 0.0, 0.0, 0.0]]);
-    let Outputs { position, point_size, killed, .. } = interpreter.run(POSITION_STEPS).ok()?;
-    Some(VertexPosition { position, point_size, killed })
+    Some(interpreter.run(POSITION_STEPS).ok()?.position)
 }
 
 /// One of the sequencer's stacks. Pushing on a full one loses the oldest entry.

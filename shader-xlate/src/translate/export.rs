@@ -12,7 +12,7 @@ use super::half;
 use super::machine::{Machine, Vector};
 use crate::microcode::Export;
 use crate::spirv::{Bool, Builder, Float, Uint};
-use crate::stream::{COUNT_BITS, ElementFormat, SIGNATURE, is_exportable};
+use crate::stream::{COUNT_BITS, ElementFormat, SIGNATURE};
 
 /// A format's entry in the shader's table has four widths of this many bits, then the float flag.
 const WIDTH_BITS: u32 = 6;
@@ -38,7 +38,7 @@ impl<'b> Machine<'b> {
         let elements =
             (0..Export::ELEMENTS as u8).filter_map(|n| Some((n, self.output(Export::Data(n))?)));
         let stream = address.lanes.map(|lane| lane.get().bits());
-        let wanted = self.may_export.get() & address.written.get() & !self.killed.get();
+        let wanted = self.may_export.get() & address.written.get();
         let valid = (0..4)
             .fold(wanted, |valid, n| valid & (stream[n] >> SIGNATURE[n].0).eq(SIGNATURE[n].1));
         self.builder.when(valid, || {
@@ -98,7 +98,7 @@ fn low_bits<'b>(builder: &'b Builder, count: Uint<'b>) -> Uint<'b> {
 impl<'b> Packing<'b> {
     fn decode(builder: &'b Builder, format: Uint<'b>) -> Self {
         let number = format.field(ElementFormat::FORMAT.0, ElementFormat::FORMAT.1);
-        let exportable = TextureFormat::ALL.into_iter().filter(|&format| is_exportable(format));
+        let exportable = TextureFormat::ALL.into_iter().filter(|format| format.is_writable());
         let entry = exportable.fold(builder.constant(0u32), |others, format| {
             let info = format.info();
             let flag = u32::from(info.encoding == Encoding::Float);

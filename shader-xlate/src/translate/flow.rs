@@ -62,7 +62,10 @@ impl<'b> Machine<'b> {
     }
 
     pub fn needs_quad(&self, instructions: &[Instruction]) -> bool {
-        let derives = |instruction: &Instruction| matches!(instruction.operation, Operation::Texture(fetch) if fetch.takes_derivatives());
+        let derives = |instruction: &Instruction| match instruction.operation {
+            Operation::Texture(fetch) => fetch.takes_derivatives(),
+            _ => false,
+        };
         self.is_pixel() && instructions.iter().any(derives)
     }
 

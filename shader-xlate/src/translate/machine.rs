@@ -208,6 +208,11 @@ impl<'b> Machine<'b> {
         if values.iter().all(Option::is_none) {
             return;
         }
+        // A kill stops the memory exports that follow it, and not those before it.
+        let guard = match target {
+            Target::Export(Export::Address | Export::Data(_)) => guard & !self.killed.get(),
+            _ => guard,
+        };
         let destinations = match target {
             Target::Register(register) => self.candidates(register),
             Target::Export(export) => Vec::from_iter(self.output(export).map(|output| {

@@ -51,8 +51,6 @@ macro_rules! capabilities {
 capabilities! {
     /// Depth can be clamped instead of clipped.
     depth_clamp, DepthClamp;
-    /// A polygon offset can have a limit.
-    depth_bias_clamp, DepthBiasClamp;
     /// Polygons can be drawn as lines.
     fill_mode, FillMode;
     /// Polygons can be drawn as points.

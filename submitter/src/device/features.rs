@@ -55,7 +55,6 @@ impl Features {
         features.core = (features.core)
             .independent_blend(true)
             .depth_clamp(on.depth_clamp)
-            .depth_bias_clamp(on.depth_bias_clamp)
             .fill_mode_non_solid(on.fill_mode)
             .shader_clip_distance(true)
             .shader_cull_distance(on.cull_distance)
@@ -119,7 +118,6 @@ pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
         |feature| has(feature) || !adapter.has_extension(khr::portability_subset::NAME);
     Capabilities {
         depth_clamp: has(core.depth_clamp),
-        depth_bias_clamp: has(core.depth_bias_clamp),
         fill_mode: has(core.fill_mode_non_solid),
         point_polygons: has(core.fill_mode_non_solid) && unless_subset(portable.point_polygons),
         cull_distance: has(core.shader_cull_distance),

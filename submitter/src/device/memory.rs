@@ -16,15 +16,6 @@ use crate::{Error, Fault, Result};
 
 const BLOCK_SIZE: u64 = 64 << 20;
 
-/// How much device memory is held.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct MemoryUse {
-    /// The bytes taken from the driver.
-    pub reserved: u64,
-    /// The size of the largest heap that is local to the device.
-    pub heap: u64,
-}
-
 pub(super) fn allocator(
     instance: &ash::Instance,
     device: &ash::Device,
@@ -51,17 +42,9 @@ fn convert(error: AllocationError, action: &'static str) -> Error {
 }
 
 impl Device {
-    /// How much device memory is held.
-    pub fn memory_use(&self) -> MemoryUse {
-        // SAFETY: the physical device is the instance's.
-        let memory =
-            unsafe { self.instance().get_physical_device_memory_properties(self.physical()) };
-        let heaps = memory.memory_heaps_as_slice().iter();
-        let local = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
-        MemoryUse {
-            reserved: lock(&self.allocator).capacity(),
-            heap: local.map(|heap| heap.size).max().unwrap_or(0),
-        }
+    /// The bytes of device memory that have been taken from the driver.
+    pub fn reserved_bytes(&self) -> u64 {
+        lock(&self.allocator).capacity()
     }
 }
 

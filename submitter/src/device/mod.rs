@@ -19,7 +19,6 @@ pub use capabilities::{Capabilities, Fallback};
 pub(crate) use garbage::{Garbage, Owned};
 pub use instance::MessageSink;
 pub(crate) use memory::Backing;
-pub use memory::MemoryUse;
 pub use selection::DeviceInfo;
 pub use workarounds::Workarounds;
 

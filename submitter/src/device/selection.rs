@@ -15,8 +15,6 @@ pub struct DeviceInfo {
     pub index: usize,
     /// The device's name.
     pub name: String,
-    /// The driver's name and version.
-    pub driver: String,
     /// Whether it is a discrete GPU, an integrated one or the CPU.
     pub kind: vk::PhysicalDeviceType,
 }
@@ -97,7 +95,7 @@ fn examine(instance: &ash::Instance, index: usize, raw: vk::PhysicalDevice) -> C
     // SAFETY: the device came from this instance.
     let properties = unsafe { instance.get_physical_device_properties(raw) };
     let name = text(properties.device_name_as_c_str());
-    let info = DeviceInfo { index, name, driver: String::new(), kind: properties.device_type };
+    let info = DeviceInfo { index, name, kind: properties.device_type };
     Candidate { adapter: adapt(instance, raw, properties, info.clone()), info }
 }
 
@@ -105,7 +103,7 @@ fn adapt(
     instance: &ash::Instance,
     raw: vk::PhysicalDevice,
     properties: vk::PhysicalDeviceProperties,
-    mut info: DeviceInfo,
+    info: DeviceInfo,
 ) -> Result<Adapter, &'static str> {
     if properties.api_version < vk::API_VERSION_1_3 {
         return Err("Vulkan 1.3");
@@ -136,8 +134,6 @@ fn adapt(
     let work = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
     let family = families.iter().position(|family| family.queue_flags.contains(work));
     let family = family.ok_or("a queue for graphics")?;
-    info.driver =
-        format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str()));
     Ok(Adapter {
         raw,
         info,
@@ -159,7 +155,6 @@ mod tests {
         let info = DeviceInfo {
             index: 1,
             name: "NVIDIA GeForce RTX 4080".into(),
-            driver: String::new(),
             kind: vk::PhysicalDeviceType::DISCRETE_GPU,
         };
         assert!(["1", "geforce", "4080"].iter().all(|wanted| info.matches(wanted)));

@@ -182,16 +182,15 @@ impl Accesses {
     pub fn add_binding(&mut self, binding: &Binding<'_>, user: User) {
         let mut buffer = |range, access| self.buffers.push(BufferAccess::new(range, access, user));
         match *binding {
-            Binding::Sampler(_) => {}
-            Binding::SampledImage(view) | Binding::Texture(view, _) => {
+            Binding::SampledImage(view) => {
                 self.images.push(ImageAccess::view(view, ImageUse::Sampled));
             }
             Binding::StorageImage(view) => {
                 self.images.push(ImageAccess::view(view, ImageUse::Storage));
             }
-            Binding::ReadBuffer(range)
-            | Binding::UniformBuffer(range)
-            | Binding::DynamicUniformBuffer(range) => buffer(range, Access::Read),
+            Binding::ReadBuffer(range) | Binding::DynamicUniformBuffer(range) => {
+                buffer(range, Access::Read)
+            }
             Binding::WriteBuffer(range) => buffer(range, Access::Write),
             Binding::UniformTexelBuffer(view) => buffer(view.range(), Access::Read),
             Binding::StorageTexelBuffer(view) => buffer(view.range(), Access::Write),

@@ -17,8 +17,6 @@ const MAX_DEFERRED: usize = 64;
 pub enum ClearValue {
     /// For a normalized or floating-point colour format.
     Float([f32; 4]),
-    /// For an unsigned integer colour format.
-    Uint([u32; 4]),
     /// For a depth format. An aspect without a value is kept.
     DepthStencil {
         /// From 0 to 1.
@@ -38,7 +36,6 @@ impl ClearValue {
     pub(super) fn color(self) -> vk::ClearColorValue {
         match self {
             Self::Float(float32) => vk::ClearColorValue { float32 },
-            Self::Uint(uint32) => vk::ClearColorValue { uint32 },
             Self::DepthStencil { .. } => vk::ClearColorValue::default(),
         }
     }
@@ -123,8 +120,8 @@ impl Encoder {
     ///
     /// In the open rendering's attachments that happens at once. Otherwise it waits for the next
     /// rendering to `view`, and runs alone only if something else needs the image first.
-    pub fn clear(&mut self, view: &ImageView, rect: impl Into<Rect>, value: ClearValue) {
-        let rect = rect.into().intersection(view.bounds());
+    pub fn clear(&mut self, view: &ImageView, rect: Rect, value: ClearValue) {
+        let rect = rect.intersection(view.bounds());
         let aspects = value.aspects() & view.image().key.aspects;
         if rect.is_empty() || aspects.is_empty() {
             return;

@@ -59,8 +59,8 @@ impl Encoder {
 
     /// Sets the scissor, cut to the attachments.
     #[inline]
-    pub fn set_scissor(&mut self, rect: impl Into<Rect>) {
-        self.set_state(State::Scissor(rect.into().intersection(self.rendering.bounds)));
+    pub fn set_scissor(&mut self, rect: Rect) {
+        self.set_state(State::Scissor(rect.intersection(self.rendering.bounds)));
     }
 
     /// Sets the blend colour.

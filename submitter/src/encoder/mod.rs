@@ -14,6 +14,7 @@ mod rendering;
 mod ring;
 #[cfg(test)]
 mod tests;
+mod upload;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -76,7 +77,7 @@ pub struct Encoder {
     accesses: access::Accesses,
     clears: Vec<clear::Deferred>,
     lone_clear: clear::LoneClear,
-    staging: outside::Staging,
+    staging: upload::Staging,
     frames: present::Frames,
     counts: Counts,
     link: Link,
@@ -96,7 +97,7 @@ impl Encoder {
             accesses: access::Accesses::default(),
             clears: Vec::new(),
             lone_clear: clear::LoneClear::default(),
-            staging: outside::Staging::new(device)?,
+            staging: upload::Staging::new(device)?,
             frames: present::Frames::default(),
             counts: Counts::default(),
             link: Link::new(device, options)?,

@@ -1,22 +1,13 @@
-//! Work outside renderings: dispatches, copies and uploads.
-
-use std::sync::Arc;
+//! Work outside renderings: dispatches and copies.
 
 use ash::vk::{self, ImageAspectFlags as Aspects};
 
 use super::access::{Access, BufferAccess, ImageAccess, ImageUse, Parts, User};
-use super::{BarrierReason, Encoder, Ring};
+use super::{BarrierReason, Encoder};
 use crate::stream::{Span, Work};
 use crate::{
-    Binding, Buffer, BufferRange, ClearValue, Device, Error, Fault, Image, Memory, PipelineSlot,
-    Result, TexelBlock,
+    Binding, Buffer, BufferRange, ClearValue, Error, Fault, Image, PipelineSlot, Result, TexelBlock,
 };
-
-const STAGING_SIZE: u64 = 32 << 20;
-/// Enough for any texel block, and a cache line.
-const STAGING_ALIGNMENT: u64 = 64;
-/// After this many bytes in buffers of their own, the encoder waits for the GPU to free them.
-const MAX_TEMPORARY: u64 = 256 << 20;
 
 /// A run of a compute pipeline.
 #[derive(Clone, Copy)]
@@ -97,21 +88,7 @@ impl ImageRegion {
     }
 }
 
-pub(super) struct Staging {
-    /// Taken out while it allocates, since that needs the encoder.
-    ring: Option<Ring>,
-    temporary_bytes: u64,
-}
-
-impl Staging {
-    pub fn new(device: &Arc<Device>) -> Result<Self> {
-        let usage = vk::BufferUsageFlags::empty();
-        let ring = Ring::new(device, "staging", STAGING_SIZE, usage, Memory::Cached)?;
-        Ok(Self { ring: Some(ring), temporary_bytes: 0 })
-    }
-}
-
-fn copy_region(source: BufferRange<'_>, target: BufferRange<'_>) -> vk::BufferCopy {
+pub(super) fn copy_region(source: BufferRange<'_>, target: BufferRange<'_>) -> vk::BufferCopy {
     vk::BufferCopy { src_offset: source.offset, dst_offset: target.offset, size: source.size }
 }
 
@@ -171,7 +148,7 @@ impl Encoder {
         }
     }
 
-    fn record_copy(
+    pub(super) fn record_copy(
         &mut self,
         source: BufferRange<'_>,
         target: BufferRange<'_>,
@@ -190,27 +167,6 @@ impl Encoder {
                 let regions = Span::append(&mut stream.copies, [region]);
                 stream.work.push(Work::CopyBuffer { from: buffers.0, to: buffers.1, regions });
             }
-        }
-    }
-
-    fn record_upload(&mut self, source: BufferRange<'_>, target: BufferRange<'_>) {
-        let write = BufferAccess::new(target, Access::Write, User::Copy);
-        let (buffers, region) =
-            ([source.buffer.raw(), target.buffer.raw()], copy_region(source, target));
-        if self.rendering.conflicts_in_buffer(&write)
-            || !self.barriers.hoist(&write, buffers, region, &mut self.stream)
-        {
-            self.record_copy(source, target, BarrierReason::Upload);
-        }
-    }
-
-    /// Fills whole words with `word`.
-    pub fn fill_buffer(&mut self, range: BufferRange<'_>, word: u32, reason: BarrierReason) {
-        let BufferRange { buffer, offset, size } = range;
-        if size > 0 {
-            self.access_copy(range, Access::Write);
-            self.admit(reason);
-            self.stream.work.push(Work::FillBuffer { buffer: buffer.raw(), offset, size, word });
         }
     }
 
@@ -255,80 +211,10 @@ impl Encoder {
         });
     }
 
-    /// Copies a region to another image. The size is the source region's.
-    pub fn copy_image(
-        &mut self,
-        (from, source): (&Image, &ImageRegion),
-        (to, target): (&Image, &ImageRegion),
-        reason: BarrierReason,
-    ) {
-        self.accesses.images.push(source.access(from, ImageUse::CopySource));
-        self.accesses.images.push(target.access(to, ImageUse::CopyDestination));
-        self.admit(reason);
-        let region = vk::ImageCopy {
-            src_subresource: source.subresource(),
-            src_offset: source.offset,
-            dst_subresource: target.subresource(),
-            dst_offset: target.offset,
-            extent: source.extent,
-        };
-        self.stream.work.push(Work::CopyImage { from: from.raw(), to: to.raw(), region });
-    }
-
     /// Fills every level and layer of an uncompressed colour image that copies can write.
     pub fn fill_image(&mut self, image: &Image, value: ClearValue, reason: BarrierReason) {
         self.accesses.images.push(ImageAccess::whole(image, ImageUse::CopyDestination));
         self.admit(reason);
         self.stream.work.push(Work::ClearImage { image: image.raw(), color: value.color() });
-    }
-
-    /// Records a copy into `to`, and returns the bytes that will be copied, for the caller to fill.
-    pub fn upload(&mut self, to: BufferRange<'_>) -> Result<&mut [u8]> {
-        if to.size == 0 {
-            return Ok(&mut []);
-        }
-        self.stage(to.size, |encoder, from| encoder.record_upload(from, to))
-    }
-
-    /// Records a copy into an image, and returns its tightly packed texels, for the caller to fill.
-    pub fn upload_image(&mut self, to: &Image, region: &ImageRegion) -> Result<&mut [u8]> {
-        self.stage(region.size(to)?, |encoder, from| {
-            encoder.copy_buffer_to_image(from, to, region, BarrierReason::Upload);
-        })
-    }
-
-    fn stage(
-        &mut self,
-        size: u64,
-        copy: impl FnOnce(&mut Self, BufferRange<'_>),
-    ) -> Result<&mut [u8]> {
-        self.make_room()?;
-        let (buffer, offset) = self.find_staging(size)?;
-        let range = buffer.range(offset, size);
-        copy(self, range);
-        self.counts.uploaded_bytes += size;
-        // SAFETY: these bytes are this copy's alone. While they borrow the encoder it cannot submit,
-        // so the GPU does not read them and a dropped buffer is not destroyed.
-        Ok(unsafe { range.mapping().as_mut() })
-    }
-
-    fn find_staging(&mut self, size: u64) -> Result<(Buffer, u64)> {
-        let Some(mut ring) = self.staging.ring.take_if(|ring| size <= ring.max_allocation()) else {
-            return Ok((self.temporary_buffer("large upload", size)?, 0));
-        };
-        let place =
-            ring.allocate(self, size, STAGING_ALIGNMENT).map(|at| (ring.buffer().clone(), at));
-        self.staging.ring = Some(ring);
-        place
-    }
-
-    /// Makes a mapped buffer for one copy.
-    pub(super) fn temporary_buffer(&mut self, name: &str, size: u64) -> Result<Buffer> {
-        if self.staging.temporary_bytes > MAX_TEMPORARY {
-            self.staging.temporary_bytes = 0;
-            self.finish()?;
-        }
-        self.staging.temporary_bytes += size;
-        Buffer::new(&self.device, name, size, vk::BufferUsageFlags::empty(), Memory::Cached)
     }
 }

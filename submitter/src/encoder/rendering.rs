@@ -160,8 +160,8 @@ impl Encoder {
 
     /// Grows the open rendering's area. Every pixel that its draws touch must be covered.
     #[inline]
-    pub fn cover(&mut self, rect: impl Into<Rect>) {
-        self.rendering.area = self.rendering.area.union(rect.into());
+    pub fn cover(&mut self, rect: Rect) {
+        self.rendering.area = self.rendering.area.union(rect);
     }
 
     /// Declares that the open rendering samples `image`, which is not one of its attachments.

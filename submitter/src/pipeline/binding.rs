@@ -7,7 +7,7 @@ use ash::vk::{self, DescriptorType as Type};
 
 use crate::device::Owned;
 use crate::error::During;
-use crate::{BufferRange, BufferView, Device, Fault, ImageView, Result, Sampler};
+use crate::{BufferRange, BufferView, Device, Fault, ImageView, Result};
 
 /// The type of one binding in a layout. Bindings are numbered from 0, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -16,14 +16,10 @@ pub enum BindingKind {
     SampledImage,
     /// For [`Binding::StorageImage`].
     StorageImage,
-    /// For [`Binding::Sampler`].
-    Sampler,
-    /// For [`Binding::Texture`].
+    /// For a [`Texture`] of a draw.
     Texture,
     /// For [`Binding::ReadBuffer`] and [`Binding::WriteBuffer`].
     StorageBuffer,
-    /// For [`Binding::UniformBuffer`].
-    UniformBuffer,
     /// For [`Binding::DynamicUniformBuffer`].
     DynamicUniformBuffer,
     /// For [`Binding::UniformTexelBuffer`].
@@ -37,10 +33,8 @@ impl BindingKind {
         match self {
             Self::SampledImage => Type::SAMPLED_IMAGE,
             Self::StorageImage => Type::STORAGE_IMAGE,
-            Self::Sampler => Type::SAMPLER,
             Self::Texture => Type::COMBINED_IMAGE_SAMPLER,
             Self::StorageBuffer => Type::STORAGE_BUFFER,
-            Self::UniformBuffer => Type::UNIFORM_BUFFER,
             Self::DynamicUniformBuffer => Type::UNIFORM_BUFFER_DYNAMIC,
             Self::UniformTexelBuffer => Type::UNIFORM_TEXEL_BUFFER,
             Self::StorageTexelBuffer => Type::STORAGE_TEXEL_BUFFER,
@@ -55,16 +49,10 @@ pub enum Binding<'a> {
     SampledImage(&'a ImageView),
     /// An image that is written, and perhaps read.
     StorageImage(&'a ImageView),
-    /// A sampler alone.
-    Sampler(&'a Sampler),
-    /// An image and its sampler in one binding.
-    Texture(&'a ImageView, &'a Sampler),
     /// A storage buffer that is only read.
     ReadBuffer(BufferRange<'a>),
     /// A storage buffer that is written, and perhaps read.
     WriteBuffer(BufferRange<'a>),
-    /// A uniform buffer.
-    UniformBuffer(BufferRange<'a>),
     /// A window that `Encoder::bind_set` moves. Only a [`DescriptorSet`] can have one.
     DynamicUniformBuffer(BufferRange<'a>),
     /// Texels that are read.
@@ -79,10 +67,7 @@ impl Binding<'_> {
         match self {
             Self::SampledImage(_) => BindingKind::SampledImage,
             Self::StorageImage(_) => BindingKind::StorageImage,
-            Self::Sampler(_) => BindingKind::Sampler,
-            Self::Texture(..) => BindingKind::Texture,
             Self::ReadBuffer(_) | Self::WriteBuffer(_) => BindingKind::StorageBuffer,
-            Self::UniformBuffer(_) => BindingKind::UniformBuffer,
             Self::DynamicUniformBuffer(_) => BindingKind::DynamicUniformBuffer,
             Self::UniformTexelBuffer(_) => BindingKind::UniformTexelBuffer,
             Self::StorageTexelBuffer(_) => BindingKind::StorageTexelBuffer,
@@ -90,11 +75,10 @@ impl Binding<'_> {
     }
 
     pub(crate) fn descriptor(&self) -> Descriptor {
-        let sampled = |view, sampler| Resource::Image(Texture { view, sampler }.info());
         let resource = match *self {
-            Self::SampledImage(view) => sampled(view.raw(), vk::Sampler::null()),
-            Self::Sampler(sampler) => sampled(vk::ImageView::null(), sampler.raw()),
-            Self::Texture(view, sampler) => sampled(view.raw(), sampler.raw()),
+            Self::SampledImage(view) => {
+                Resource::Image(Texture { view: view.raw(), sampler: vk::Sampler::null() }.info())
+            }
             Self::StorageImage(view) => Resource::Image(vk::DescriptorImageInfo {
                 sampler: vk::Sampler::null(),
                 image_view: view.raw(),
@@ -102,7 +86,6 @@ impl Binding<'_> {
             }),
             Self::ReadBuffer(range)
             | Self::WriteBuffer(range)
-            | Self::UniformBuffer(range)
             | Self::DynamicUniformBuffer(range) => Resource::Buffer(vk::DescriptorBufferInfo {
                 buffer: range.buffer.raw(),
                 offset: range.offset,

@@ -120,8 +120,6 @@ pub struct GraphicsDesc<'a> {
     pub samples: vk::SampleCountFlags,
     /// The samples that are drawn.
     pub sample_mask: u32,
-    /// Whether the fragment shader runs once a sample.
-    pub sample_shading: bool,
     /// Whether the fragment shader runs once for 2x2 pixels.
     pub coarse_shading: bool,
 }
@@ -140,7 +138,6 @@ impl<'a> GraphicsDesc<'a> {
             depth_format: vk::Format::UNDEFINED,
             samples: vk::SampleCountFlags::TYPE_1,
             sample_mask: u32::MAX,
-            sample_shading: false,
             coarse_shading: false,
         }
     }
@@ -169,12 +166,10 @@ impl<'a> GraphicsDesc<'a> {
             .line_width(1.0)
     }
 
-    fn multisample(&self, on: &Capabilities) -> vk::PipelineMultisampleStateCreateInfo<'_> {
+    fn multisample(&self) -> vk::PipelineMultisampleStateCreateInfo<'_> {
         vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(self.samples)
             .sample_mask(std::slice::from_ref(&self.sample_mask))
-            .sample_shading_enable(self.sample_shading && on.sample_rate_shading)
-            .min_sample_shading(1.0)
     }
 
     /// The depth format, if it has `aspect`.
@@ -257,7 +252,7 @@ fn create_graphics(
     let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(desc.topology);
     let viewport =
         vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-    let (rasterization, multisample) = (desc.rasterization(on), desc.multisample(on));
+    let (rasterization, multisample) = (desc.rasterization(on), desc.multisample());
     let depth_stencil = vk::PipelineDepthStencilStateCreateInfo::default();
     let blends = desc.blend_states(device);
     let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);

@@ -18,10 +18,8 @@ const DESCRIPTORS_IN_POOL: u32 = 16 * MAX_BINDINGS;
 const KINDS: &[BindingKind] = &[
     BindingKind::SampledImage,
     BindingKind::StorageImage,
-    BindingKind::Sampler,
     BindingKind::Texture,
     BindingKind::StorageBuffer,
-    BindingKind::UniformBuffer,
     BindingKind::UniformTexelBuffer,
     BindingKind::StorageTexelBuffer,
 ];

@@ -130,15 +130,9 @@ impl<'a> DynamicState<'a> {
 
     fn set_depth_bias(&mut self, bias: DepthBias) {
         if changes(&mut self.known.depth_bias, bias) {
-            let clamp = if self.device.capabilities().depth_bias_clamp { bias.clamp } else { 0.0 };
-            // SAFETY: the buffer is recording, and a clamp is enabled.
+            // SAFETY: the buffer is recording.
             unsafe {
-                self.device.raw().cmd_set_depth_bias(
-                    self.commands,
-                    bias.constant,
-                    clamp,
-                    bias.slope,
-                )
+                self.device.raw().cmd_set_depth_bias(self.commands, bias.constant, 0.0, bias.slope)
             };
         }
     }

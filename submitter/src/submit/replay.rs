@@ -79,17 +79,11 @@ impl<'a> Replay<'a> {
                     Work::CopyBuffer { from, to, regions } => {
                         raw.cmd_copy_buffer(commands, from, to, regions.of(&stream.copies));
                     }
-                    Work::FillBuffer { buffer, offset, size, word } => {
-                        raw.cmd_fill_buffer(commands, buffer, offset, size, word);
-                    }
                     Work::BufferToImage { from, to, region } => {
                         raw.cmd_copy_buffer_to_image(commands, from, to, target, &[region]);
                     }
                     Work::ImageToBuffer { from, to, region } => {
                         raw.cmd_copy_image_to_buffer(commands, from, source, to, &[region]);
-                    }
-                    Work::CopyImage { from, to, region } => {
-                        raw.cmd_copy_image(commands, from, source, to, target, &[region]);
                     }
                     Work::ClearImage { image, color } => {
                         let all = [crate::encoder::all_color()];

@@ -30,7 +30,7 @@ fn drawing_needs_no_optional_capability() -> Result<()> {
 
     let (target, solid) = (gpu.image(COLOR)?, gpu.solid(vk::Format::UNDEFINED)?);
     gpu.begin(&target, None);
-    let depth_bias = Some(DepthBias { constant: 1.0, clamp: 0.5, slope: 1.0 });
+    let depth_bias = Some(DepthBias { constant: 1.0, slope: 1.0 });
     gpu.encoder.set_raster(&Raster { depth_bias, ..Raster::default() });
     gpu.encoder.begin_query(0);
     gpu.column(&solid, 0, RED, 0.0);

@@ -26,16 +26,12 @@ fn random_work_on_buffers_matches_a_model() {
             let (from, word, value) = (random.usize(0..4), random.usize(0..8), random.u32(..));
             let to = (from + random.usize(1..4)) % 4;
             let range = |buffer: usize| buffers[buffer].range(word as u64 * 4, 4);
-            match random.u32(0..6) {
+            match random.u32(0..5) {
                 0 => {
                     gpu.encoder.upload(range(to))?.copy_from_slice(&value.to_ne_bytes());
                     model[to][word] = value;
                 }
                 1 => {
-                    gpu.encoder.fill_buffer(range(to), value, BarrierReason::Clear);
-                    model[to][word] = value;
-                }
-                2 => {
                     gpu.encoder.copy_buffer(range(from), &buffers[to], 0, BarrierReason::Copy);
                     model[to][0] = model[from][word];
                 }
@@ -77,22 +73,17 @@ fn uploads_outlast_the_staging_ring() {
 }
 
 #[test]
-fn images_are_uploaded_copied_and_filled() {
+fn images_are_filled_and_uploaded() {
     both_ways(|gpu| {
-        let (first, second) = (gpu.image(COLOR)?, gpu.image(COLOR)?);
+        let view = gpu.image(COLOR)?;
         let extent = vk::Extent3D { width: 2, height: 1, depth: 1 };
-        let corner = ImageRegion { extent, ..ImageRegion::level(first.image(), 0) };
+        let corner = ImageRegion { extent, ..ImageRegion::level(view.image(), 0) };
         let moved = ImageRegion { offset: vk::Offset3D { x: 1, y: 0, z: 0 }, ..corner };
+        gpu.encoder.fill_image(view.image(), paint(BLUE), BarrierReason::Clear);
         gpu.encoder
-            .upload_image(first.image(), &corner)?
+            .upload_image(view.image(), &moved)?
             .copy_from_slice([RED, GREEN].as_flattened());
-        gpu.encoder.fill_image(second.image(), paint(BLUE), BarrierReason::Clear);
-        gpu.encoder.copy_image(
-            (first.image(), &corner),
-            (second.image(), &moved),
-            BarrierReason::Copy,
-        );
-        assert_eq!(gpu.row(&second)?[..4], [BLUE, RED, GREEN, BLUE]);
+        assert_eq!(gpu.row(&view)?[..4], [BLUE, RED, GREEN, BLUE]);
         Ok(())
     });
 }
@@ -131,10 +122,10 @@ fn validation_catches_a_missing_barrier() -> Result<()> {
     let options = DeviceOptions { validate: true, messages: Some(sink), ..Default::default() };
     let device = Device::new(&options)?;
     let mut encoder = Encoder::new(&device, &Default::default())?;
-    let buffer = Buffer::new(&device, "test", 8, Default::default(), Memory::Device)?;
+    let buffer = Buffer::new(&device, "test", 12, Default::default(), Memory::Device)?;
     for leave_out in [false, true] {
         assert_eq!(device.validation_messages(), 0);
-        encoder.fill_buffer(buffer.range(0, 4), 1, BarrierReason::Clear);
+        encoder.copy_buffer(buffer.range(8, 4), &buffer, 0, BarrierReason::Copy);
         if leave_out {
             options.probe.inject(Fault::MissingBarrier, 0);
         }

@@ -17,7 +17,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<TextureFile, FileError> {
         let expected = shape.level_bytes(index);
         let texels = match header.supercompression_scheme {
             None => Some(level.data.to_vec()),
-            Some(SupercompressionScheme::Zstandard) => inflate(level.data, expected),
+            Some(SupercompressionScheme::Zstandard) => unzstd(level.data, expected),
             Some(other) => return Err(FileError::Unsupported(format!("{other:?} compression"))),
         };
         texels.filter(|texels| texels.len() == expected).ok_or(FileError::Damaged(index))
@@ -65,7 +65,7 @@ pub(super) fn write(file: &TextureFile) -> Result<Vec<u8>, FileError> {
     Ok(bytes)
 }
 
-fn inflate(compressed: &[u8], limit: usize) -> Option<Vec<u8>> {
+fn unzstd(compressed: &[u8], limit: usize) -> Option<Vec<u8>> {
     let mut texels = Vec::new();
     StreamingDecoder::new(compressed).ok()?.take(limit as u64).read_to_end(&mut texels).ok()?;
     Some(texels)

@@ -38,10 +38,12 @@ fn an_interrupt_reaches_each_cpu_in_order_with_the_fences() {
         }
     });
     let before = machine.fence();
-    machine.send(&command(Opcode::Interrupt, &[0b10_0100]));
+    let scratch = vec![Header::registers(index::SCRATCH_REG4, 1).0, 7];
+    machine.send(&[scratch, command(Opcode::Interrupt, &[0b10_0100])].concat());
     let after = machine.fence();
     assert_eq!(calls.recv().unwrap(), (1, 2));
     assert!(machine.has_passed(before) && !machine.has_passed(after));
+    assert_eq!(machine.backend.read_register(index::SCRATCH_REG4), 7);
     assert_eq!(calls.recv().unwrap(), (1, 5));
     machine.wait_until(|| machine.has_passed(after));
 }
@@ -73,6 +75,19 @@ fn registers_read_as_the_cpu_or_the_stream_left_them() {
         machine.wait_until(|| machine.backend.read_register(index::SCRATCH_REG1) == 6);
     }
     machine.wait_until(|| machine.backend.read_register(index::CP_RB_RPTR) == 4);
+}
+
+#[test]
+fn with_readback_a_fence_follows_an_earlier_occlusion_result() {
+    const COUNTS: u32 = 0x1000;
+    let (mut machine, mut guest) = (Machine::new(&["readback=on"]), Guest::new(16, 16));
+    guest.set_words(index::RB_SAMPLE_COUNT_ADDR, &[COUNTS]);
+    guest.command(Opcode::EventWriteZpd, &[21]);
+    guest.fill([0, 0, 4, 4], [1.0; 4]);
+    guest.command(Opcode::EventWriteZpd, &[21]);
+    machine.run(guest.stream());
+    machine.drain();
+    assert_eq!(machine.word(COUNTS + 16).swap_bytes(), 4 * 4);
 }
 
 #[test]

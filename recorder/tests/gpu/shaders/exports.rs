@@ -138,3 +138,15 @@ fn one_host_pixel_exports_for_each_guest_pixel() {
         probe(&mut guest, "mov r1, r0; floor r2, r0; dp2add r10.x, r2, c20, c20.z", &[]);
     assert_eq!(positions.at(&read_back(&mut guest, &["scale=2"]), 3, 1), [3.5, 1.5, 0.0, 0.0]);
 }
+
+#[test]
+fn a_kill_stops_only_the_exports_after_it() {
+    let mut guest = Guest::new(8, 8);
+    let [before, after] = [(); 2].map(|()| guest.allocate(16));
+    let constants = [[1.0; 4], [0.0; 4], float_stream(before, 1), float_stream(after, 1)];
+    let shader = "mov r1, c1; alloc memory; mad eA, r1.x, c1, c2; mov eM0, c0; kill_gt r2, c0, r1
+        alloc memory; mad eA, r1.x, c1, c3; mov eM0, c0; alloc colors; mov oC0, c0";
+    guest.quad([0, 0, 1, 1], shader, &constants);
+    let frame = read_back(&mut guest, &[]);
+    assert_eq!([before, after].map(|address| vector_at(&frame, address)), [[1.0; 4], [0.0; 4]]);
+}
