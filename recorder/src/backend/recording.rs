@@ -16,7 +16,7 @@ use crate::recorder::Recorder;
 use crate::{Error, Result};
 
 /// How many batches the decoder may be ahead of the recorder.
-const QUEUED_BATCHES: usize = 4;
+const QUEUED_BATCHES: usize = 16;
 
 type Job = Box<dyn FnOnce(&mut Recorder) -> Result<()> + Send>;
 

@@ -35,7 +35,7 @@ use crate::submit::{Callback, Link, nanoseconds};
 use crate::{Device, Error, PresentHook, Result, Serial, Totals};
 
 /// A stream of this weight is submitted between renderings, to keep the GPU fed.
-const GOOD_WEIGHT: usize = 4096;
+const GOOD_WEIGHT: usize = 16384;
 /// A stream of this weight is submitted even if that splits a rendering.
 const MAX_WEIGHT: usize = 32768;
 
