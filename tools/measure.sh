@@ -28,7 +28,7 @@ trap 'rm -rf "$work"' EXIT
 rounds=11
 
 cost() {
-    "$XENOS_REPLAY" bench "$@" --repeat 5 --json | jq --compact-output .ns_per_draw
+    "$XENOS_REPLAY" bench "$@" --json | jq --compact-output .ns_per_draw
 }
 
 peer_cost() {
