@@ -55,7 +55,7 @@ frame_stats! {
     decoder_wait_ns,
     /// Time that the recorder waited for the decoder, the submitter or the GPU.
     recorder_wait_ns,
-    /// Time that the submitter waited.
+    /// Time that the submitter waited for the recorder, a pipeline, the GPU or the window.
     submitter_wait_ns,
     /// Draws, with the resolves.
     draws,

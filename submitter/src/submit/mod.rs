@@ -35,7 +35,7 @@ const QUEUED_STREAMS: usize = 16;
 pub struct Totals {
     /// CPU nanoseconds of the submitter and the completion thread, in the driver or not.
     pub cpu_ns: u64,
-    /// Nanoseconds that the submitter waited for the GPU, pipelines and the display.
+    /// Nanoseconds that the submitter waited for streams, the GPU, pipelines and the display.
     pub wait_ns: u64,
     /// Nanoseconds between each submission's two timestamps.
     pub gpu_ns: u64,
@@ -88,14 +88,19 @@ impl Link {
         link.threads.push(link.supervisor.spawn("submitter", move || {
             let mut since = thread_cpu_ns();
             loop {
+                let idle_since = Instant::now();
                 select_biased! {
                     recv(streams) -> stream => {
+                        submitter.count_wait(idle_since);
                         let Ok(mut stream) = stream else { return Ok(()) };
                         since = submitter.run(&mut stream, since)?;
                         stream.clear();
                         let _ = recycle.try_send(stream);
                     }
-                    recv(redraws) -> _ => since = submitter.show(None, since)?,
+                    recv(redraws) -> _ => {
+                        submitter.count_wait(idle_since);
+                        since = submitter.show(None, since)?;
+                    }
                 }
             }
         })?);

@@ -85,6 +85,10 @@ impl Submitter {
         Ok(cpu_now)
     }
 
+    pub fn count_wait(&mut self, since: Instant) {
+        self.totals.wait_ns += nanoseconds(since.elapsed());
+    }
+
     fn count_cpu(&mut self, since: u64) -> u64 {
         let now = thread_cpu_ns().max(since);
         self.totals.cpu_ns += now - since;
@@ -101,7 +105,7 @@ impl Submitter {
         }
         let start = Instant::now();
         self.device.timeline.wait(None, || !self.completed.is_empty())?;
-        self.totals.wait_ns += nanoseconds(start.elapsed());
+        self.count_wait(start);
         self.completed.try_recv().map_err(|_| Error::ShutDown)
     }
 }
