@@ -31,6 +31,7 @@ memo_kinds! {
     Viewport = "viewport",
     DynamicState = "dynamic_state",
     Pipeline = "pipeline",
+    Material = "material",
     SystemConstants = "system_constants",
     Constants = "constants",
     StageTextures = "stage_textures",

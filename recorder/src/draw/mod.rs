@@ -7,6 +7,7 @@ mod fixed;
 mod geometry;
 mod indices;
 mod outputs;
+mod pipeline;
 mod plan;
 mod primitive;
 mod rendering;
@@ -26,6 +27,7 @@ use constants::Constants;
 use geometry::Geometry;
 use indices::{IndexStage, Source, Vertices};
 pub(crate) use outputs::Outputs;
+use pipeline::PipelineChoice;
 use plan::{Plan, Planner};
 pub(crate) use primitive::Primitive;
 use rendering::{Rendering, Request};
@@ -37,9 +39,7 @@ pub(crate) use viewport::HostViewport;
 
 use crate::Result;
 use crate::edram::HostFormats;
-use crate::gpu::Gpu;
-use crate::memo::{Memo, MemoKind};
-use crate::pipelines::{PipelineId, PipelineKey, PipelineRequest, Pipelines};
+use crate::pipelines::Pipelines;
 use crate::queries::Queries;
 use crate::resources::Resources;
 
@@ -77,8 +77,7 @@ pub(crate) struct Drawer {
     geometry: Geometry,
     textures: [StageTextures; 2],
     rendering: Rendering,
-    /// By the sum of the epochs and versions that it depends on, which only rise.
-    pipeline: Memo<u64, Option<PipelineId>>,
+    pipeline: PipelineChoice,
     constants: Constants,
     shared_set: DescriptorSet,
     _memory_views: [BufferView; 2],
@@ -111,7 +110,7 @@ impl Drawer {
             geometry: Geometry::default(),
             textures: [StageTextures::new(), StageTextures::new()],
             rendering: Rendering::new(formats),
-            pipeline: Memo::new(MemoKind::Pipeline),
+            pipeline: PipelineChoice::new(),
             shared_set: DescriptorSet::new(device, &shared)?,
             staged_indices,
             constants,
@@ -178,8 +177,10 @@ impl Drawer {
             return Ok(Outcome::Skipped);
         }
         let (exports, msaa) = (plan.exports, plan.outputs.targets.msaa);
-        let (gpu, masks) = (&mut resources.gpu, (plan.outputs.color_masks, plan.outputs_version));
-        let Some(pipeline) = self.choose_pipeline(gpu, (state, shaders), programs, masks)? else {
+        let (gpu, shape, textures) = (&mut resources.gpu, self.rendering.shape(), &self.textures);
+        let inputs = pipeline::Inputs { state, shaders, programs, plan, shape, textures };
+        let Some(pipeline) = self.pipeline.choose(&mut gpu.memos, &mut self.pipelines, &inputs)?
+        else {
             return Ok(Outcome::Skipped);
         };
         gpu.encoder.bind_pipeline(self.pipelines.slot(pipeline));
@@ -200,45 +201,6 @@ impl Drawer {
             end_exports(resources);
         }
         Ok(Outcome::Drawn)
-    }
-
-    #[inline(always)]
-    fn choose_pipeline(
-        &mut self,
-        gpu: &mut Gpu,
-        (state, shaders): (&GpuState, &Shaders),
-        Programs { vertex, pixel }: Programs<'_>,
-        (color_masks, outputs_version): ([u8; 4], u64),
-    ) -> Result<Option<PipelineId>> {
-        let ([vertex_textures, pixel_textures], shape) = (&self.textures, self.rendering.shape());
-        let inputs = state.epoch_of(PipelineKey::READS)
-            + shaders.epoch()
-            + outputs_version
-            + shape.version
-            + vertex_textures.versions.variants
-            + pixel_textures.versions.variants
-            + self.pipelines.generation();
-        let mut failure = None;
-        let pipeline = self.pipeline.get(&mut gpu.memos, inputs, |_| {
-            let (primitive, layout) = *shape.value;
-            let request = PipelineRequest {
-                registers: &state.registers,
-                vertex: (&vertex.shader, vertex_textures.variants()),
-                pixel: pixel.map(|pixel| (&pixel.shader, pixel_textures.variants())),
-                color_masks,
-                class: primitive.class,
-                expansion: primitive.expansion,
-                layout,
-            };
-            self.pipelines.get(&request).map_err(|error| failure = Some(error)).ok().flatten()
-        });
-        let pipeline = *pipeline.value;
-        if let Some(error) = failure {
-            // So that the draw asks again when memory has been freed.
-            self.pipeline = Memo::new(MemoKind::Pipeline);
-            return Err(error);
-        }
-        Ok(pipeline)
     }
 }
 
