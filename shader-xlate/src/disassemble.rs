@@ -21,7 +21,8 @@ pub fn disassemble(shader: &Shader) -> String {
             text += &format!("        {}\n", instruction(each));
         }
     }
-    text
+    // Nops are left out, but a blank listing would look like a failure.
+    if text.is_empty() { "   0  nop\n".into() } else { text }
 }
 
 fn flow(shader: &Shader, step: &Flow) -> Option<String> {

@@ -97,3 +97,10 @@ proptest! {
         assert!(exercise(&plausible(words.to_vec(), pairs), &key));
     }
 }
+
+#[test]
+fn a_shader_that_does_nothing_has_a_listing() {
+    let words = [0x0001_1002, 0x1F80_0300, 0x0000_4000, 0x0000_C80F, 0xFF01_0000];
+    let shader = Shader::parse(ShaderStage::Pixel, &words).unwrap();
+    assert_eq!(disassemble(&shader), "   0  nop\n");
+}
