@@ -104,7 +104,7 @@ impl Binding<'_> {
 pub struct Texture {
     /// From [`ImageView::raw`].
     pub view: vk::ImageView,
-    /// From [`Sampler::raw`].
+    /// From [`Sampler::raw`](crate::Sampler::raw).
     pub sampler: vk::Sampler,
 }
 
