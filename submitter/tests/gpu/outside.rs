@@ -122,14 +122,16 @@ fn validation_catches_a_missing_barrier() -> Result<()> {
     let options = DeviceOptions { validate: true, messages: Some(sink), ..Default::default() };
     let device = Device::new(&options)?;
     let mut encoder = Encoder::new(&device, &Default::default())?;
-    let buffer = Buffer::new(&device, "test", 12, Default::default(), Memory::Device)?;
+    // Copies that go opposite ways cannot merge into one command.
+    let there = Buffer::new(&device, "there", 4, Default::default(), Memory::Device)?;
+    let back = Buffer::new(&device, "back", 8, Default::default(), Memory::Device)?;
     for leave_out in [false, true] {
         assert_eq!(device.validation_messages(), 0);
-        encoder.copy_buffer(buffer.range(8, 4), &buffer, 0, BarrierReason::Copy);
+        encoder.copy_buffer(back.range(0, 4), &there, 0, BarrierReason::Copy);
         if leave_out {
             options.probe.inject(Fault::MissingBarrier, 0);
         }
-        encoder.copy_buffer(buffer.range(0, 4), &buffer, 4, BarrierReason::Copy);
+        encoder.copy_buffer(there.whole(), &back, 4, BarrierReason::Copy);
         encoder.finish()?;
     }
     assert!(device.validation_messages() > 0);
