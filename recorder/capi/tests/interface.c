@@ -25,7 +25,7 @@ static void sleep_us(long time) { nanosleep(&(struct timespec){.tv_nsec = 1000 *
 
 static void expect(XenosStatus status, const char *refusal, int line) {
     if (refusal ? status == XENOS_STATUS_INPUT && strstr(xenos_last_error(), refusal) : !status) return;
-    fprintf(stderr, "line %d: status %d; the last error is: %s\n", line, status, xenos_last_error());
+    fprintf(stderr, "line %d: status %d; the last error is: %s\n", line, (int)status, xenos_last_error());
     exit(1);
 }
 #define OK(call) expect(call, NULL, __LINE__)
