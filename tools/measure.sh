@@ -1,21 +1,22 @@
 #!/usr/bin/env bash
 # Gives the figures of docs/performance.md. It is slow, so CI leaves it out.
 #
-# Usage: tools/measure.sh CORPUS [PART...]     Parts: draws memos stalls csv memory growth
+# Usage: tools/measure.sh CORPUS [PART...]     Parts: draws profile memos stalls memory growth
+# The part `profile` needs Linux's perf.
 # XENOS_REPLAY names the program (default: a release build of this checkout).
 # XENOS_PEER names a baseline to alternate with: `$XENOS_PEER NAME` must print ns_per_draw=N.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 
 if (($# == 0)); then
-    echo "Usage: $0 CORPUS [draws|memos|stalls|csv|memory|growth]..." >&2
+    echo "Usage: $0 CORPUS [draws|profile|memos|stalls|memory|growth]..." >&2
     exit 2
 fi
 traces=$1/bench
 race=$traces/race.xtr.zst
 parts=("${@:2}")
 if ((${#parts[@]} == 0)); then
-    parts=(draws memos stalls csv memory growth)
+    parts=(draws profile memos stalls memory growth)
 fi
 "$root/tools/setup.sh" jq miller
 if [[ -z ${XENOS_REPLAY:-} ]]; then
@@ -54,6 +55,20 @@ part_draws() {
     done
 }
 
+# What --csv costs is below the noise of a timing, so it is read from the samples of each thread.
+part_profile() {
+    local threads=xenos-decoder,xenos-recorder,xenos-submitter
+    local record=(perf record --quiet --freq 10000 --event cpu-clock --output "$work/perf.data")
+    local report=(perf report --quiet --stdio --input "$work/perf.data")
+    "${record[@]}" "$XENOS_REPLAY" bench "$race" --repeat 40
+    "${report[@]}" --comms "$threads" --percentage relative --sort comm,dso
+    "${report[@]}" --comms "$threads" --percentage relative --sort comm,symbol --percent-limit 0.5
+    "${report[@]}" --show-nr-samples --sort comm
+    echo "with --csv"
+    "${record[@]}" "$XENOS_REPLAY" bench "$race" --repeat 40 --csv "$work/cost.csv"
+    "${report[@]}" --show-nr-samples --sort comm
+}
+
 part_memos() {
     local name
     "$XENOS_REPLAY" bench "$race" --repeat 1 --csv "$work/hits.csv" >/dev/null
@@ -80,14 +95,6 @@ part_stalls() {
             --csv "$work/start.csv" -o "$work/start.png"
         mlr --icsv --opprint cut -o -f frame,frame_ns,gpu_ns,pipelines_waited_for,pipeline_wait_ns "$work/start.csv"
     done
-}
-
-part_csv() {
-    local round
-    for ((round = 0; round < rounds; round++)); do
-        cost "$race" | jq '{plain: .total}'
-        cost "$race" --csv "$work/cost.csv" | jq '{with_csv: .total}'
-    done | medians
 }
 
 # Resident memory after each hundred frames, and at its peak.
