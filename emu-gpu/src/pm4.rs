@@ -189,7 +189,7 @@ impl Header {
     }
 
     /// Whether it calls an indirect buffer.
-    pub const fn is_call(self) -> bool {
+    pub const fn is_indirect_buffer(self) -> bool {
         use Opcode::{IndirectBuffer, IndirectBufferPfd};
         matches!(self.kind(), Kind::Command { opcode: Ok(IndirectBuffer | IndirectBufferPfd), .. })
     }

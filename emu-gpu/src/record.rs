@@ -20,7 +20,7 @@ pub enum Record {
     LoadShader(ShaderLoad),
     /// Register changes that found no draw to travel with before their batch ended.
     Registers(Changes),
-    /// A write to guest RAM, for [`StorePort::land`](crate::store::StorePort::land).
+    /// A write to guest RAM, for [`StorePort::commit`](crate::store::StorePort::commit).
     Store(Store),
     /// A new value for the guest's CPU to read from a scratch or visibility register.
     Report {

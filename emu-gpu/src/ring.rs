@@ -91,7 +91,7 @@ impl Ring {
     pub fn set_buffer(&mut self, buffer: RingBuffer, decoder: &mut Decoder) {
         let write_back = self.state.write_back;
         self.state = RingState { buffer: Some(buffer), write_back, ..RingState::default() };
-        decoder.leave_calls();
+        decoder.leave_indirect_buffers();
     }
 
     /// Has the read pointer written to memory from now on.
@@ -126,7 +126,8 @@ impl Ring {
             let stop = decoder.decode(&mut words);
             let used = (fetched - words.len()) as u32;
             self.state.read_pointer = buffer.wrap(self.state.read_pointer.wrapping_add(used));
-            let unfinished = if decoder.current_call().is_some() { CALL_WORDS } else { 0 };
+            let unfinished =
+                if decoder.current_indirect_buffer().is_some() { CALL_WORDS } else { 0 };
             self.report(buffer.wrap(self.state.read_pointer.wrapping_sub(unfinished)), memory);
             if stop != Stop::Starved || used == 0 {
                 return stop;
@@ -149,7 +150,7 @@ impl Ring {
         let first = buffer.address + 4 * buffer.wrap(read_pointer);
         let header = Header(memory.read_word(first).swap_bytes());
         let packet = header.packet_words() as u32;
-        if packet >= buffer.words() && decoder.current_call().is_none() {
+        if packet >= buffer.words() && decoder.current_indirect_buffer().is_none() {
             // The guest can never send the rest, and where the next packet starts is unknown.
             decoder.skip_cut_packet(header);
             self.state.read_pointer = write_pointer;

@@ -8,7 +8,7 @@ use xenos_submitter::{Device, Encoder};
 
 use crate::builds::Builds;
 use crate::helpers::Helpers;
-use crate::memo::Ledger;
+use crate::memo::MemoControl;
 use crate::{FrameStats, Result, Settings};
 
 pub(crate) struct Gpu {
@@ -17,7 +17,7 @@ pub(crate) struct Gpu {
     pub helpers: Helpers,
     pub builds: Builds,
     pub settings: Settings,
-    pub memos: Ledger,
+    pub memos: MemoControl,
     /// The counts of the frame that is being recorded.
     pub stats: FrameStats,
     pub warnings: Warnings,
@@ -33,7 +33,7 @@ impl Gpu {
             device,
             encoder,
             settings: settings.clone(),
-            memos: Ledger::new(settings),
+            memos: MemoControl::new(settings),
             stats: FrameStats::default(),
             warnings,
         })

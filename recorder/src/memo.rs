@@ -43,7 +43,7 @@ memo_kinds! {
 pub(crate) type MemoCounts = [[u64; 2]; MemoKind::NAMES.len()];
 
 /// The modes that the memos obey, and what they have counted since the last frame.
-pub(crate) struct Ledger {
+pub(crate) struct MemoControl {
     /// For each kind, so that one can be knocked out.
     modes: [MemoMode; MemoKind::NAMES.len()],
     pub counts: MemoCounts,
@@ -51,7 +51,7 @@ pub(crate) struct Ledger {
     pub stale: Option<MemoKind>,
 }
 
-impl Ledger {
+impl MemoControl {
     pub fn new(settings: &Settings) -> Self {
         let mut ledger = Self { modes: [MemoMode::On; _], counts: Default::default(), stale: None };
         ledger.obey(settings);
@@ -113,9 +113,9 @@ impl<K: PartialEq, V: PartialEq> Memo<K, V> {
     #[inline(always)]
     pub fn get(
         &mut self,
-        ledger: &mut Ledger,
+        ledger: &mut MemoControl,
         inputs: K,
-        derive: impl FnOnce(&mut Ledger) -> V,
+        derive: impl FnOnce(&mut MemoControl) -> V,
     ) -> Versioned<'_, V> {
         let inputs_hold = self.held.as_ref().is_some_and(|held| held.0 == inputs);
         if !ledger.reuses(self.kind, inputs_hold) {
@@ -127,9 +127,9 @@ impl<K: PartialEq, V: PartialEq> Memo<K, V> {
     #[inline(never)]
     fn refresh(
         &mut self,
-        ledger: &mut Ledger,
+        ledger: &mut MemoControl,
         (inputs, inputs_hold): (K, bool),
-        derive: impl FnOnce(&mut Ledger) -> V,
+        derive: impl FnOnce(&mut MemoControl) -> V,
     ) {
         let value = derive(ledger);
         let unchanged = self.held.as_ref().is_some_and(|held| held.1 == value);
@@ -154,7 +154,7 @@ mod tests {
     fn look_up_twice(key: &str, value: &str) -> (u32, [u64; 2], Option<MemoKind>) {
         let mut settings = Settings::default();
         settings.set(key, value).unwrap();
-        let (mut ledger, mut memo) = (Ledger::new(&settings), Memo::new(MemoKind::Viewport));
+        let (mut ledger, mut memo) = (MemoControl::new(&settings), Memo::new(MemoKind::Viewport));
         memo.get(&mut ledger, 7, |_| 1);
         let second = *memo.get(&mut ledger, 7, |_| 2).value;
         (second, ledger.counts[MemoKind::Viewport as usize], ledger.stale)

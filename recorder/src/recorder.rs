@@ -24,7 +24,7 @@ use crate::gpu::Gpu;
 use crate::memory::{Invalidations, Mirror, Watch};
 use crate::resources::Resources;
 use crate::settings::Skip;
-use crate::store::{Store, kind};
+use crate::store::{PipelineStore, kind};
 use crate::swap::{Display, Picture};
 use crate::textures::Textures;
 use crate::{Error, ErrorKind, FrameStats, Result, Settings};
@@ -119,7 +119,7 @@ impl Recorder {
                 Record::Store(store) => {
                     self.read_back()?;
                     let Resources { gpu, mirror, .. } = &mut self.resources;
-                    mirror.land(gpu, store, batch.bytes(store.bytes))?;
+                    mirror.commit(gpu, store, batch.bytes(store.bytes))?;
                 }
                 Record::Report { register, value } => {
                     self.read_back()?;
@@ -297,7 +297,7 @@ impl Recorder {
         let _span = tracing::trace_span!("open a cache").entered();
         let Gpu { device, helpers, builds, warnings, .. } = &mut self.resources.gpu;
         let (store, entries) =
-            Store::open(root, title, &PipelineCache::header(device), warnings.clone());
+            PipelineStore::open(root, title, &PipelineCache::header(device), warnings.clone());
         let loaded =
             store.load_blob().map(|blob| PipelineCache::load(device, &blob)).transpose()?;
         if let Some(None) = loaded {

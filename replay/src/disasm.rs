@@ -14,7 +14,7 @@ use xenos_tools::{Guest, assemble};
 
 use crate::failure::{Failure, Result};
 use crate::kind::has_extension;
-use crate::outline::{Outline, Program, Programs};
+use crate::outline::{LoadedShader, LoadedShaders, Outline};
 use crate::output;
 
 /// The most that one packet loads.
@@ -29,7 +29,7 @@ pub struct Args {
     spirv: bool,
     /// Only shaders of this stage. A file of microcode needs it
     #[arg(long, value_enum)]
-    stage: Option<Stage>,
+    stage: Option<StageArg>,
     /// Only the shaders whose hash starts so
     #[arg(long, value_name = "HASH")]
     shader: Option<String>,
@@ -45,7 +45,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Stage {
+enum StageArg {
     Vertex,
     Pixel,
 }
@@ -63,7 +63,7 @@ fn of_trace(args: &Args) -> Result {
     }
     let prefix = args.shader.as_deref().unwrap_or_default().to_lowercase();
     let mut seen = HashSet::new();
-    let mut is_wanted = |program: &Program| {
+    let mut is_wanted = |program: &LoadedShader| {
         seen.insert((program.stage as usize, program.hash))
             && args.stage.is_none_or(|stage| stage as usize == program.stage as usize)
             && program.name().starts_with(&prefix)
@@ -93,11 +93,11 @@ fn of_file(args: &Args) -> Result {
         return Err(refusal("--shader, --frame and --draw need a trace"));
     }
     let stage = match args.stage {
-        Some(Stage::Vertex) => ShaderStage::Vertex,
-        Some(Stage::Pixel) => ShaderStage::Pixel,
+        Some(StageArg::Vertex) => ShaderStage::Vertex,
+        Some(StageArg::Pixel) => ShaderStage::Pixel,
         None => return Err(refusal("a file of microcode needs --stage vertex or --stage pixel")),
     };
-    let program = Program::new(stage, &read_words(&args.input, args.little_endian)?, 0);
+    let program = LoadedShader::new(stage, &read_words(&args.input, args.little_endian)?, 0);
     let mut programs = [ShaderStage::Vertex, ShaderStage::Pixel].map(|stage| Some(partner(stage)));
     programs[stage as usize] = Some(program.clone());
     let mut guest = Guest::new(1280, 720);
@@ -122,7 +122,7 @@ fn read_words(path: &Path, little_endian: bool) -> Result<Vec<u32>> {
 }
 
 /// A shader that uses every interpolator, so that one from a file loses none of its own.
-fn partner(stage: ShaderStage) -> Arc<Program> {
+fn partner(stage: ShaderStage) -> Arc<LoadedShader> {
     let each = |line: fn(u32) -> String| (0..16).map(line).collect::<String>();
     let text = match stage {
         ShaderStage::Vertex => {
@@ -131,11 +131,14 @@ fn partner(stage: ShaderStage) -> Arc<Program> {
         }
         ShaderStage::Pixel => each(|n| format!("add r0, r0, r{n}\n")) + "alloc colors\nmov oC0, r0",
     };
-    Program::new(stage, &assemble(&text).expect("valid assembly").words, 0)
+    LoadedShader::new(stage, &assemble(&text).expect("valid assembly").words, 0)
 }
 
 /// Microcode, or with the registers and shaders of a draw, SPIR-V.
-fn listing(program: &Program, draw: Option<(&RegisterFile, &Programs)>) -> Result<String, String> {
+fn listing(
+    program: &LoadedShader,
+    draw: Option<(&RegisterFile, &LoadedShaders)>,
+) -> Result<String, String> {
     let shader = program.shader.as_ref().map_err(ToString::to_string)?;
     let Some((registers, programs)) = draw else { return Ok(disassemble(shader)) };
     let [vertex, pixel] = programs.each_ref().map(|it| it.as_ref()?.shader.as_ref().ok());

@@ -9,11 +9,11 @@ use crate::image::Image;
 use crate::outline::Outline;
 use crate::output;
 use crate::session::{Session, Setup};
-use crate::target::{Detail, Region};
+use crate::target::{HostPixels, Region};
 
 /// In the order of their slots.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Target {
+pub enum TargetArg {
     Color0,
     Color1,
     Color2,
@@ -27,19 +27,20 @@ pub fn picture(
     trace: &Trace,
     frame: Option<usize>,
     draw: usize,
-    target: Option<Target>,
+    target: Option<TargetArg>,
 ) -> Result<Image> {
     let outline = Outline::of(trace)?;
     let frame = outline.frame(frame)?.0;
     let region = region(&outline, frame, draw, target)?.with_origin();
-    let (moment, detail) = (Moment { frame, draws: draw + 1 }, Detail::Full(setup.scale()));
+    let (moment, host_pixels) =
+        (Moment { frame, draws: draw + 1 }, HostPixels::Full(setup.scale()));
     let session = Session::new(setup, trace)?;
     session.show_progress(frame + 1);
-    let contents =
-        region.read(detail, &mut session.backend.probe(trace, region.probes(moment, detail)))?;
+    let contents = region
+        .read(host_pixels, &mut session.backend.probe(trace, region.probes(moment, host_pixels)))?;
     session.close()?;
     output::note(format!("{region} after draw {draw} of frame {frame}"));
-    Ok(if target == Some(Target::Stencil) { contents.stretched(1) } else { contents.picture() })
+    Ok(if target == Some(TargetArg::Stencil) { contents.stretched(1) } else { contents.picture() })
 }
 
 /// What is bound to the slot, as far as the draw's pass reaches. By default, the first that it uses.
@@ -47,7 +48,7 @@ fn region(
     outline: &Outline,
     frame: usize,
     number: usize,
-    target: Option<Target>,
+    target: Option<TargetArg>,
 ) -> Result<Region> {
     let draw = outline.frames[frame].draw(number)?;
     let source = draw.copy.as_ref().map(|(source, _)| *source);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use xenos_recorder::Trace;
 
 use crate::failure::{Failure, Result};
-use crate::midframe::{self, Target};
+use crate::midframe::{self, TargetArg};
 use crate::output;
 use crate::session::{RenderArgs, Session, Setup};
 
@@ -23,7 +23,7 @@ pub struct Args {
     draw: Option<usize>,
     /// Which of the targets bound then [default: the first that the draw uses]
     #[arg(long, value_enum, requires = "draw")]
-    target: Option<Target>,
+    target: Option<TargetArg>,
     #[command(flatten)]
     render: RenderArgs,
 }

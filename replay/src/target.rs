@@ -21,7 +21,7 @@ pub struct Region {
 
 /// Which host pixels of each guest pixel are read.
 #[derive(Clone, Copy)]
-pub enum Detail {
+pub enum HostPixels {
     /// All of them, at this scale.
     Full(u32),
     /// The one at this column and row.
@@ -47,7 +47,7 @@ pub fn view_name(view: View) -> String {
     format!("{:?}{samples} at tile {}", view.storage, view.base())
 }
 
-impl Detail {
+impl HostPixels {
     /// One host pixel for each of the guest's.
     pub fn guest(scale: u32) -> Self {
         Self::One([scale / 2; 2])
@@ -84,18 +84,18 @@ impl Region {
     }
 
     /// What to ask of `Backend::probe`.
-    pub fn probes(&self, at: Moment, detail: Detail) -> Vec<(Moment, Subject)> {
+    pub fn probes(&self, at: Moment, host_pixels: HostPixels) -> Vec<(Moment, Subject)> {
         let probe = |plane| (at, Subject::Tiles { tiles: self.tiles(), plane });
-        detail.planes().into_iter().map(probe).collect()
+        host_pixels.planes().into_iter().map(probe).collect()
     }
 
     /// Takes the answers to [`Self::probes`].
     pub fn read(
         self,
-        detail: Detail,
+        host_pixels: HostPixels,
         readings: &mut impl Iterator<Item = xenos_recorder::Result<Vec<u8>>>,
     ) -> Result<Contents> {
-        let count = detail.planes().len();
+        let count = host_pixels.planes().len();
         let planes = readings.take(count).collect::<Result<_, _>>()?;
         let scale = count.isqrt() as u32;
         Ok(Contents { region: self, first_tile: self.tiles().start, scale, planes })

@@ -6,8 +6,8 @@ use xenos_emu_gpu::types::ShaderStage;
 use crate::ShaderError;
 use crate::abi::{MAX_TEXTURES, TextureBinding};
 use crate::microcode::{
-    Addressing, Alu, Condition, Export, Flow, Instruction, Lanes, Operation, Program, Register,
-    ScalarOp, Source, Storage, Target, VectorOp,
+    Addressing, Alu, Condition, Destination, Export, Flow, Instruction, Lanes, Operation, Program,
+    Register, ScalarOp, Source, Storage, VectorOp,
 };
 
 /// What a shader reads and writes, on any path.
@@ -123,8 +123,8 @@ impl Walk {
                 || matches!(alu.scalar, ScalarOp::Kill(_) | ScalarOp::KillOne));
         for write in [alu.vector_write, alu.scalar_write] {
             match write.target {
-                Target::Register(register) => self.write(register, write.lanes, certain),
-                Target::Export(export) => {
+                Destination::Register(register) => self.write(register, write.lanes, certain),
+                Destination::Export(export) => {
                     self.export(alu, export, Lanes(write.lanes.0 | alu.zeros.0 | alu.ones.0));
                 }
             }

@@ -4,9 +4,9 @@ use xenos_emu_gpu::texture::{Anisotropy, Filter};
 
 use crate::Shader;
 use crate::microcode::{
-    Addressing, Allocation, Alu, Condition, Dimension, Export, FetchResult, FetchSelect, Flow,
-    Instruction, Lanes, Operation, Register, ScalarOp, ScalarOperands, Source, Storage, Target,
-    TextureInstruction, TextureOp, VectorOp, VertexInstruction, Write,
+    Addressing, Allocation, Alu, Condition, Destination, Dimension, Export, FetchResult,
+    FetchSelect, Flow, Instruction, Lanes, Operation, Register, ScalarOp, ScalarOperands, Source,
+    Storage, TextureInstruction, TextureOp, VectorOp, VertexInstruction, Write,
 };
 
 /// Lists a shader: each control-flow instruction after its place, and below an `exec` the
@@ -97,17 +97,17 @@ fn source(source: &Source, components: &[u8]) -> String {
     format!("{sign}{bar}{name}{bar}{}", suffix(&letters(components.iter().copied())))
 }
 
-fn destination(target: Target, lanes: Lanes) -> String {
+fn destination(target: Destination, lanes: Lanes) -> String {
     let name = match target {
-        Target::Register(temporary) => register(temporary),
-        Target::Export(Export::Interpolator(n)) => format!("o{n}"),
-        Target::Export(Export::Position) => "oPos".into(),
-        Target::Export(Export::Misc) => "oPts".into(),
-        Target::Export(Export::Color(n)) => format!("oC{n}"),
-        Target::Export(Export::Depth) => "oDepth".into(),
-        Target::Export(Export::Address) => "eA".into(),
-        Target::Export(Export::Data(n)) => format!("eM{n}"),
-        Target::Export(Export::Unused(n)) => format!("export{n}"),
+        Destination::Register(temporary) => register(temporary),
+        Destination::Export(Export::Interpolator(n)) => format!("o{n}"),
+        Destination::Export(Export::Position) => "oPos".into(),
+        Destination::Export(Export::Misc) => "oPts".into(),
+        Destination::Export(Export::Color(n)) => format!("oC{n}"),
+        Destination::Export(Export::Depth) => "oDepth".into(),
+        Destination::Export(Export::Address) => "eA".into(),
+        Destination::Export(Export::Data(n)) => format!("eM{n}"),
+        Destination::Export(Export::Unused(n)) => format!("export{n}"),
     };
     let mask = letters(lanes.iter().map(|lane| lane as u8));
     name + &suffix(if lanes.is_empty() { "_" } else { &mask })

@@ -66,3 +66,14 @@ pub(crate) fn aspects(format: vk::Format) -> Aspects {
         _ => Aspects::COLOR,
     }
 }
+
+pub(crate) fn all_of(aspect_mask: vk::ImageAspectFlags) -> vk::ImageSubresourceRange {
+    vk::ImageSubresourceRange::default()
+        .aspect_mask(aspect_mask)
+        .level_count(vk::REMAINING_MIP_LEVELS)
+        .layer_count(vk::REMAINING_ARRAY_LAYERS)
+}
+
+pub(crate) fn all_color() -> vk::ImageSubresourceRange {
+    all_of(vk::ImageAspectFlags::COLOR)
+}

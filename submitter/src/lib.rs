@@ -17,8 +17,11 @@ mod format;
 mod pipeline;
 mod present;
 mod probe;
+mod queue;
+mod reasons;
 mod rect;
 mod resource;
+mod results;
 mod state;
 mod stream;
 mod submit;
@@ -27,11 +30,11 @@ mod timeline;
 pub use ash::{self, vk};
 
 pub use device::{
-    Capabilities, Device, DeviceInfo, DeviceOptions, Fallback, MessageSink, Workarounds,
+    BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Device, DeviceInfo, DeviceOptions, Fallback,
+    MessageSink, Workarounds,
 };
 pub use encoder::{
-    Access, Attachments, BarrierReason, ClearValue, Counts, Dispatch, Encoder, EncoderOptions,
-    FailureHook, ImageRegion, Pass, RenderingEnd, RenderingId, Ring, ThreadHook,
+    Access, Attachments, ClearValue, Dispatch, Encoder, ImageRegion, Pass, RenderingId, Ring,
 };
 pub use error::{Error, Result};
 pub use format::TexelBlock;
@@ -46,10 +49,12 @@ pub use present::{
 };
 #[doc(hidden)]
 pub use probe::{Fault, Probe};
+pub use reasons::{BarrierReason, Counts, RenderingEnd};
 pub use rect::Rect;
 pub use resource::{
     Buffer, BufferRange, BufferView, Image, ImageDesc, ImageView, Memory, Sampler, ViewDesc,
 };
+pub use results::{PipelineStatistics, QueryResult, Totals};
 pub use state::{DepthBias, DepthStencil, Raster, StencilFace};
-pub use submit::{PipelineStatistics, QueryResult, Totals};
+pub use submit::{EncoderOptions, FailureHook, ThreadHook};
 pub use timeline::Serial;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Relaxed};
 
 use ash::vk;
 
-/// A failure that a test can inject.
+/// A failure that a test can inject, in a build with the feature `fault-injection`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     /// A submission reports device loss.
@@ -36,8 +36,6 @@ pub enum Fault {
     MissingBarrier,
 }
 
-const FAULTS: usize = Fault::MissingBarrier as usize + 1;
-
 /// Counts that outlive a device, and the faults waiting for it.
 #[derive(Clone, Debug, Default)]
 pub struct Probe(Arc<Counters>);
@@ -47,9 +45,11 @@ struct Counters {
     live_objects: AtomicI64,
     validation_messages: AtomicU64,
     /// For each fault, the occasions left up to and including the one that fails.
-    countdowns: [AtomicU64; FAULTS],
+    #[cfg(feature = "fault-injection")]
+    countdowns: [AtomicU64; Fault::MissingBarrier as usize + 1],
 }
 
+#[cfg(feature = "fault-injection")]
 impl Probe {
     /// Makes `fault` happen once, after `spared` occasions for it have passed.
     pub fn inject(&self, fault: Fault, spared: u32) {
@@ -59,6 +59,18 @@ impl Probe {
     /// Whether an injected fault has yet to happen.
     pub fn is_pending(&self, fault: Fault) -> bool {
         self.0.countdowns[fault as usize].load(Relaxed) != 0
+    }
+
+    pub(crate) fn strikes(&self, fault: Fault) -> bool {
+        let countdown = &self.0.countdowns[fault as usize];
+        countdown.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) == Ok(1)
+    }
+}
+
+impl Probe {
+    #[cfg(not(feature = "fault-injection"))]
+    pub(crate) fn strikes(&self, _: Fault) -> bool {
+        false
     }
 
     /// The Vulkan objects and allocations that exist, instances and devices included.
@@ -77,11 +89,6 @@ impl Probe {
 
     pub(crate) fn count_validation_message(&self) {
         self.0.validation_messages.fetch_add(1, Relaxed);
-    }
-
-    pub(crate) fn strikes(&self, fault: Fault) -> bool {
-        let countdown = &self.0.countdowns[fault as usize];
-        countdown.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) == Ok(1)
     }
 
     /// Runs a Vulkan call, unless `fault` takes its place.

@@ -8,7 +8,7 @@ use ash::vk;
 
 use crate::pipeline::{Descriptor, SlotRef};
 use crate::present::Picture;
-use crate::submit::Callback;
+use crate::results::Callback;
 use crate::{DepthStencil, MAX_COLOR_TARGETS, Raster, Rect, RenderingEnd, Serial};
 
 /// A run of one of a stream's lists.

@@ -88,3 +88,7 @@ impl Timeline {
         Ok(true)
     }
 }
+
+pub(crate) fn nanoseconds(time: Duration) -> u64 {
+    time.as_nanos() as u64
+}

@@ -55,9 +55,9 @@ impl Stream {
                 writer.packet(start, &words.iter().map(|word| word.to_be()).collect::<Vec<_>>())
             }
             Step::Indirect { address, contents } => {
-                writer.begin_call(start, *address)?;
+                writer.begin_indirect_buffer(start, *address)?;
                 contents.write(writer, *address)?;
-                writer.end_call()
+                writer.end_indirect_buffer()
             }
         })
     }

@@ -1,6 +1,6 @@
 //! Type-3 packets: which words each one takes, and who handles it.
 
-use super::{Break, Call, Decoder};
+use super::{Break, Decoder};
 use crate::memory::ADDRESS_MASK;
 use crate::pm4::{Header, Opcode};
 use crate::warnings::Warning;
@@ -78,11 +78,11 @@ impl Decoder {
 
             IndirectBuffer | IndirectBufferPfd => {
                 let [address, words] = fields(body)?;
-                let call = Call {
+                let buffer = super::IndirectBuffer {
                     address: address & ADDRESS_MASK & !3,
                     words: words & super::MAX_BUFFER_WORDS,
                 };
-                return Err(Exit::Break(Break::Call(call)));
+                return Err(Exit::Break(Break::IndirectBuffer(buffer)));
             }
             SetBinMask => self.state.bin_mask = join(fields(body)?),
             SetBinSelect => self.state.bin_select = join(fields(body)?),

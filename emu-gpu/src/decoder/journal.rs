@@ -119,7 +119,7 @@ impl Decoder {
         }
         let words = Payload::Words(self.push_words(packet.iter().copied()));
         // The buffer that is running is off the stack meanwhile.
-        let depth = self.state.calls.len() + usize::from(buffer.is_some());
+        let depth = self.state.indirect_buffers.len() + usize::from(buffer.is_some());
         self.note(Event::Packet { words, buffer, depth });
     }
 

@@ -4,11 +4,11 @@
 //! and says what, so that its caller decides how to wait, and can pause it between any two packets.
 
 mod bulk;
-mod calls;
 mod commands;
 mod draws;
 mod events;
 mod hashes;
+mod indirect;
 mod journal;
 mod overlay;
 mod reports;
@@ -18,18 +18,18 @@ mod tests;
 mod writes;
 
 pub use bulk::Bulk;
-pub(crate) use calls::MAX_BUFFER_WORDS;
-pub use calls::MAX_CALL_DEPTH;
+pub(crate) use indirect::MAX_BUFFER_WORDS;
+pub use indirect::MAX_INDIRECT_DEPTH;
 pub use journal::{Event, JournalEntry};
-pub use state::{Call, DecoderState};
+pub use state::{DecoderState, IndirectBuffer};
 
 use crate::memory::GuestRange;
 use crate::pm4::{Header, Kind};
 use crate::record::{Batch, Changes, Origin, Payload, Record, SharedBytes, Span, Store};
 use crate::store::StorePort;
 use crate::warnings::Warnings;
-use calls::Budget;
 use hashes::MicrocodeHashes;
+use indirect::Budget;
 use journal::Journaling;
 use overlay::Overlay;
 use reports::Unreported;
@@ -60,7 +60,7 @@ pub enum Stop {
 enum Break {
     Stop(Stop),
     /// The last packet called an indirect buffer.
-    Call(Call),
+    IndirectBuffer(IndirectBuffer),
 }
 
 /// Turns packets into records.
@@ -76,7 +76,7 @@ pub struct Decoder {
     gamma_changed: bool,
     abandon_wait: bool,
     unreported: Unreported,
-    call_budget: Budget,
+    buffer_budget: Budget,
     /// A copy of part of the innermost indirect buffer.
     window: Vec<u32>,
     /// A copy of constants or microcode on the way from memory.
@@ -89,7 +89,7 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    /// A decoder in the state after reset. Its stores must land through a clone of `port`.
+    /// A decoder in the state after reset. Its stores must be committed through a clone of `port`.
     pub fn new(port: StorePort, warnings: Warnings) -> Self {
         Self {
             state: DecoderState::default(),
@@ -101,7 +101,7 @@ impl Decoder {
             gamma_changed: true,
             abandon_wait: false,
             unreported: Unreported::default(),
-            call_budget: Budget::FULL,
+            buffer_budget: Budget::FULL,
             window: Vec::new(),
             loaded: vec![0; MAX_LOADED_WORDS],
             memory: Overlay::new(port),
@@ -125,10 +125,14 @@ impl Decoder {
     /// the front of `words`.
     pub fn decode(&mut self, words: &mut &[u32]) -> Stop {
         loop {
-            let end = if self.is_in_call() { self.run_call() } else { Some(self.run(words, None)) };
+            let end = if self.is_in_indirect_buffer() {
+                self.run_indirect_buffer()
+            } else {
+                Some(self.run(words, None))
+            };
             match end {
                 Some(Break::Stop(stop)) => return stop,
-                Some(Break::Call(call)) => self.enter(call),
+                Some(Break::IndirectBuffer(buffer)) => self.enter(buffer),
                 None => {}
             }
         }
@@ -269,7 +273,7 @@ impl Decoder {
         let mut buffer = std::mem::take(&mut self.loaded);
         let words = &mut buffer[..range.len() as usize / 4];
         self.memory.read(range.start, bytemuck::cast_slice_mut(words));
-        self.call_budget.spend_on_load(words.len());
+        self.buffer_budget.spend_on_load(words.len());
         self.note_read(range.start, words);
         use_words(self, words);
         self.loaded = buffer;

@@ -42,10 +42,10 @@ impl Pending {
 #[derive(Debug)]
 pub(super) struct Overlay {
     port: StorePort,
-    /// The stores after `landed`, in order.
+    /// The stores after `committed`, in order.
     pending: VecDeque<Pending>,
-    /// The serial of the last store that we know to have landed.
-    landed: u64,
+    /// The serial of the last store that we know to be committed.
+    committed: u64,
     /// For each page, the serial of the last store to it.
     last_store: Box<[u64]>,
 }
@@ -53,7 +53,7 @@ pub(super) struct Overlay {
 impl Overlay {
     pub(super) fn new(port: StorePort) -> Self {
         let last_store = bytemuck::zeroed_slice_box(PAGE_COUNT as usize);
-        Self { landed: port.progress().0, port, pending: VecDeque::new(), last_store }
+        Self { committed: port.progress().0, port, pending: VecDeque::new(), last_store }
     }
 
     /// Remembers a store, and returns its serial.
@@ -72,26 +72,26 @@ impl Overlay {
     }
 
     fn push_pending(&mut self, store: Pending) -> u64 {
-        let serial = self.landed + self.pending.len() as u64 + 1;
+        let serial = self.committed + self.pending.len() as u64 + 1;
         store.range.pages().for_each(|page| self.last_store[page as usize] = serial);
         self.pending.push_back(store);
         serial
     }
 
-    /// Forgets the stores that have landed.
+    /// Forgets the stores that have been committed.
     pub(super) fn retire(&mut self) {
-        let landed = loop {
-            // A guest may see a fence, and overwrite it, before it is counted as landed. Laying the
+        let committed = loop {
+            // A guest may see a fence, and overwrite it, before it is counted as committed. Laying the
             // fence over that write would undo it.
-            let (landed, writing) = self.port.progress();
-            let next = self.pending.get((landed - self.landed) as usize);
+            let (committed, writing) = self.port.progress();
+            let next = self.pending.get((committed - self.committed) as usize);
             if !writing || next.is_some_and(|store| store.range.len() as usize > SHORT_BYTES) {
-                break landed;
+                break committed;
             }
             std::thread::yield_now();
         };
-        self.pending.drain(..(landed - self.landed) as usize);
-        self.landed = landed;
+        self.pending.drain(..(committed - self.committed) as usize);
+        self.committed = committed;
     }
 
     #[inline]
@@ -102,7 +102,7 @@ impl Overlay {
             [only] => only,
             ref several => several.iter().copied().max().unwrap_or(0),
         };
-        if last <= self.landed {
+        if last <= self.committed {
             self.port.memory().read(address, bytes);
         } else {
             self.read_through_stores(range, last, bytes);
@@ -112,7 +112,7 @@ impl Overlay {
     fn read_through_stores(&mut self, range: GuestRange, last: u64, bytes: &mut [u8]) {
         self.retire();
         self.port.memory().read(range.start, bytes);
-        let end = last.saturating_sub(self.landed) as usize;
+        let end = last.saturating_sub(self.committed) as usize;
         // A trace stores what a packet reads just before it, so this search is usually one step.
         let covering = self.pending.range(..end).rposition(|store| store.range.contains(range));
         for store in self.pending.range(covering.unwrap_or(0)..end) {
@@ -126,7 +126,7 @@ impl Overlay {
         self.retire();
         let mut bytes = self.port.memory().read_word(address).to_le_bytes();
         let last = self.last_store[range.pages().start as usize];
-        for store in self.pending.range(..last.saturating_sub(self.landed) as usize) {
+        for store in self.pending.range(..last.saturating_sub(self.committed) as usize) {
             store.patch(range, &mut bytes);
         }
         u32::from_le_bytes(bytes)

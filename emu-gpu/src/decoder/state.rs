@@ -1,13 +1,13 @@
 //! Everything that the decoder remembers between packets, for captures and save states.
 
-use super::{Budget, Decoder, MAX_CALL_DEPTH};
+use super::{Budget, Decoder, MAX_INDIRECT_DEPTH};
 use crate::gamma::GammaPort;
 use crate::registers::{RegisterFile, index};
 use crate::types::ShaderStage;
 
 /// What is left of an indirect buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Call {
+pub struct IndirectBuffer {
     /// The address of the next packet.
     pub address: u32,
     /// The words from there to the end.
@@ -30,7 +30,7 @@ pub struct DecoderState {
     /// Swaps and vertical blanks so far.
     pub counter: u32,
     /// The indirect buffers in progress, outermost first.
-    pub calls: Vec<Call>,
+    pub indirect_buffers: Vec<IndirectBuffer>,
 }
 
 impl Default for DecoderState {
@@ -44,7 +44,7 @@ impl Default for DecoderState {
             gamma: GammaPort::default(),
             microcode: Default::default(),
             counter: 0,
-            calls: Vec::new(),
+            indirect_buffers: Vec::new(),
         }
     }
 }
@@ -75,8 +75,9 @@ impl Decoder {
         self.state.bin_mask = state.bin_mask;
         self.state.bin_select = state.bin_select;
         self.state.counter = state.counter;
-        self.state.calls = state.calls.iter().take(MAX_CALL_DEPTH).copied().collect();
-        self.call_budget = Budget::FULL;
+        self.state.indirect_buffers =
+            state.indirect_buffers.iter().take(MAX_INDIRECT_DEPTH).copied().collect();
+        self.buffer_budget = Budget::FULL;
         self.abandon_wait = false;
     }
 

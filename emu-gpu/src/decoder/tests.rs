@@ -70,7 +70,7 @@ impl Rig {
     fn record(&mut self) -> Vec<Record> {
         let mut records = Vec::new();
         for batch in self.batches.drain(..) {
-            self.port.land_all(&batch);
+            self.port.commit_all(&batch);
             batch.records().iter().for_each(|record| self.state.apply_record(&batch, record));
             records.extend(batch.records);
         }
@@ -116,7 +116,7 @@ fn reads_see_stores_that_have_not_landed() {
     rig.record();
     assert_eq!(rig.state.registers.float_constants(ShaderStage::Vertex)[0], [1, 20, 31, 4]);
 
-    // Once it has landed, a store no longer hides what the guest writes.
+    // Once it is committed, a store no longer hides what the guest writes.
     rig.put(0x2000, &[vec![99]]);
     rig.run(&[command(LoadAluConstant, &[0x2000, 0, 1])]);
     assert_eq!(rig.register(FLOAT_CONSTANTS), 99);
@@ -137,7 +137,7 @@ fn a_wait_inside_a_call_resumes_and_survives_a_restore() {
     rig.put(0x100, &[vec![0x106]]);
     assert_eq!(rig.run(&[]), Stop::Starved);
     assert_eq!((rig.register(SCRATCH_REG0), rig.register(SCRATCH_REG1)), (1, 2));
-    assert!(!rig.decoder.is_in_call());
+    assert!(!rig.decoder.is_in_indirect_buffer());
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn calls_are_bounded_in_depth_and_in_work() {
     let mut rig = Rig::new();
     rig.put(0x4000, &vec![command(IndirectBuffer, &[0x4000, 6]); 2]);
     rig.run(&[command(IndirectBuffer, &[0x4000, 6])]);
-    assert_eq!(rig.warnings(), [(Warning::IndirectBuffer, 1 << MAX_CALL_DEPTH)]);
+    assert_eq!(rig.warnings(), [(Warning::IndirectBuffer, 1 << MAX_INDIRECT_DEPTH)]);
 
     let mut rig = Rig::new();
     rig.put(0, &vec![command(Nop, &[0; 0x3FFF]); 32]);

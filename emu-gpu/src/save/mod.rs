@@ -8,7 +8,7 @@ mod tests;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::decoder::{Call, DecoderState, MAX_CALL_DEPTH};
+use crate::decoder::{DecoderState, IndirectBuffer, MAX_INDIRECT_DEPTH};
 use crate::decoder::{MAX_BUFFER_WORDS, MAX_LOADED_WORDS};
 use crate::gamma::{GammaPort, GammaRamp};
 use crate::memory::{GuestRange, MEMORY_SIZE, PAGE_COUNT, PAGE_SIZE};
@@ -149,7 +149,7 @@ fn write_decoder(body: &mut Writer, decoder: &DecoderState) {
     body.words(bytemuck::cast_slice(&[decoder.gamma.ramp]));
     body.each([decoder.gamma.component.into(), decoder.counter]);
     decoder.microcode.iter().for_each(|words| body.bytes(bytemuck::cast_slice(words)));
-    let calls = decoder.calls.iter().flat_map(|call| [call.address, call.words]);
+    let calls = decoder.indirect_buffers.iter().flat_map(|buffer| [buffer.address, buffer.words]);
     body.words(&calls.collect::<Vec<_>>());
 }
 
@@ -167,12 +167,12 @@ fn read_decoder(body: &mut Reader<'_>) -> Result<DecoderState, SaveError> {
     for words in &mut decoder.microcode {
         *words = bytemuck::pod_collect_to_vec(body.bytes(MAX_MICROCODE_BYTES, "microcode")?);
     }
-    for &[address, words] in body.words(2 * MAX_CALL_DEPTH, "indirect buffers")?.as_chunks().0 {
+    for &[address, words] in body.words(2 * MAX_INDIRECT_DEPTH, "indirect buffers")?.as_chunks().0 {
         let end = u64::from(address) + 4 * u64::from(words);
         if address % 4 != 0 || words > MAX_BUFFER_WORDS || end > MEMORY_SIZE.into() {
             return Err(SaveError::Damaged("indirect buffers"));
         }
-        decoder.calls.push(Call { address, words });
+        decoder.indirect_buffers.push(IndirectBuffer { address, words });
     }
     Ok(decoder)
 }

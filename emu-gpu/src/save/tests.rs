@@ -12,7 +12,7 @@ fn sample() -> SaveState {
         bin_select: 3,
         microcode: [vec![0x0102_0304_u32.to_be(); 3], vec![0x0506_0708_u32.to_be(); 6]],
         counter: 60,
-        calls: vec![Call { address: 0x8000, words: 12 }],
+        indirect_buffers: vec![IndirectBuffer { address: 0x8000, words: 12 }],
         ..DecoderState::default()
     };
     decoder.registers.set_word(index::FLOAT_CONSTANTS, 0x3F80_0000);
@@ -50,7 +50,7 @@ fn a_refusal_names_its_cause() {
     let mut state = sample();
     state.memory.push(state.memory[0].clone());
     assert_eq!(cause(&state.to_bytes()), SaveError::Damaged("guest memory"));
-    state.decoder.calls[0].address = MEMORY_SIZE - 4;
+    state.decoder.indirect_buffers[0].address = MEMORY_SIZE - 4;
     assert_eq!(cause(&state.to_bytes()), SaveError::Damaged("indirect buffers"));
 
     let claims_256_mib = [0x80, 0x80, 0x80, 0x80, 0x01];
@@ -81,7 +81,7 @@ proptest! {
         let last = words.len() - 1024 - 1;
         changes.into_iter().for_each(|(back, word)| words[last - back] = word.to_le_bytes());
         if let Ok(state) = SaveState::from_bytes(&seal(&body)) {
-            prop_assert!(state.decoder.calls.len() <= MAX_CALL_DEPTH);
+            prop_assert!(state.decoder.indirect_buffers.len() <= MAX_INDIRECT_DEPTH);
             for (range, bytes) in state.memory {
                 prop_assert!(range.end <= MEMORY_SIZE && range.len() as usize == bytes.len());
             }

@@ -14,7 +14,7 @@ pub struct CaptureWriter<W> {
     trace: TraceWriter<W>,
     /// Xenia's player copies each packet to its address, so those of the ring all claim its start.
     ring_address: u32,
-    open_calls: usize,
+    open_buffers: usize,
     /// Memory as a replay will have it, at least in the ranges of `loads`.
     replayed: GuestMemory,
     loads: HashSet<GuestRange>,
@@ -27,7 +27,7 @@ impl<W: Write> CaptureWriter<W> {
         Ok(Self {
             trace: TraceWriter::new(out, title_id)?,
             ring_address,
-            open_calls: 0,
+            open_buffers: 0,
             replayed: GuestMemory::allocate()?,
             loads: HashSet::new(),
             held_bytes: 0,
@@ -109,13 +109,13 @@ impl<W: Write> CaptureWriter<W> {
     pub fn packet(&mut self, words: &[u32], buffer: Option<u32>, depth: usize) -> io::Result<()> {
         let address = buffer.unwrap_or(self.ring_address);
         self.return_to(depth)?;
-        while self.open_calls < depth {
+        while self.open_buffers < depth {
             self.hold(0)?;
-            self.trace.begin_call(self.ring_address, address)?;
-            self.open_calls += 1;
+            self.trace.begin_indirect_buffer(self.ring_address, address)?;
+            self.open_buffers += 1;
         }
         // What a call runs follows in line.
-        if words.first().is_some_and(|&word| Header::from_raw(word).is_call()) {
+        if words.first().is_some_and(|&word| Header::from_raw(word).is_indirect_buffer()) {
             return Ok(());
         }
         self.hold(size_of_val(words))?;
@@ -123,9 +123,9 @@ impl<W: Write> CaptureWriter<W> {
     }
 
     fn return_to(&mut self, depth: usize) -> io::Result<()> {
-        while self.open_calls > depth {
-            self.trace.end_call()?;
-            self.open_calls -= 1;
+        while self.open_buffers > depth {
+            self.trace.end_indirect_buffer()?;
+            self.open_buffers -= 1;
         }
         Ok(())
     }

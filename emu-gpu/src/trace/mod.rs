@@ -63,7 +63,7 @@ pub enum Step {
 
 /// An indirect buffer whose contents a capture holds in line, in place of the call.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct InlineCall {
+pub struct InlineIndirectBuffer {
     /// Where the buffer was.
     pub address: u32,
     /// Its packets, those of nested calls included: a range of [`Trace::words`].
@@ -78,7 +78,7 @@ pub struct Trace {
     steps: Vec<Step>,
     /// For each frame, one past its last step.
     frame_ends: Vec<usize>,
-    calls: Vec<InlineCall>,
+    indirect_buffers: Vec<InlineIndirectBuffer>,
     cut_short: bool,
     repeat_steps: OnceLock<Vec<Step>>,
 }
@@ -119,8 +119,8 @@ impl Trace {
     }
 
     /// The indirect buffers that were captured in line, in the order of their calls.
-    pub fn inline_calls(&self) -> &[InlineCall] {
-        &self.calls
+    pub fn inline_indirect_buffers(&self) -> &[InlineIndirectBuffer] {
+        &self.indirect_buffers
     }
 }
 

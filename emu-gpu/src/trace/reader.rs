@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::format::{COMMIT_BYTES, EVENT_SWAP, VERSION, encoding, record};
 use super::input::Input;
-use super::{EDRAM_SNAPSHOT_BYTES, InlineCall, MAX_TRACE_BYTES, Step, Trace, TraceError};
+use super::{EDRAM_SNAPSHOT_BYTES, InlineIndirectBuffer, MAX_TRACE_BYTES, Step, Trace, TraceError};
 use crate::gamma::{GammaPort, GammaRamp};
 use crate::memory::{ADDRESS_MASK, MEMORY_SIZE};
 use crate::pm4::{self, Header};
@@ -39,7 +39,7 @@ pub(super) fn read(input: Input<'_>) -> Result<Trace> {
         record_offset: 0,
         held_bytes: 0,
         open_packet: None,
-        open_calls: Vec::new(),
+        open_buffers: Vec::new(),
         swapped_since_event: false,
     };
     reader.header().map_err(|error| match error {
@@ -54,8 +54,8 @@ pub(super) fn read(input: Input<'_>) -> Result<Trace> {
     }
     let mut trace = reader.trace;
     trace.steps.truncate(*trace.frame_ends.last().ok_or(TraceError::NoFrames)?);
-    for call in reader.open_calls {
-        trace.calls[call].words.end = trace.words.len();
+    for buffer in reader.open_buffers {
+        trace.indirect_buffers[buffer].words.end = trace.words.len();
     }
     trace.words.shrink_to_fit();
     Ok(trace)
@@ -68,7 +68,7 @@ struct Reader<'a> {
     held_bytes: u64,
     /// The last of the trace's words, when they are a packet that runs at its end record.
     open_packet: Option<Range<usize>>,
-    open_calls: Vec<usize>,
+    open_buffers: Vec<usize>,
     swapped_since_event: bool,
 }
 
@@ -105,8 +105,8 @@ impl Reader<'_> {
             match kind {
                 record::PRIMARY_START => _ = self.buffer_start()?,
                 record::PRIMARY_END => {}
-                record::INDIRECT_START => self.call_start()?,
-                record::INDIRECT_END => self.call_end(),
+                record::INDIRECT_START => self.indirect_buffer_start()?,
+                record::INDIRECT_END => self.indirect_buffer_end(),
                 record::PACKET_START => self.packet_start()?,
                 record::PACKET_END => self.packet_end()?,
                 record::MEMORY_READ => self.memory()?,
@@ -152,23 +152,23 @@ impl Reader<'_> {
         Ok(address)
     }
 
-    fn call_start(&mut self) -> Result<()> {
+    fn indirect_buffer_start(&mut self) -> Result<()> {
         let address = self.buffer_start()?;
         // The contents follow, so the call itself must not run, even when it is whole.
         self.drop_open_packet();
         self.hold(STEP_OVERHEAD_BYTES)?;
-        self.open_calls.try_reserve(1)?;
-        self.trace.calls.try_reserve(1)?;
-        self.open_calls.push(self.trace.calls.len());
+        self.open_buffers.try_reserve(1)?;
+        self.trace.indirect_buffers.try_reserve(1)?;
+        self.open_buffers.push(self.trace.indirect_buffers.len());
         let here = self.trace.words.len();
-        self.trace.calls.push(InlineCall { address, words: here..here });
+        self.trace.indirect_buffers.push(InlineIndirectBuffer { address, words: here..here });
         Ok(())
     }
 
-    fn call_end(&mut self) {
+    fn indirect_buffer_end(&mut self) {
         self.drop_open_packet();
-        if let Some(call) = self.open_calls.pop() {
-            self.trace.calls[call].words.end = self.trace.words.len();
+        if let Some(buffer) = self.open_buffers.pop() {
+            self.trace.indirect_buffers[buffer].words.end = self.trace.words.len();
         }
     }
 
@@ -216,7 +216,7 @@ impl Reader<'_> {
         self.trace.words.truncate(start);
         match cut {
             // A capture keeps two words of a call, also of one that predication skipped.
-            Some(header) if !(header.is_call() && end - start == 2) => {
+            Some(header) if !(header.is_indirect_buffer() && end - start == 2) => {
                 self.push(Step::CutPacket(header))
             }
             _ => Ok(()),

@@ -10,7 +10,7 @@ use crate::record::Batch;
 use crate::store::StorePort;
 use crate::warnings::Warnings;
 
-/// Lands the stores and drops the rest.
+/// Commits the stores and drops the rest.
 pub struct Stores {
     port: StorePort,
     batch: Batch,
@@ -28,7 +28,7 @@ impl Consumer for Stores {
 
     fn take(&mut self, decoder: &mut Decoder) -> Result<(), Infallible> {
         decoder.take_batch(&mut self.batch);
-        self.port.land_all(&self.batch);
+        self.port.commit_all(&self.batch);
         Ok(())
     }
 }

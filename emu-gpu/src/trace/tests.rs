@@ -41,10 +41,10 @@ fn sample() -> std::io::Result<Vec<u8>> {
     for frame in 0..2 {
         writer.memory(0x1000, &[9; 2000])?;
         writer.memory(0x3000, &[frame; 4])?;
-        writer.begin_call(0x100, 0x8000)?;
+        writer.begin_indirect_buffer(0x100, 0x8000)?;
         let draw = [Header::command(Opcode::DrawIndx2, 1).0, 0x0003_0084];
         writer.packet(0x8000, &draw.map(u32::to_be))?;
-        writer.end_call()?;
+        writer.end_indirect_buffer()?;
         let swap = pm4::swap_packets([0; 6], 1, 1).map(u32::to_be);
         pm4::packets(&swap[..12]).try_for_each(|(_, packet)| writer.packet(0x10C, packet))?;
     }
@@ -70,7 +70,10 @@ fn the_stored_sample_reads_as_it_was_written() {
     let (stored, fresh) = (Trace::read(STORED_SAMPLE).unwrap(), sample().unwrap());
     assert_eq!(stored.steps, Trace::read(&fresh[..]).unwrap().steps);
     assert_eq!((stored.title_id(), stored.frame_count()), (0x4D53_0001, 2));
-    assert_eq!(stored.inline_calls()[1], InlineCall { address: 0x8000, words: 14..16 });
+    assert_eq!(
+        stored.inline_indirect_buffers()[1],
+        InlineIndirectBuffer { address: 0x8000, words: 14..16 }
+    );
     assert!(matches!(stored.steps(1..9), [Step::Memory { .. }, _, Step::Packets(_)]));
     let records = records(&stored, &Warnings::default());
     assert_eq!(records.iter().filter(|record| matches!(record, Record::Draw(_))).count(), 2);

@@ -47,7 +47,7 @@ impl<F: FnMut(Visit<'_>) -> ControlFlow<()>> Consumer for Walker<F> {
         for record in batch.records() {
             state.apply_record(batch, record);
             if let Record::Store(store) = record {
-                port.land(store, batch.bytes(store.bytes));
+                port.commit(store, batch.bytes(store.bytes));
             }
             let flow = visit(Visit { record, batch, state, memory: port.memory() });
             flow.continue_value().ok_or(())?;

@@ -86,14 +86,14 @@ impl<W: Write> TraceWriter<W> {
     }
 
     /// Opens the indirect buffer at `buffer`, called by a packet at `address`. Its packets follow.
-    pub fn begin_call(&mut self, address: u32, buffer: u32) -> io::Result<()> {
+    pub fn begin_indirect_buffer(&mut self, address: u32, buffer: u32) -> io::Result<()> {
         let call = [Header::command(Opcode::IndirectBuffer, 2).0, buffer];
         self.packet_start(address, &call.map(u32::to_be))?;
         self.record(&[record::INDIRECT_START, buffer, 0], &[])
     }
 
     /// Closes the innermost indirect buffer.
-    pub fn end_call(&mut self) -> io::Result<()> {
+    pub fn end_indirect_buffer(&mut self) -> io::Result<()> {
         self.record(&[record::INDIRECT_END, record::PACKET_END], &[])
     }
 }

@@ -76,10 +76,10 @@ impl Decoding {
     fn follow_ring(&mut self, backoff: &mut Backoff) -> Result<Stop> {
         let _span = tracing::trace_span!("decode the ring").entered();
         self.decoder.count_vblanks(self.vblanks.swap(0, Ordering::Relaxed));
-        let position = (self.ring.state.read_pointer, self.decoder.current_call());
+        let position = (self.ring.state.read_pointer, self.decoder.current_indirect_buffer());
         let stop = self.ring.decode(&mut self.decoder, &self.memory);
         self.mmio.write(index::CP_RB_RPTR, self.ring.reported_pointer());
-        if position != (self.ring.state.read_pointer, self.decoder.current_call()) {
+        if position != (self.ring.state.read_pointer, self.decoder.current_indirect_buffer()) {
             backoff.reset();
         }
         if stop == Stop::BatchReady {

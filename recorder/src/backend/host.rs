@@ -1,7 +1,6 @@
 //! What a backend needs from the program around it.
 
 use std::ops::Range;
-use std::path::PathBuf;
 
 use crate::{Error, FrameStats};
 
@@ -62,21 +61,4 @@ pub enum LogLevel {
     Warning,
     /// An error or warning of the Vulkan validation layer, which is a bug in this library.
     Validation,
-}
-
-/// Where a backend runs, as opposed to [`Settings`](crate::Settings), which say how it renders.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// A Vulkan device's index, or part of its name. Without one, the best GPU is taken.
-    pub device: Option<String>,
-    /// Whether to run under the Vulkan validation layer.
-    pub validate: bool,
-    /// Whether a window can be [attached](crate::Backend::attach_window). The driver may then
-    /// connect to the window system.
-    pub window: bool,
-    /// The folder that keeps each title's shaders and pipelines between runs.
-    pub cache_dir: Option<PathBuf>,
-    #[doc(hidden)]
-    pub probe: xenos_submitter::Probe,
 }

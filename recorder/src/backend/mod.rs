@@ -15,6 +15,7 @@ mod host;
 pub mod inspect;
 mod live;
 mod mmio;
+mod options;
 mod recording;
 mod replay;
 mod saving;
@@ -34,7 +35,8 @@ use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::warnings::Warnings;
 
 pub use capture::Capture;
-pub use host::{Host, LogLevel, Options};
+pub use host::{Host, LogLevel};
+pub use options::Options;
 pub use replay::Trace;
 pub use window::{Overlay, OverlayFrame, VulkanHandles};
 

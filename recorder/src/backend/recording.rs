@@ -32,14 +32,14 @@ enum Work {
     Job(Job),
 }
 
-struct Stage {
+struct RecorderStage {
     recorder: Recorder,
     clock: Clock,
     supervisor: Arc<Supervisor>,
     recycle: Sender<Batch>,
 }
 
-impl Stage {
+impl RecorderStage {
     fn run(mut self, queue: &Receiver<Work>) -> Result<Infallible> {
         loop {
             let work = self.clock.wait(|| self.supervisor.receive(queue))?;
@@ -73,7 +73,7 @@ impl Stage {
 enum Route {
     Thread(Sender<Work>),
     Inline {
-        stage: Box<Stage>,
+        stage: Box<RecorderStage>,
         /// The thread's CPU time when the stage last returned.
         left_at: Duration,
     },
@@ -101,7 +101,7 @@ impl Recording {
     ) -> Result<(Self, Option<JoinHandle<()>>)> {
         let (recycle, recycled) = bounded(QUEUED_BATCHES + 2);
         let clock = Clock::default();
-        let stage = Stage { recorder, clock, supervisor: supervisor.clone(), recycle };
+        let stage = RecorderStage { recorder, clock, supervisor: supervisor.clone(), recycle };
         let (route, thread) = if threaded {
             let (sender, queue) = bounded(QUEUED_BATCHES);
             (Route::Thread(sender), Some(supervisor.spawn("recorder", move || stage.run(&queue))?))

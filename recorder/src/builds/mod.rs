@@ -11,13 +11,13 @@ use xenos_submitter::{Device, PipelineCache, PipelinePromise};
 pub(crate) use workers::Urgency;
 use workers::Workers;
 
-use crate::store::{Entry, Store};
+use crate::store::{Entry, PipelineStore};
 use crate::{Error, ErrorKind, Result};
 
 /// What a build runs against: the driver's cache, and the store that it belongs to, if any.
 pub(crate) struct Caches {
     pub driver: PipelineCache,
-    pub store: Option<Store>,
+    pub store: Option<PipelineStore>,
 }
 
 #[derive(Default)]
@@ -145,7 +145,7 @@ impl Builds {
     /// Has a worker save the driver's cache, if that is due, so that a crash loses little of it.
     pub fn save_driver_cache_when_due(&self) {
         let caches = self.caches().clone();
-        if caches.store.as_ref().is_some_and(Store::blob_is_due) {
+        if caches.store.as_ref().is_some_and(PipelineStore::blob_is_due) {
             self.workers.run(Urgency::Ahead, move || caches.save());
         }
     }

@@ -8,7 +8,7 @@ use xenos_emu_gpu::types::{Endian, IndexFormat, PrimitiveType};
 use xenos_shader_xlate::abi::Expansion;
 
 use super::primitive::Primitive;
-use crate::memo::{Ledger, MemoKind};
+use crate::memo::{MemoControl, MemoKind};
 use crate::memory::Mirror;
 
 /// The guest ignores an index's top byte.
@@ -86,7 +86,7 @@ impl IndexStage {
     #[inline(always)]
     pub fn prepare(
         &mut self,
-        ledger: &mut Ledger,
+        ledger: &mut MemoControl,
         mirror: &Mirror,
         registers: &RegisterFile,
         (batch, draw): (&Batch, &Draw),
@@ -134,7 +134,7 @@ impl IndexStage {
     #[inline(never)]
     fn scan(
         &mut self,
-        ledger: &mut Ledger,
+        ledger: &mut MemoControl,
         mirror: &Mirror,
         buffer: IndexBuffer,
         reset: u32,

@@ -9,7 +9,7 @@ use super::shaders::{Programs, Shaders};
 use super::stage_textures::StageTextures;
 use crate::Result;
 use crate::edram::TargetLayout;
-use crate::memo::{Ledger, Memo, MemoKind, Versioned};
+use crate::memo::{Memo, MemoControl, MemoKind, Versioned};
 use crate::pipelines::{PipelineId, PipelineKey, PipelineRequest, Pipelines};
 
 const MATERIAL_BITS: u32 = 8;
@@ -94,7 +94,7 @@ impl PipelineChoice {
     #[inline(always)]
     pub fn choose(
         &mut self,
-        memos: &mut Ledger,
+        memos: &mut MemoControl,
         pipelines: &mut Pipelines,
         draw: &Inputs<'_>,
     ) -> Result<Option<PipelineId>> {

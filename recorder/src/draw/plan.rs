@@ -10,7 +10,7 @@ use super::outputs::{self, Effects};
 use super::shaders::Programs;
 use super::{FIXED_GROUPS, HostViewport, Outcome, Outputs, Primitive};
 use crate::gpu::Gpu;
-use crate::memo::{Ledger, Memo, MemoKind, Versioned};
+use crate::memo::{Memo, MemoControl, MemoKind, Versioned};
 use crate::settings::Skip;
 
 const VIEWPORT_READS: &[Group] = &[Group::Viewport, Group::Raster, Group::Targets];
@@ -92,7 +92,7 @@ impl Planner {
             is_multipass: outputs::is_multipass(&state.registers),
             counts_samples,
         };
-        let derive = |ledger: &mut Ledger| self.parts.derive(ledger, state, programs, inputs);
+        let derive = |ledger: &mut MemoControl| self.parts.derive(ledger, state, programs, inputs);
         let Versioned { value, version } = self.plan.get(&mut gpu.memos, inputs, derive);
         match value {
             Ok(plan) if is_knocked_out(&gpu.settings.skip, &plan.outputs.targets) => {
@@ -107,7 +107,7 @@ impl Planner {
 impl Parts {
     fn derive(
         &mut self,
-        ledger: &mut Ledger,
+        ledger: &mut MemoControl,
         state: &GpuState,
         programs: Programs<'_>,
         inputs: Inputs,

@@ -6,10 +6,10 @@
 
 mod bind;
 mod formats;
-mod reading;
 mod recipes;
 mod resolve;
 mod snapshot;
+mod source;
 mod targets;
 mod transfer;
 
@@ -21,13 +21,13 @@ use xenos_emu_gpu::warnings::Warning;
 use xenos_submitter::Rect;
 
 use self::bind::{Attached, Prepared};
-use self::targets::{Role, TargetId, Targets};
+use self::targets::{RenderTargets, Role, TargetId};
 use self::transfer::Move;
 use crate::gpu::Gpu;
 use crate::{ErrorKind, Result};
 
 pub(crate) struct Edram {
-    targets: Targets,
+    targets: RenderTargets,
     owners: Ownership<TargetId>,
     /// For each tile, the last owner whose depth is finer than the guest's.
     last_fine_depth: Ownership<TargetId>,
@@ -42,7 +42,7 @@ pub(crate) struct Edram {
 impl Edram {
     pub fn new(gpu: &Gpu) -> Self {
         Self {
-            targets: Targets::new(gpu),
+            targets: RenderTargets::new(gpu),
             owners: Ownership::default(),
             last_fine_depth: Ownership::default(),
             prepared: None,

@@ -7,8 +7,8 @@ use xenos_submitter::BindingKind;
 use xenos_submitter::vk::Format;
 
 use super::formats::{HostFormats, depth_range};
-use super::reading::ReadingKey;
 use super::resolve::ResolveKey;
+use super::source::TileSourceKey;
 use super::transfer::{Output, TransferKey};
 use crate::helpers::{HelperContext, HelperKey, HelperKind, Recipe, Stage};
 use crate::textures::{FLOATS_WGSL, TILING_WGSL, texel_writer};
@@ -32,7 +32,7 @@ const TARGET_TYPES: [&str; 2] = [
 // What stands in for the pieces that a case leaves out.
 const NO_EARLIER_DEPTH: &str =
     "fn most_precise(fragment: Fragment, depth: f32) -> f32 { return depth; }";
-const NO_DETAIL: &str = "fn store_detail(index: u32, word: u32) {}";
+const NOT_SCALED: &str = "fn store_scaled(index: u32, word: u32) {}";
 const NO_TEXTURE: &str = "fn store_texel(position: vec3<u32>, bits: vec4<u32>) {}";
 
 /// WGSL that makes a format the source's, and WGSL that makes it the view's. Drivers inline before
@@ -73,8 +73,8 @@ fn codecs(storage: Storage) -> [&'static str; 2] {
 /// How to build a transfer, a resolve or a snapshot. `None` if the key, which may come from disk,
 /// means nothing or does not suit the device.
 pub(crate) fn recipe(key: HelperKey, context: &HelperContext<'_>) -> Option<Recipe> {
-    let [reading, details, conversion, ..] = key.words;
-    let mut builder = Builder::reading(ReadingKey::from_bits(reading), context)?;
+    let [tile_source, details, conversion, ..] = key.words;
+    let mut builder = Builder::for_source(TileSourceKey::from_bits(tile_source), context)?;
     match key.kind {
         HelperKind::Transfer => builder.transfer(TransferKey::from_bits(details), context)?,
         HelperKind::Resolve => builder.resolve(ResolveKey::from_bits(details), conversion)?,
@@ -95,7 +95,7 @@ fn packed(samples: [u8; 4]) -> u32 {
 }
 
 impl Builder {
-    fn reading(key: ReadingKey, context: &HelperContext<'_>) -> Option<Self> {
+    fn for_source(key: TileSourceKey, context: &HelperContext<'_>) -> Option<Self> {
         let formats = HostFormats::new(context.device, context.settings);
         let view = Storage::from_number(key.view_storage() as u8)?;
         let source = Storage::from_number(key.source_storage() as u8)?;
@@ -113,7 +113,7 @@ impl Builder {
                 include_str!("shaders/storage.wgsl"),
                 codecs(source)[0],
                 codecs(view)[1],
-                include_str!("shaders/reading.wgsl"),
+                include_str!("shaders/source.wgsl"),
                 SOURCE_TYPES[usize::from(host_samples.count > 1)],
                 fetch,
             ],
@@ -201,11 +201,11 @@ impl Builder {
         ]);
         let source = include_str!("shaders/resolve.wgsl");
         self.add_binding(source, "MEMORY_BINDING", BindingKind::StorageBuffer);
-        if key.has_detail() {
-            let source = include_str!("shaders/resolve_detail.wgsl");
-            self.add_binding(source, "DETAIL_BINDING", BindingKind::StorageBuffer);
+        if key.is_scaled() {
+            let source = include_str!("shaders/resolve_scaled.wgsl");
+            self.add_binding(source, "SCALED_BINDING", BindingKind::StorageBuffer);
         } else {
-            self.recipe.sources.push(NO_DETAIL);
+            self.recipe.sources.push(NOT_SCALED);
         }
         if conversion == 0 {
             self.recipe.sources.push(NO_TEXTURE);

@@ -11,18 +11,18 @@ use xenos_emu_gpu::types::{Endian128, NumberFormat};
 use xenos_submitter::{BarrierReason, Binding, Dispatch};
 
 use super::Edram;
-use super::reading::{Reading, ReadingConstants};
+use super::source::{TileSource, TileSourceConstants};
 use super::targets::{Role, clear_value};
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::helpers::HelperKind;
-use crate::memory::{Detail, Mirror};
+use crate::memory::{Mirror, ScaledRange};
 use crate::textures::{DirectWrite, Textures};
 
 /// The invocations along each side of a workgroup.
 pub(super) const GROUP_SIDE: u32 = 16;
 
-/// What specializes a resolve, beside its reading. It is part of stored keys.
+/// What specializes a resolve, beside its source. It is part of stored keys.
 #[bitfield(u32)]
 pub(super) struct ResolveKey {
     #[bits(8)]
@@ -39,7 +39,7 @@ pub(super) struct ResolveKey {
     pub sample_count: u32,
     pub swap: bool,
     pub biased: bool,
-    pub has_detail: bool,
+    pub is_scaled: bool,
     #[bits(9)]
     __: u32,
 }
@@ -65,7 +65,7 @@ impl ResolveKey {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct ResolveConstants {
-    reading: ReadingConstants,
+    tile_source: TileSourceConstants,
     factor: f32,
     start: [u32; 2],
     end: [u32; 2],
@@ -82,7 +82,7 @@ struct ResolveConstants {
     range_start: u32,
     range_length: u32,
     memory_start: u32,
-    detail_start: u32,
+    scaled_start: u32,
     plane_stride: u32,
 }
 
@@ -92,7 +92,7 @@ impl ResolveConstants {
         rect: GuestRect,
         copy: &ResolveCopy,
         memory_offset: u32,
-        detail: Option<&Detail>,
+        scaled: Option<&ScaledRange>,
         texture: Option<&DirectWrite>,
     ) -> Self {
         let to = &copy.destination;
@@ -112,8 +112,8 @@ impl ResolveConstants {
             range_start: (to.range.start - to.base) / 4,
             range_length: to.range.len() / 4,
             memory_start: memory_offset / 4,
-            detail_start: detail.map_or(0, |it| it.offset / 4),
-            plane_stride: detail.map_or(0, |it| it.plane_stride / 4),
+            scaled_start: scaled.map_or(0, |it| it.offset / 4),
+            plane_stride: scaled.map_or(0, |it| it.plane_stride / 4),
             ..Self::zeroed()
         }
     }
@@ -156,17 +156,17 @@ impl Edram {
         texture: Option<&DirectWrite>,
     ) -> Result<()> {
         let (view, range) = (copy.source, copy.destination.range);
-        let detail = mirror.detail(gpu, range)?;
+        let scaled = mirror.scaled_range(gpu, range)?;
         let (memory, memory_offset) = mirror.window(range);
         let outputs = [
             Some(Binding::WriteBuffer(memory)),
-            detail.as_ref().map(|it| Binding::WriteBuffer(it.buffer.whole())),
+            scaled.as_ref().map(|it| Binding::WriteBuffer(it.buffer.whole())),
             texture.map(|it| Binding::StorageImage(&it.view)),
         ];
-        let key = ResolveKey::of(copy).with_has_detail(detail.is_some());
+        let key = ResolveKey::of(copy).with_is_scaled(scaled.is_some());
         let words = [key.into_bits(), texture.map_or(0, |it| it.conversion)];
         let mut constants =
-            ResolveConstants::new(rect, copy, memory_offset, detail.as_ref(), texture);
+            ResolveConstants::new(rect, copy, memory_offset, scaled.as_ref(), texture);
         let texels_a_word = (4 / copy.destination.surface.block_bytes).max(1);
         let scale = self.targets.scale.get();
         let groups = |invocations: u32| (invocations * scale).div_ceil(GROUP_SIDE);
@@ -175,16 +175,16 @@ impl Edram {
         let rows = GuestRect::new(0, rect.top, view.extent(1).right, rect.bottom);
         let mut rest = view.spans(rows, u32::MAX).next().unwrap_or_default();
         while let Some((run, source)) = self.next_run(gpu, view.base(), &mut rest)? {
-            let reading = Reading::new(view, &run, &self.targets[source]);
-            constants.reading = reading.constants;
+            let tile_source = TileSource::new(view, &run, &self.targets[source]);
+            constants.tile_source = tile_source.constants;
             let parts = view.rects(run).map(|part| part.intersection(rect));
             for part in parts.filter(|part| !part.is_empty()) {
                 constants.start = [part.left, part.top];
                 constants.end = [part.right, part.bottom];
-                let pipeline = reading.pipeline(gpu, HelperKind::Resolve, words)?;
+                let pipeline = tile_source.pipeline(gpu, HelperKind::Resolve, words)?;
                 gpu.encoder.dispatch(Dispatch {
                     pipeline: &pipeline,
-                    bindings: reading.bindings(outputs).as_slice(),
+                    bindings: tile_source.bindings(outputs).as_slice(),
                     push: bytemuck::bytes_of(&constants),
                     groups: [groups(part.width() / texels_a_word), groups(part.height()), 1],
                     reason: BarrierReason::Resolve,

@@ -8,8 +8,8 @@ use xenos_emu_gpu::types::MsaaSamples;
 use xenos_submitter::vk::BufferUsageFlags;
 use xenos_submitter::{BarrierReason, Binding, Buffer, Dispatch, ImageRegion, Memory};
 
-use super::reading::{Reading, ReadingConstants};
 use super::resolve::GROUP_SIDE;
+use super::source::{TileSource, TileSourceConstants};
 use super::targets::Role;
 use super::{Edram, all_tiles};
 use crate::Result;
@@ -20,7 +20,7 @@ use crate::helpers::HelperKind;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct SnapshotConstants {
-    reading: ReadingConstants,
+    tile_source: TileSourceConstants,
     plane: [u32; 2],
 }
 
@@ -69,12 +69,17 @@ impl Edram {
                 View::new(run.start, TILE_WIDTH, MsaaSamples::X1, Storage::Rgba8),
                 run.len() as u32,
             );
-            let reading = Reading::new(view, &(0..tiles), &self.targets[source]);
-            let pipeline = reading.pipeline(gpu, HelperKind::Snapshot, [0; 2])?;
+            let tile_source = TileSource::new(view, &(0..tiles), &self.targets[source]);
+            let pipeline = tile_source.pipeline(gpu, HelperKind::Snapshot, [0; 2])?;
             gpu.encoder.dispatch(Dispatch {
                 pipeline: &pipeline,
-                bindings: reading.bindings([Some(Binding::WriteBuffer(buffer.whole()))]).as_slice(),
-                push: bytemuck::bytes_of(&SnapshotConstants { reading: reading.constants, plane }),
+                bindings: tile_source
+                    .bindings([Some(Binding::WriteBuffer(buffer.whole()))])
+                    .as_slice(),
+                push: bytemuck::bytes_of(&SnapshotConstants {
+                    tile_source: tile_source.constants,
+                    plane,
+                }),
                 groups: [TILE_WIDTH / GROUP_SIDE, tiles * TILE_HEIGHT / GROUP_SIDE, 1],
                 reason: BarrierReason::Readback,
             });

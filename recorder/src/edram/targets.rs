@@ -35,7 +35,7 @@ pub(super) enum Role {
     Blank,
 }
 
-pub(super) struct Target {
+pub(super) struct RenderTarget {
     pub view: View,
     pub role: Role,
     /// The guest pixels that the image holds.
@@ -48,7 +48,7 @@ pub(super) struct Target {
     last_used: u64,
 }
 
-impl Target {
+impl RenderTarget {
     /// Its colour or its depth.
     pub fn values(&self) -> Binding<'_> {
         let depth = self.depth_and_stencil.as_ref().map(|[depth, _]| depth);
@@ -70,18 +70,18 @@ pub(super) fn clear_value(storage: Storage, words: [u32; 2]) -> ClearValue {
     ClearValue::DepthStencil { depth: Some(depth), stencil: Some(stencil as u8) }
 }
 
-pub(super) struct Targets {
+pub(super) struct RenderTargets {
     pub formats: HostFormats,
     pub scale: Scale,
     /// The most guest pixels that an image can hold.
     pub largest: GuestRect,
-    slots: Vec<Option<Target>>,
+    slots: Vec<Option<RenderTarget>>,
     count: usize,
     bytes: u64,
     frame: u64,
 }
 
-impl Targets {
+impl RenderTargets {
     pub fn new(gpu: &Gpu) -> Self {
         let (limits, scale) = (gpu.device.limits(), gpu.scale());
         let [width, height] = [limits.max_framebuffer_width, limits.max_framebuffer_height]
@@ -109,7 +109,7 @@ impl Targets {
     }
 
     pub fn find(&self, view: View, role: Role) -> Option<TargetId> {
-        let is_it = |target: &Target| (target.view, target.role) == (view, role);
+        let is_it = |target: &RenderTarget| (target.view, target.role) == (view, role);
         let slot = self.slots.iter().position(|target| target.as_ref().is_some_and(is_it));
         slot.map(|slot| TargetId(slot as u32))
     }
@@ -136,8 +136,9 @@ impl Targets {
     /// Drops the targets for which `is_needed` is false: all of them, or only those long unused.
     pub fn drop_unneeded(&mut self, all: bool, mut is_needed: impl FnMut(TargetId) -> bool) {
         for (id, slot) in (0..).map(TargetId).zip(&mut self.slots) {
-            let is_idle =
-                |it: &Target| it.role == Role::Outgrown || it.last_used + IDLE_FRAMES < self.frame;
+            let is_idle = |it: &RenderTarget| {
+                it.role == Role::Outgrown || it.last_used + IDLE_FRAMES < self.frame
+            };
             if let Some(target) = slot.take_if(|it| (all || is_idle(it)) && !is_needed(id)) {
                 self.count -= 1;
                 self.bytes -= target.attachment.image().memory_size();
@@ -149,7 +150,13 @@ impl Targets {
         self.frame += 1;
     }
 
-    fn create(&self, gpu: &mut Gpu, view: View, role: Role, extent: GuestRect) -> Result<Target> {
+    fn create(
+        &self,
+        gpu: &mut Gpu,
+        view: View,
+        role: Role,
+        extent: GuestRect,
+    ) -> Result<RenderTarget> {
         let (scale, usage) = match role {
             Role::Blank => (0, Usage::COLOR_ATTACHMENT),
             Role::Snapshot => (1, Usage::COLOR_ATTACHMENT | Usage::TRANSFER_DST),
@@ -173,7 +180,7 @@ impl Targets {
         };
         let attachment = image.whole_view()?;
         gpu.encoder.clear(&attachment, attachment.bounds(), clear_value(view.storage, [0, 0]));
-        Ok(Target {
+        Ok(RenderTarget {
             view,
             role,
             extent,
@@ -184,7 +191,7 @@ impl Targets {
         })
     }
 
-    fn insert(&mut self, target: Target) -> TargetId {
+    fn insert(&mut self, target: RenderTarget) -> TargetId {
         self.count += 1;
         self.bytes += target.attachment.image().memory_size();
         let slot = self.slots.iter().position(Option::is_none).unwrap_or_else(|| {
@@ -196,10 +203,10 @@ impl Targets {
     }
 }
 
-impl Index<TargetId> for Targets {
-    type Output = Target;
+impl Index<TargetId> for RenderTargets {
+    type Output = RenderTarget;
 
-    fn index(&self, id: TargetId) -> &Target {
+    fn index(&self, id: TargetId) -> &RenderTarget {
         self.slots[id.0 as usize]
             .as_ref()
             .expect("ids are forgotten before their targets are dropped")

@@ -9,7 +9,7 @@ use xenos_submitter::{DepthStencil, Pass, RenderingEnd};
 
 use super::Edram;
 use super::bind::{Attached, Slots};
-use super::reading::{Reading, ReadingConstants};
+use super::source::{TileSource, TileSourceConstants};
 use super::targets::{Role, TargetId};
 use crate::gpu::Gpu;
 use crate::helpers::HelperKind;
@@ -44,7 +44,7 @@ impl Output {
     }
 }
 
-/// What specializes a transfer, beside its reading. It is part of stored keys.
+/// What specializes a transfer, beside its source. It is part of stored keys.
 #[bitfield(u32)]
 pub(super) struct TransferKey {
     #[bits(2)]
@@ -58,7 +58,7 @@ pub(super) struct TransferKey {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct TransferConstants {
-    reading: ReadingConstants,
+    tile_source: TileSourceConstants,
     stencil_bit: u32,
 }
 
@@ -191,12 +191,12 @@ impl Edram {
         depth_stencil: DepthStencil,
     ) -> Result<()> {
         let view = self.targets[id].view;
-        let reading = Reading::new(view, &tiles.span, &self.targets[tiles.source]);
+        let tile_source = TileSource::new(view, &tiles.span, &self.targets[tiles.source]);
         let key = TransferKey::new().with_output(output).with_has_earlier_depth(earlier.is_some());
-        let pipeline = reading.pipeline(gpu, HelperKind::Transfer, [key.into_bits(), 0])?;
-        let bindings = reading.bindings([earlier.map(|id| self.targets[id].values())]);
+        let pipeline = tile_source.pipeline(gpu, HelperKind::Transfer, [key.into_bits(), 0])?;
+        let bindings = tile_source.bindings([earlier.map(|id| self.targets[id].values())]);
         let stencil_bit = depth_stencil.front.write_mask.into();
-        let constants = TransferConstants { reading: reading.constants, stencil_bit };
+        let constants = TransferConstants { tile_source: tile_source.constants, stencil_bit };
         for rect in view.rects(tiles.span.clone()) {
             gpu.encoder.draw_pass(&Pass {
                 pipeline: &pipeline,

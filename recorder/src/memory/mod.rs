@@ -4,10 +4,10 @@
 //! change only this copy, and make a page *GPU-written*.
 
 mod bits;
-mod detail;
 mod invalidations;
 mod reads;
 mod saving;
+mod scaled;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,11 +20,11 @@ use xenos_submitter::{
 };
 
 pub(crate) use bits::BitSet;
-pub(crate) use detail::Detail;
-use detail::Details;
 pub(crate) use invalidations::Invalidations;
 use reads::ReadLog;
 use saving::{Contents, pieces};
+pub(crate) use scaled::ScaledRange;
+use scaled::ScaledResolveMemory;
 
 use crate::Result;
 use crate::gpu::Gpu;
@@ -56,7 +56,7 @@ pub(crate) struct Mirror {
     last_stamp: u64,
     /// What the GPU has written and RAM is still to get, under `readback=on`.
     unread: Vec<GuestRange>,
-    details: Details,
+    scaled: ScaledResolveMemory,
     scratch: Vec<u8>,
     /// Copies of the uploads, during a capture.
     kept_uploads: Option<Contents>,
@@ -103,7 +103,7 @@ impl Mirror {
             stamps: vec![0; stamp_span(GuestRange::ALL).end],
             last_stamp: 0,
             unread: Vec::new(),
-            details: Details::new(gpu.scale()),
+            scaled: ScaledResolveMemory::new(gpu.scale()),
             scratch: Vec::new(),
             kept_uploads: None,
         })
@@ -161,7 +161,7 @@ impl Mirror {
         while let Some(run) = self.resident.next_run(&mut pages, true) {
             self.resident.remove(run.clone());
             self.gpu_written.remove(run.clone());
-            self.details.discard(run.clone());
+            self.scaled.discard(run.clone());
             self.changed(bytes_of(run));
         }
     }
@@ -244,39 +244,43 @@ impl Mirror {
         Ok(())
     }
 
-    /// The same for a memory export, which has no detail.
+    /// The same for a memory export, which is never scaled.
     pub fn begin_export(&mut self, gpu: &mut Gpu, range: GuestRange) -> Result<()> {
-        self.details.discard(range.pages());
+        self.scaled.discard(range.pages());
         self.begin_gpu_write(gpu, range)
     }
 
     /// The planes that hold `range` at the scale in use; none at scale 1, or if they are too big.
-    pub fn detail(&mut self, gpu: &mut Gpu, range: GuestRange) -> Result<Option<Detail>> {
+    pub fn scaled_range(
+        &mut self,
+        gpu: &mut Gpu,
+        range: GuestRange,
+    ) -> Result<Option<ScaledRange>> {
         self.require(gpu, range)?;
-        self.details.cover(gpu, &self.buffer, range)
+        self.scaled.cover(gpu, &self.buffer, range)
     }
 
     /// Whether a scaled resolve wrote any of `range`.
-    pub fn has_detail(&self, range: GuestRange) -> bool {
-        self.details.current().any_shared_with(&self.gpu_written, range.pages())
+    pub fn has_scaled_resolve(&self, range: GuestRange) -> bool {
+        self.scaled.current().any_shared_with(&self.gpu_written, range.pages())
     }
 
     /// Writes a store to RAM, and exactly its bytes to the resident pages that it touches.
-    pub fn land(&mut self, gpu: &mut Gpu, store: &Store, bytes: &[u8]) -> Result<()> {
+    pub fn commit(&mut self, gpu: &mut Gpu, store: &Store, bytes: &[u8]) -> Result<()> {
         if !self.resident.any(store.range.pages()) {
-            self.port.land(store, bytes);
+            self.port.commit(store, bytes);
             return Ok(());
         }
         let range = self.differing_part(store.range, bytes);
         match store.origin {
-            Origin::Gpu => self.write_own(store.range, |port| port.land(store, bytes)),
-            Origin::Trace => self.port.land(store, bytes),
+            Origin::Gpu => self.write_own(store.range, |port| port.commit(store, bytes)),
+            Origin::Trace => self.port.commit(store, bytes),
         }
         let mut pages = range.pages();
         while let Some(run) = self.resident.next_run(&mut pages, true) {
             let part = bytes_of(run.clone()).intersection(range);
             self.upload(gpu, part)?;
-            self.details.discard(run);
+            self.scaled.discard(run);
             self.changed(part);
         }
         if store.origin == Origin::Trace {
@@ -352,6 +356,6 @@ impl Mirror {
     }
 
     pub fn end_frame(&mut self) {
-        self.details.drop_unused();
+        self.scaled.drop_unused();
     }
 }

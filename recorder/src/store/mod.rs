@@ -28,7 +28,7 @@ pub(crate) mod kind {
     pub const HELPER: u32 = 3;
 }
 
-pub(crate) struct Store {
+pub(crate) struct PipelineStore {
     folder: PathBuf,
     /// Named after the device and driver, so that each keeps its own and sets the others aside.
     blob_path: PathBuf,
@@ -45,7 +45,7 @@ struct Writer {
     save_is_queued: bool,
 }
 
-impl Store {
+impl PipelineStore {
     /// Opens the store of a title under `root`, and returns its entries. `driver` is the header of
     /// the driver's cache blobs.
     pub fn open(root: &Path, title: u32, driver: &[u8], warnings: Warnings) -> (Self, Vec<Entry>) {
@@ -134,8 +134,8 @@ impl Store {
 mod tests {
     use super::*;
 
-    fn open(root: &Path, driver: &[u8]) -> (Store, Vec<Entry>) {
-        Store::open(root, 0x4D53_09C9, driver, Warnings::default())
+    fn open(root: &Path, driver: &[u8]) -> (PipelineStore, Vec<Entry>) {
+        PipelineStore::open(root, 0x4D53_09C9, driver, Warnings::default())
     }
 
     fn entry(word: u32) -> Entry {

@@ -14,7 +14,7 @@ pub(crate) type Wgsl = (Vec<&'static str>, Vec<(&'static str, u32)>);
 /// What each host component holds. The numbers are `TEXEL_AS_*` in texel.wgsl, and are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
-pub(super) enum Store {
+pub(super) enum ComponentType {
     /// The guest's block as it is.
     Raw = 0,
     /// The same, with what the host would take for infinity or NaN clamped.
@@ -27,9 +27,9 @@ pub(super) enum Store {
     Float32 = 7,
 }
 
-impl Store {
+impl ComponentType {
     const fn from_bits(bits: u8) -> Self {
-        use Store::*;
+        use ComponentType::*;
         [Raw, FiniteHalves, Unorm8, Snorm8, Unorm16, Snorm16, Float16, Float32][bits as usize % 8]
     }
 
@@ -51,7 +51,7 @@ pub(super) struct Conversion {
     #[bits(8)]
     format: TextureFormat,
     #[bits(3)]
-    pub store: Store,
+    pub store: ComponentType,
     /// The bytes of a host element.
     #[bits(5)]
     pub bytes: u32,
@@ -81,7 +81,7 @@ const VOLUME_WRITERS: [&str; 5] = writers!("texture_storage_3d", "at");
 
 impl Conversion {
     /// A conversion to elements of `bytes`, which is all there is to one that keeps blocks.
-    pub fn to(store: Store, bytes: u32) -> Self {
+    pub fn to(store: ComponentType, bytes: u32) -> Self {
         Self::new().with_store(store).with_bytes(bytes)
     }
 

@@ -3,7 +3,7 @@
 use xenos_emu_gpu::texture::{Encoding, FormatInfo, Sign, Swizzle, TextureFetch, TextureFormat};
 use xenos_submitter::vk::Format;
 
-use super::conversion::{Conversion, Store};
+use super::conversion::{ComponentType, Conversion};
 
 const ALL_SIGNED: u8 = 0b1111;
 const IN_ORDER: [u8; 4] = [0, 1, 2, 3];
@@ -104,13 +104,13 @@ const NATIVE: &[Native] = {
 
 /// For each kind of decoded component: its bytes, and the formats with one, two and four of them.
 #[rustfmt::skip]
-const DECODED: [(Store, u32, [Format; 3]); 6] = [
-    (Store::Unorm8, 1, [Format::R8_UNORM, Format::R8G8_UNORM, Format::R8G8B8A8_UNORM]),
-    (Store::Snorm8, 1, [Format::R8_SNORM, Format::R8G8_SNORM, Format::R8G8B8A8_SNORM]),
-    (Store::Unorm16, 2, [Format::R16_UNORM, Format::R16G16_UNORM, Format::R16G16B16A16_UNORM]),
-    (Store::Snorm16, 2, [Format::R16_SNORM, Format::R16G16_SNORM, Format::R16G16B16A16_SNORM]),
-    (Store::Float16, 2, [Format::R16_SFLOAT, Format::R16G16_SFLOAT, Format::R16G16B16A16_SFLOAT]),
-    (Store::Float32, 4, [Format::R32_SFLOAT, Format::R32G32_SFLOAT, Format::R32G32B32A32_SFLOAT]),
+const DECODED: [(ComponentType, u32, [Format; 3]); 6] = [
+    (ComponentType::Unorm8, 1, [Format::R8_UNORM, Format::R8G8_UNORM, Format::R8G8B8A8_UNORM]),
+    (ComponentType::Snorm8, 1, [Format::R8_SNORM, Format::R8G8_SNORM, Format::R8G8B8A8_SNORM]),
+    (ComponentType::Unorm16, 2, [Format::R16_UNORM, Format::R16G16_UNORM, Format::R16G16B16A16_UNORM]),
+    (ComponentType::Snorm16, 2, [Format::R16_SNORM, Format::R16G16_SNORM, Format::R16G16B16A16_SNORM]),
+    (ComponentType::Float16, 2, [Format::R16_SFLOAT, Format::R16G16_SFLOAT, Format::R16G16B16A16_SFLOAT]),
+    (ComponentType::Float32, 4, [Format::R32_SFLOAT, Format::R32G32_SFLOAT, Format::R32G32B32A32_SFLOAT]),
 ];
 
 const SRGB_TWINS: [(Format, Format); 4] = [
@@ -153,7 +153,7 @@ impl HostFormat {
             _ => return None,
         };
         let halves = info.encoding == Encoding::Float && info.width(0) == 16;
-        let store = if halves { Store::FiniteHalves } else { Store::Raw };
+        let store = if halves { ComponentType::FiniteHalves } else { ComponentType::Raw };
         let channels = [0, 1, 2, 3].map(|c| row.channels[info.stored_component(c)]);
         let compressed = info.is_block_compressed();
         let unfit = needs
@@ -165,7 +165,7 @@ impl HostFormat {
         (!unfit).then_some(Self { format, conversion, channels, compressed, srgb: false })
     }
 
-    fn decoded(guest: TextureFormat, store: Store, needs: Needs) -> Option<Self> {
+    fn decoded(guest: TextureFormat, store: ComponentType, needs: Needs) -> Option<Self> {
         let &(_, component_bytes, formats) = DECODED.iter().find(|row| row.0 == store)?;
         let stored = if needs.four_components() { 4 } else { guest.info().components() as u32 };
         let components = stored.next_power_of_two();
@@ -187,8 +187,8 @@ impl HostFormat {
 }
 
 /// What decoded components can be stored as, best first.
-fn stores(info: &FormatInfo, needs: Needs) -> &'static [Store] {
-    use Store::*;
+fn stores(info: &FormatInfo, needs: Needs) -> &'static [ComponentType] {
+    use ComponentType::*;
     let widths = &info.widths[..info.components()];
     let all_divide = |bits: u8| widths.iter().all(|&width| bits.is_multiple_of(width));
     match needs.signed {

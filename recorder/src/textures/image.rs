@@ -55,7 +55,7 @@ impl Plan {
     }
 
     /// The best image that the device can make for a guest texture. One that would be too large
-    /// when scaled does without its detail.
+    /// when scaled keeps the guest's resolution.
     pub fn choose(gpu: &Gpu, source: &Source) -> Option<Self> {
         let scaled = source.contents.scaled.then_some(gpu.scale().get());
         scaled.into_iter().chain([1]).find_map(|scale| Self::at_scale(&gpu.device, source, scale))

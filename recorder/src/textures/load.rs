@@ -155,14 +155,14 @@ impl Job {
         plan: &Plan,
         output: Binding<'_>,
     ) -> Result<()> {
-        let scaled = plan.scale > 1 && mirror.has_detail(self.range);
-        let detail = if scaled { mirror.detail(gpu, self.range)? } else { None };
+        let is_scaled = plan.scale > 1 && mirror.has_scaled_resolve(self.range);
+        let scaled = if is_scaled { mirror.scaled_range(gpu, self.range)? } else { None };
         let mut parameters = self.parameters;
-        let (input, offset) = match &detail {
-            Some(detail) => (detail.buffer.whole(), detail.offset),
+        let (input, offset) = match &scaled {
+            Some(scaled) => (scaled.buffer.whole(), scaled.offset),
             None => mirror.window(self.range),
         };
-        parameters.plane_stride = detail.as_ref().map_or(0, |detail| detail.plane_stride);
+        parameters.plane_stride = scaled.as_ref().map_or(0, |scaled| scaled.plane_stride);
         parameters.surface_offset = parameters.surface_offset.wrapping_add(offset);
         parameters.valid_offset = offset;
 

@@ -31,7 +31,7 @@ pub(super) enum Refusal {
 /// What, in a texture's memory, decides the kind of image that it needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Contents {
-    /// A resolve has left more detail there than the guest's texels hold.
+    /// A scaled resolve has left more pixels there than the guest's texels hold.
     pub scaled: bool,
     /// It may hold half floats above 65504.
     pub beyond_half: bool,
@@ -49,7 +49,7 @@ impl Contents {
     ) -> Result<Self> {
         Ok(Self {
             scaled: source.can_be_resolved_to()
-                && source.extents.iter().any(|&extent| mirror.has_detail(extent)),
+                && source.extents.iter().any(|&extent| mirror.has_scaled_resolve(extent)),
             beyond_half: source.holds_halves()
                 && source.extents.iter().any(|extent| beyond_half.any(extent.pages())),
             replacement: pack.find(gpu, mirror, source)?,

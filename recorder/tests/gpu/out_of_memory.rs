@@ -10,12 +10,12 @@ use crate::common::*;
 const TITLE: u32 = 1;
 
 #[derive(Default)]
-struct Mourner {
+struct FailureLog {
     witness: Witness,
     failures: Mutex<Vec<String>>,
 }
 
-impl Host for Mourner {
+impl Host for FailureLog {
     fn failed(&self, error: &Error) {
         self.failures.lock().unwrap().push(error.to_string());
     }
@@ -52,7 +52,7 @@ fn draw(backend: &Backend, trace: &Trace) -> Result<(), Error> {
 fn fail_each(fault: Fault, changes: &[&str]) -> (u32, u32) {
     let (trace, store, mut survived) = (scene(), tempfile::tempdir().unwrap(), 0);
     for spared in 0.. {
-        let (mut options, host) = (options(), Arc::new(Mourner::default()));
+        let (mut options, host) = (options(), Arc::new(FailureLog::default()));
         options.cache_dir = Some(store.path().into());
         options.probe.inject(fault, spared);
         let backend = Backend::headless(&settings(changes), &options, host.clone());

@@ -9,7 +9,7 @@ use crate::outline::{Draw, Outline};
 use crate::output;
 use crate::session::{Session, Setup};
 use crate::table::{Cell, Table, row};
-use crate::target::{Contents, Detail, Region, value_text};
+use crate::target::{Contents, HostPixels, Region, value_text};
 
 /// One pixel of a target, between two draws.
 struct Look {
@@ -22,18 +22,18 @@ struct Look {
 pub fn run(args: &Args, setup: &Setup, outline: &Outline, position: [u32; 2]) -> Result {
     let (number, frame) = outline.frame(args.frame)?;
     let scale = setup.scale();
-    let detail = Detail::One(position.map(|at| at % scale));
+    let host_pixels = HostPixels::One(position.map(|at| at % scale));
     let draws = frame.draws.iter().enumerate().filter(|(number, _)| args.looks_at(*number));
     let looks = plan(draws, position.map(|at| at / scale));
     let probes = looks.iter().flat_map(|look| {
-        look.region.probes(Moment { frame: number, draws: look.draws_before }, detail)
+        look.region.probes(Moment { frame: number, draws: look.draws_before }, host_pixels)
     });
 
     let session = Session::new(setup, &outline.trace)?;
     let mut readings = session.backend.probe(&outline.trace, probes.collect());
     let (mut rows, mut latest) = (Vec::new(), <[Option<Contents>; 5]>::default());
     for look in output::progress("draws", looks.len()).wrap_iter(looks.iter()) {
-        let now = look.region.read(detail, &mut readings)?;
+        let now = look.region.read(host_pixels, &mut readings)?;
         let before = latest[look.region.slot].as_ref().filter(|_| look.follows_write);
         let at = [look.region.rect.left, look.region.rect.top];
         if let Some(before) = before.filter(|before| before.samples(at).ne(now.samples(at))) {

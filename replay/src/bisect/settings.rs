@@ -16,7 +16,7 @@ use crate::image::Image;
 use crate::outline::{Outline, Pass};
 use crate::output;
 use crate::session::{Session, Setup};
-use crate::target::{Contents, Detail, Region, value_text};
+use crate::target::{Contents, HostPixels, Region, value_text};
 
 /// How many checkpoints a replay spreads over the suspects. Each costs a read of whole targets.
 const CHECKPOINTS: usize = 48;
@@ -42,15 +42,15 @@ struct Search<'a> {
     args: &'a Args,
     sides: &'a [Setup; 2],
     outline: &'a Outline,
-    details: [Detail; 2],
+    host_pixels: [HostPixels; 2],
 }
 
 pub fn run(args: &Args, sides: &[Setup; 2], outline: &Outline) -> Result {
-    let details = match sides.each_ref().map(Setup::scale) {
-        [a, b] if a == b => [Detail::Full(a); 2],
-        scales => scales.map(Detail::guest),
+    let host_pixels = match sides.each_ref().map(Setup::scale) {
+        [a, b] if a == b => [HostPixels::Full(a); 2],
+        scales => scales.map(HostPixels::guest),
     };
-    let search = Search { args, sides, outline, details };
+    let search = Search { args, sides, outline, host_pixels };
     let mut found = search.first_difference(search.ends_of_passes()?, true)?;
     while let Some((suspects, _)) = found.as_ref().filter(|(it, _)| it.draws.len() > 1) {
         found = search.first_difference(suspects.divided(), false)?;
@@ -76,10 +76,12 @@ impl Checkpoint {
         self.draws.clone().step_by(step).map(part).collect()
     }
 
-    fn probes(&self, detail: Detail) -> impl Iterator<Item = (Moment, Subject)> {
+    fn probes(&self, host_pixels: HostPixels) -> impl Iterator<Item = (Moment, Subject)> {
         let moment = Moment { frame: self.frame, draws: self.draws.end };
         let memory = self.memory.map(|range| (moment, Subject::Memory(range)));
-        memory.into_iter().chain(self.regions.iter().flat_map(move |it| it.probes(moment, detail)))
+        memory
+            .into_iter()
+            .chain(self.regions.iter().flat_map(move |it| it.probes(moment, host_pixels)))
     }
 }
 
@@ -124,7 +126,7 @@ impl Search<'_> {
         };
         let sessions = [session(0)?, session(1)?];
         let mut readings = [0, 1].map(|side| {
-            let probes = checkpoints.iter().flat_map(|it| it.probes(self.details[side]));
+            let probes = checkpoints.iter().flat_map(|it| it.probes(self.host_pixels[side]));
             sessions[side].backend.probe(trace, probes.collect())
         });
         let mut found = None;
@@ -155,7 +157,8 @@ impl Search<'_> {
             }
         }
         for region in &checkpoint.regions {
-            let sides = [region.read(self.details[0], a)?, region.read(self.details[1], b)?];
+            let sides =
+                [region.read(self.host_pixels[0], a)?, region.read(self.host_pixels[1], b)?];
             if sides[0] != sides[1] {
                 let pixels: Vec<_> =
                     sides[0].positions().filter(|&at| self.differs(&sides, at)).collect();

@@ -6,7 +6,7 @@ use glam::{Mat4, Vec3, Vec4, vec3, vec4};
 use xenos_tools::prelude::*;
 
 use super::scene::{LAMP, Scene};
-use super::shader::{self, Program};
+use super::shader::{self, ShaderPair};
 use super::textures::{self, Noise};
 
 const WIDTH: u32 = 1280;
@@ -24,7 +24,7 @@ const SUN: Vec3 = vec3(0.6, 0.145, -0.787);
 pub struct Demo {
     guest: Guest,
     scene: Scene,
-    programs: Programs,
+    programs: ShaderPairs,
     weather: TextureFetch,
     shadow: TextureFetch,
     reflection: TextureFetch,
@@ -33,26 +33,26 @@ pub struct Demo {
     bloom: [TextureFetch; 5],
 }
 
-struct Programs {
-    depth: Program,
-    surface: Program,
-    water: Program,
-    sky: Program,
-    blur: Program,
-    finish: Program,
+struct ShaderPairs {
+    depth: ShaderPair,
+    surface: ShaderPair,
+    water: ShaderPair,
+    sky: ShaderPair,
+    blur: ShaderPair,
+    finish: ShaderPair,
 }
 
 impl Demo {
     pub fn new() -> Self {
         let (mut guest, noise) = (Guest::new(WIDTH, HEIGHT), Noise::new(360));
         let surface = include_str!("shaders/surface.vs");
-        let programs = Programs {
-            depth: Program::new(surface, FLAT_PS),
-            surface: Program::new(surface, include_str!("shaders/surface.ps")),
-            water: Program::new(surface, include_str!("shaders/water.ps")),
-            sky: Program::new(QUAD_VS, include_str!("shaders/sky.ps")),
-            blur: Program::new(QUAD_VS, include_str!("shaders/blur.ps")),
-            finish: Program::new(QUAD_VS, include_str!("shaders/finish.ps")),
+        let programs = ShaderPairs {
+            depth: ShaderPair::new(surface, FLAT_PS),
+            surface: ShaderPair::new(surface, include_str!("shaders/surface.ps")),
+            water: ShaderPair::new(surface, include_str!("shaders/water.ps")),
+            sky: ShaderPair::new(QUAD_VS, include_str!("shaders/sky.ps")),
+            blur: ShaderPair::new(QUAD_VS, include_str!("shaders/blur.ps")),
+            finish: ShaderPair::new(QUAD_VS, include_str!("shaders/finish.ps")),
         };
         let mut halved = |times: usize| {
             let format = TextureFormat::K16_16_16_16Float;

@@ -29,16 +29,16 @@ fn register(name: &str) -> usize {
 }
 
 /// A vertex and a pixel shader.
-pub struct Program([Stage; 2]);
+pub struct ShaderPair([ShaderSource; 2]);
 
-struct Stage {
+struct ShaderSource {
     text: String,
     literals: Vec<[f32; 4]>,
 }
 
-impl Program {
+impl ShaderPair {
     pub fn new(vertex: &str, pixel: &str) -> Self {
-        Self([vertex, pixel].map(Stage::new))
+        Self([vertex, pixel].map(ShaderSource::new))
     }
 
     pub fn bind(&self, guest: &mut Guest) {
@@ -56,7 +56,7 @@ impl Program {
     }
 }
 
-impl Stage {
+impl ShaderSource {
     fn new(source: &str) -> Self {
         let mut text = source.replace("include atmosphere", ATMOSPHERE);
         let mut literals = Vec::new();

@@ -7,7 +7,7 @@ use serde_json::json;
 use xenos_emu_gpu::edram::Destination;
 use xenos_emu_gpu::texture::TextureFetch;
 
-use crate::outline::{Draw, Frame, Pass, Program};
+use crate::outline::{Draw, Frame, LoadedShader, Pass};
 use crate::table::{Cell, Table, row};
 use crate::target::{Region, view_name};
 
@@ -54,7 +54,7 @@ fn used_targets<'a>(frames: &Frames<'a>) -> Vec<Used<&'a Region>> {
     census(frames, |draw| draw.written.iter().map(|region| (region.view, region)))
 }
 
-fn used_shaders<'a>(frames: &Frames<'a>) -> Vec<Used<&'a Program>> {
+fn used_shaders<'a>(frames: &Frames<'a>) -> Vec<Used<&'a LoadedShader>> {
     census(frames, |draw| draw.programs().map(|it| ((it.stage as usize, it.hash), &**it)))
 }
 

@@ -12,14 +12,14 @@ use xenos_emu_gpu::warnings::Warnings;
 use xenos_recorder::inspect::DrawPlan;
 use xenos_shader_xlate::Shader;
 
-use super::{Program, Programs};
+use super::{LoadedShader, LoadedShaders};
 use crate::target::{Region, view_name};
 
 pub struct Draw {
     pub initiator: VgtDrawInitiator,
     pub indices: Indices,
     /// The shaders that it runs.
-    pub programs: Programs,
+    pub programs: LoadedShaders,
     /// The textures that they sample.
     pub textures: Vec<TextureFetch>,
     /// What it may write of EDRAM, by slot. For a resolve, that is what it clears.
@@ -36,7 +36,7 @@ impl Draw {
         Self {
             initiator: draw.initiator,
             indices: draw.indices,
-            programs: Programs::default(),
+            programs: LoadedShaders::default(),
             textures: Vec::new(),
             written: Vec::new(),
             window_offset: window_offset(registers),
@@ -45,7 +45,11 @@ impl Draw {
         }
     }
 
-    pub(super) fn new(record: &record::Draw, registers: &RegisterFile, loaded: &Programs) -> Self {
+    pub(super) fn new(
+        record: &record::Draw,
+        registers: &RegisterFile,
+        loaded: &LoadedShaders,
+    ) -> Self {
         let mut draw = Self { programs: loaded.clone(), ..Self::bare(record, registers) };
         let pixel = loaded[1].as_ref().and_then(|program| program.shader.as_ref().ok());
         let Some(plan) = DrawPlan::new(registers, pixel) else { return draw };
@@ -74,7 +78,7 @@ impl Draw {
         draw
     }
 
-    pub fn programs(&self) -> impl Iterator<Item = &Arc<Program>> {
+    pub fn programs(&self) -> impl Iterator<Item = &Arc<LoadedShader>> {
         self.programs.iter().flatten()
     }
 

@@ -37,14 +37,14 @@ pub struct Frame {
 }
 
 /// Microcode that the guest has loaded.
-pub struct Program {
+pub struct LoadedShader {
     pub stage: ShaderStage,
     pub hash: u64,
     pub shader: Result<Arc<Shader>, ShaderError>,
 }
 
 /// The vertex shader, then the pixel shader.
-pub type Programs = [Option<Arc<Program>>; 2];
+pub type LoadedShaders = [Option<Arc<LoadedShader>>; 2];
 
 impl Outline {
     /// For a command that does not render, and so must report the stream's faults itself.
@@ -60,12 +60,12 @@ impl Outline {
     fn walk(trace: &Trace, warnings: &Warnings) -> Result<Self> {
         let progress = output::progress("decoding", trace.frame_count());
         let (mut frames, mut draws) = (Vec::new(), Vec::new());
-        let (mut known, mut loaded) = (HashMap::new(), Programs::default());
+        let (mut known, mut loaded) = (HashMap::new(), LoadedShaders::default());
         walk(trace, warnings, |visit| {
             match visit.record {
                 Record::LoadShader(load) => {
                     let program = known.entry((load.stage as usize, load.hash));
-                    let program = program.or_insert_with(|| Program::parse(visit.batch, load));
+                    let program = program.or_insert_with(|| LoadedShader::parse(visit.batch, load));
                     loaded[load.stage as usize] = Some(program.clone());
                 }
                 Record::Draw(draw) => draws.push(Draw::new(draw, &visit.state.registers, &loaded)),
@@ -140,7 +140,7 @@ impl Frame {
     }
 }
 
-impl Program {
+impl LoadedShader {
     fn parse(batch: &Batch, load: &ShaderLoad) -> Arc<Self> {
         Self::new(load.stage, &batch.microcode(load), load.hash)
     }

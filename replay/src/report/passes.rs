@@ -9,7 +9,7 @@ use crate::html::figure;
 use crate::outline::{Outline, Pass};
 use crate::output;
 use crate::session::{Session, Setup};
-use crate::target::{Detail, Region};
+use crate::target::{HostPixels, Region};
 
 /// A thumbnail is no wider than this, and no higher.
 const SIDE: u32 = 320;
@@ -23,16 +23,16 @@ pub fn section(setup: &Setup, trace: &Trace) -> Result<Markup> {
     let passes: Vec<_> = frame.passes().into_iter().filter(|pass| !pass.is_resolve).collect();
     let all = passes.iter().flat_map(|pass| pass.written.iter().map(move |&it| (pass, it)));
     let (count, shown) = (all.clone().count(), all.take(MOST_THUMBNAILS));
-    let detail = Detail::guest(setup.scale());
+    let host_pixels = HostPixels::guest(setup.scale());
     let probes = shown.clone().flat_map(|(pass, region)| {
-        region.probes(Moment { frame: number, draws: pass.draws.end }, detail)
+        region.probes(Moment { frame: number, draws: pass.draws.end }, host_pixels)
     });
 
     // The timed replays have given the same warnings.
     let session = Session::with_notes(&setup.with(&[])?, trace, Box::new(drop))?;
     let mut readings = session.backend.probe(trace, probes.collect());
     let thumbnail = move |(pass, region): (&Pass, Region)| {
-        let picture = region.read(detail, &mut readings)?.picture();
+        let picture = region.read(host_pixels, &mut readings)?.picture();
         let size = format!("{}x{}", picture.width, picture.height);
         let caption = format!("Draws {pass}: {region}, {size}");
         let factor = picture.width.max(picture.height).div_ceil(SIDE);

@@ -4,7 +4,7 @@ use xenos_emu_gpu::memory::ADDRESS_MASK;
 use xenos_emu_gpu::texture::Encoding;
 
 use super::{Interpreter, Vector};
-use crate::microcode::{FetchResult, FetchSelect, Target, VertexInstruction};
+use crate::microcode::{Destination, FetchResult, FetchSelect, VertexInstruction};
 
 impl Interpreter<'_> {
     pub(super) fn vertex_fetch(&mut self, fetch: &VertexInstruction) {
@@ -52,7 +52,7 @@ impl Interpreter<'_> {
                 FetchSelect::One => 1.0,
                 FetchSelect::Keep => continue,
             };
-            self.write(Target::Register(result.register), lane, value);
+            self.write(Destination::Register(result.register), lane, value);
         }
     }
 }

@@ -14,8 +14,8 @@ use xenos_emu_gpu::registers::{
 
 use crate::Shader;
 use crate::microcode::{
-    Addressing, Condition, Export, Flow, INDEX_MASK, Instruction, Operation, Register, STACK_DEPTH,
-    Source, Storage, Target,
+    Addressing, Condition, Destination, Export, Flow, INDEX_MASK, Instruction, Operation, Register,
+    STACK_DEPTH, Source, Storage,
 };
 
 type Vector = [f32; 4];
@@ -229,23 +229,25 @@ impl<'a> Interpreter<'a> {
         })
     }
 
-    fn write(&mut self, target: Target, lane: usize, value: f32) {
+    fn write(&mut self, target: Destination, lane: usize, value: f32) {
         let outputs = &mut self.outputs;
         match (target, lane) {
-            (Target::Register(register), _) => {
+            (Destination::Register(register), _) => {
                 if let Some(n) = self.locate(register) {
                     self.registers[n][lane] = value;
                 }
             }
-            (Target::Export(Export::Position), _) => outputs.position[lane] = value,
-            (Target::Export(Export::Interpolator(n)), _) => {
+            (Destination::Export(Export::Position), _) => outputs.position[lane] = value,
+            (Destination::Export(Export::Interpolator(n)), _) => {
                 outputs.interpolators[usize::from(n)][lane] = value;
             }
-            (Target::Export(Export::Color(n)), _) => outputs.colors[usize::from(n)][lane] = value,
-            (Target::Export(Export::Depth), 0) => outputs.depth = value,
-            (Target::Export(Export::Misc), 0) => outputs.point_size = Some(value),
-            (Target::Export(Export::Misc), 2) => outputs.killed = value.abs().to_bits() != 0,
-            (Target::Export(_), _) => {}
+            (Destination::Export(Export::Color(n)), _) => {
+                outputs.colors[usize::from(n)][lane] = value
+            }
+            (Destination::Export(Export::Depth), 0) => outputs.depth = value,
+            (Destination::Export(Export::Misc), 0) => outputs.point_size = Some(value),
+            (Destination::Export(Export::Misc), 2) => outputs.killed = value.abs().to_bits() != 0,
+            (Destination::Export(_), _) => {}
         }
     }
 }

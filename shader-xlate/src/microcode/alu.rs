@@ -85,7 +85,7 @@ impl Export {
 
 /// Where a result goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
+pub enum Destination {
     /// A temporary register.
     Register(Register),
     /// An output.
@@ -96,7 +96,7 @@ pub enum Target {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Write {
     /// Where it goes.
-    pub target: Target,
+    pub target: Destination,
     /// The components that are written.
     pub lanes: Lanes,
     /// Whether it is clamped to 0..1 first, a NaN to 0.
@@ -166,10 +166,10 @@ pub(super) fn decode(
     };
 
     let (vector_mask, scalar_mask) = (w0.field(16, 4), w0.field(20, 4));
-    let mut targets = [w0.register(0), w0.register(8)].map(Target::Register);
+    let mut targets = [w0.register(0), w0.register(8)].map(Destination::Register);
     let (mut zeros, mut ones) = (0, 0);
     if w0.flag(15) {
-        targets = [Target::Export(Export::decode(stage, w0.field(0, 6))); 2];
+        targets = [Destination::Export(Export::decode(stage, w0.field(0, 6))); 2];
         ones = vector_mask & scalar_mask;
         zeros = if w0.flag(14) { Lanes::ALL.0 & !(vector_mask | scalar_mask) } else { 0 };
     }

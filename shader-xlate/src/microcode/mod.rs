@@ -8,7 +8,7 @@ mod fetch;
 mod flow;
 mod opcodes;
 
-pub use alu::{Addressing, Alu, Export, Source, Storage, Target, Write};
+pub use alu::{Addressing, Alu, Destination, Export, Source, Storage, Write};
 pub use fetch::{
     Dimension, FetchResult, FetchSelect, TextureInstruction, TextureOp, VertexAddress,
     VertexInstruction,

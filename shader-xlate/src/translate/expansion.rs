@@ -5,7 +5,7 @@
 
 use std::mem::offset_of;
 
-use super::vertex::{Stage, Vertex};
+use super::vertex::{Vertex, VertexEmitter};
 use crate::abi::{DrawParameters, Expansion, IndexSource, SystemConstants, VertexKill};
 use crate::spirv::{Bool, Float, Uint, Variable};
 
@@ -14,7 +14,7 @@ const STRIP: [u32; 6] = [0, 1, 2, 2, 1, 3];
 /// The same for a quad, whose corners go round.
 const QUAD: [u32; 6] = [0, 1, 3, 3, 1, 2];
 
-impl<'b> Stage<'b> {
+impl<'b> VertexEmitter<'b> {
     /// The outputs for one of the host's vertices.
     pub fn expand(&self, host: Uint<'b>) -> Vertex<'b> {
         let (primitive, place) = (host / 6, host % 6);

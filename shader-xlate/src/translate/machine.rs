@@ -9,8 +9,8 @@ use super::interface::{Block, Resources, Sampler};
 use crate::Shader;
 use crate::abi::{DrawParameters, Features, StageBlocks, TextureVariant};
 use crate::microcode::{
-    Addressing, Export, FetchResult, FetchSelect, Instruction, Operation, Register, Source,
-    Storage, Target,
+    Addressing, Destination, Export, FetchResult, FetchSelect, Instruction, Operation, Register,
+    Source, Storage,
 };
 use crate::spirv::{Bool, Builder, Float, Variable};
 
@@ -84,7 +84,7 @@ impl<'b> Machine<'b> {
         let mut outputs: Vec<Output> = Vec::new();
         for instruction in shader.program.instructions() {
             if let Operation::Alu(alu) = instruction.operation
-                && let Target::Export(export) = alu.vector_write.target
+                && let Destination::Export(export) = alu.vector_write.target
                 && outputs.iter().all(|output| output.export != export)
             {
                 outputs.push(Output {
@@ -204,18 +204,18 @@ impl<'b> Machine<'b> {
     }
 
     /// Writes the components that are given, where `guard` holds.
-    pub fn write(&self, guard: Bool<'b>, target: Target, values: [Option<Float<'b>>; 4]) {
+    pub fn write(&self, guard: Bool<'b>, target: Destination, values: [Option<Float<'b>>; 4]) {
         if values.iter().all(Option::is_none) {
             return;
         }
         // A kill stops the memory exports that follow it, and not those before it.
         let guard = match target {
-            Target::Export(Export::Address | Export::Data(_)) => guard & !self.killed.get(),
+            Destination::Export(Export::Address | Export::Data(_)) => guard & !self.killed.get(),
             _ => guard,
         };
         let destinations = match target {
-            Target::Register(register) => self.candidates(register),
-            Target::Export(export) => Vec::from_iter(self.output(export).map(|output| {
+            Destination::Register(register) => self.candidates(register),
+            Destination::Export(export) => Vec::from_iter(self.output(export).map(|output| {
                 output.written.set(output.written.get() | guard);
                 (guard, output.lanes)
             })),
@@ -234,6 +234,6 @@ impl<'b> Machine<'b> {
             FetchSelect::One => Some(self.builder.constant(1.0)),
             FetchSelect::Keep => None,
         });
-        self.write(guard, Target::Register(result.register), values);
+        self.write(guard, Destination::Register(result.register), values);
     }
 }

@@ -11,11 +11,11 @@ use super::interface::{Block, Port, Resources, set_bits};
 use super::machine::{Machine, Variant, Vector};
 use crate::Shader;
 use crate::abi::{ColorRange, PixelKey, PrimitiveClass, SystemConstants};
-use crate::microcode::{Export, Register, Target};
+use crate::microcode::{Destination, Export, Register};
 use crate::spirv::{Bool, Builder, Float, Uint};
 
 /// The pixel shader that is being built.
-struct Stage<'b> {
+struct PixelEmitter<'b> {
     builder: &'b Builder,
     machine: Machine<'b>,
     key: &'b PixelKey,
@@ -39,7 +39,7 @@ pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey) {
         pixel = [x.truncated(), y.truncated()];
     }
     let machine = Machine::new(builder, &resources, shader, variant);
-    let stage = Stage { builder, machine, key, system: resources.system(), pixel };
+    let stage = PixelEmitter { builder, machine, key, system: resources.system(), pixel };
     stage.load_registers();
     stage.choose_exporter();
     stage.machine.run();
@@ -48,11 +48,11 @@ pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey) {
     stage.write_depth();
 }
 
-impl<'b> Stage<'b> {
+impl<'b> PixelEmitter<'b> {
     fn load_registers(&self) {
         let state = self.key.state;
         let load = |index: u8, value: Vector<'b>| {
-            let register = Target::Register(Register { index, relative: false });
+            let register = Destination::Register(Register { index, relative: false });
             self.machine.write(self.builder.constant(true), register, value.map(Some));
         };
         for (location, n) in (0..).zip(set_bits(state.interpolators())) {

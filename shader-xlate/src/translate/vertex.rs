@@ -13,7 +13,7 @@ use crate::microcode::{Export, INDEX_MASK};
 use crate::spirv::{Bool, Builder, Float, Uint};
 
 /// The vertex shader that is being built.
-pub struct Stage<'b> {
+pub struct VertexEmitter<'b> {
     pub builder: &'b Builder,
     pub resources: &'b Resources<'b>,
     pub shader: &'b Shader,
@@ -32,13 +32,17 @@ pub struct Vertex<'b> {
 }
 
 pub fn emit(builder: &Builder, shader: &Shader, key: &VertexKey) {
-    let stage =
-        Stage { builder, resources: &Resources::declare(builder, key.features), shader, key };
+    let stage = VertexEmitter {
+        builder,
+        resources: &Resources::declare(builder, key.features),
+        shader,
+        key,
+    };
     let [host_vertex] = Port::BuiltIn(BuiltIn::VertexIndex).read(builder);
     stage.output(&stage.expand(host_vertex));
 }
 
-impl<'b> Stage<'b> {
+impl<'b> VertexEmitter<'b> {
     /// Runs the program for the vertex with this index.
     pub fn run(&self, index: Uint<'b>, may_export: Bool<'b>) -> Vertex<'b> {
         let (VertexKey { state, textures, features, .. }, system) =

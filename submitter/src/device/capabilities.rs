@@ -3,6 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
+/// The sampled images that [`Capabilities::bindless_textures`] promises in one array.
+pub const BINDLESS_IMAGES: u32 = 1 << 16;
+/// The same for samplers.
+pub const BINDLESS_SAMPLERS: u32 = 1 << 12;
+
 macro_rules! capabilities {
     ($($(#[$doc:meta])* $field:ident, $fallback:ident;)*) => {
         /// What is enabled on a device, besides independent blending, clip distances and demotion
@@ -107,6 +112,13 @@ capabilities! {
     float_filtering, FloatFiltering;
     /// A texel buffer can have 2^27 elements. MoltenVK's mostly stop at half of that.
     large_texel_buffers, LargeTexelBuffers;
+    /// Shaders can index large arrays of images and samplers that are written while they are bound.
+    /// Otherwise each draw's textures get a descriptor set.
+    bindless_textures, BindlessTextures;
+    /// Stages can be compiled apart and linked quickly. Otherwise pipelines are built whole.
+    pipeline_libraries, PipelineLibraries;
+    /// The driver can say what its compiler made of a pipeline.
+    pipeline_executables, PipelineExecutables;
 }
 
 impl fmt::Display for Fallback {

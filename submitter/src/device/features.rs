@@ -5,7 +5,7 @@ use ash::{ext, khr, vk};
 use super::instance::Instance;
 use super::selection::Adapter;
 use crate::error::During;
-use crate::{Capabilities, Result};
+use crate::{BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Result};
 
 /// Every feature structure that matters here, to query or to enable.
 #[derive(Default)]
@@ -16,6 +16,8 @@ struct Features {
     border: vk::PhysicalDeviceCustomBorderColorFeaturesEXT<'static>,
     cube: vk::PhysicalDeviceNonSeamlessCubeMapFeaturesEXT<'static>,
     rate: vk::PhysicalDeviceFragmentShadingRateFeaturesKHR<'static>,
+    library: vk::PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT<'static>,
+    executables: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
     portable: vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>,
 }
 
@@ -34,6 +36,12 @@ impl Features {
         }
         if has(khr::fragment_shading_rate::NAME) {
             chain = chain.push_next(&mut self.rate);
+        }
+        if has(ext::graphics_pipeline_library::NAME) {
+            chain = chain.push_next(&mut self.library);
+        }
+        if has(khr::pipeline_executable_properties::NAME) {
+            chain = chain.push_next(&mut self.executables);
         }
         if has(khr::portability_subset::NAME) {
             chain = chain.push_next(&mut self.portable);
@@ -66,12 +74,18 @@ impl Features {
             .occlusion_query_precise(on.precise_occlusion)
             .full_draw_index_uint32(on.full_index_range)
             .pipeline_statistics_query(on.pipeline_statistics)
+            .shader_sampled_image_array_dynamic_indexing(on.bindless_textures)
             .shader_storage_image_extended_formats(on.extended_storage_formats);
         // Only a portability device can lack it.
         features.core.robust_buffer_access = offered.core.robust_buffer_access;
         features.core.variable_multisample_rate = offered.core.variable_multisample_rate;
-        features.v12 =
-            (features.v12).timeline_semaphore(true).sampler_mirror_clamp_to_edge(on.mirror_clamp);
+        features.v12 = (features.v12)
+            .timeline_semaphore(true)
+            .sampler_mirror_clamp_to_edge(on.mirror_clamp)
+            .runtime_descriptor_array(on.bindless_textures)
+            .descriptor_binding_partially_bound(on.bindless_textures)
+            .descriptor_binding_sampled_image_update_after_bind(on.bindless_textures)
+            .descriptor_binding_update_unused_while_pending(on.bindless_textures);
         features.v13 = (features.v13)
             .dynamic_rendering(true)
             .synchronization2(true)
@@ -84,6 +98,8 @@ impl Features {
             features.border.custom_border_colors(true).custom_border_color_without_format(true);
         features.cube = features.cube.non_seamless_cube_map(true);
         features.rate = features.rate.pipeline_fragment_shading_rate(true);
+        features.library = features.library.graphics_pipeline_library(true);
+        features.executables = features.executables.pipeline_executable_info(true);
         features.portable = offered.portable;
         features.portable.p_next = std::ptr::null_mut();
         features
@@ -92,19 +108,25 @@ impl Features {
 
 /// Everything that the device could enable.
 pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
-    let Features { core, v12, border, cube, rate, portable, .. } =
+    let Features { core, v12, border, cube, rate, library, executables, portable, .. } =
         Features::offered(&instance.raw, adapter);
     let pushes = adapter.has_extension(khr::push_descriptor::NAME);
     let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
     let mut sizes = vk::PhysicalDeviceMaintenance4Properties::default();
     let mut memory = vk::PhysicalDeviceMaintenance3Properties::default();
     let mut push = vk::PhysicalDevicePushDescriptorPropertiesKHR::default();
+    let mut indexing = vk::PhysicalDeviceDescriptorIndexingProperties::default();
+    let mut linking = vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT::default();
     let mut chain = vk::PhysicalDeviceProperties2::default()
+        .push_next(&mut indexing)
         .push_next(&mut floats)
         .push_next(&mut sizes)
         .push_next(&mut memory);
     if pushes {
         chain = chain.push_next(&mut push);
+    }
+    if adapter.has_extension(ext::graphics_pipeline_library::NAME) {
+        chain = chain.push_next(&mut linking);
     }
     // SAFETY: the chain holds only structures that the device knows.
     let float_format = unsafe {
@@ -148,6 +170,15 @@ pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
         float_filtering: (float_format.optimal_tiling_features)
             .contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR),
         large_texel_buffers: limits.max_texel_buffer_elements >= 1 << 27,
+        bindless_textures: has(core.shader_sampled_image_array_dynamic_indexing)
+            && has(v12.runtime_descriptor_array)
+            && has(v12.descriptor_binding_partially_bound)
+            && has(v12.descriptor_binding_sampled_image_update_after_bind)
+            && has(v12.descriptor_binding_update_unused_while_pending)
+            && holds_bindless_arrays(&indexing),
+        pipeline_libraries: has(library.graphics_pipeline_library)
+            && has(linking.graphics_pipeline_library_fast_linking),
+        pipeline_executables: has(executables.pipeline_executable_info),
         swapchain: instance.has_extension(khr::surface::NAME)
             && adapter.has_extension(khr::swapchain::NAME),
         // The set that all draws share takes two sampled images, as texel buffers.
@@ -158,6 +189,17 @@ pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
         max_buffer_size: sizes.max_buffer_size.min(memory.max_memory_allocation_size),
         timestamp_bits: adapter.timestamp_bits,
     }
+}
+
+fn holds_bindless_arrays(limits: &vk::PhysicalDeviceDescriptorIndexingProperties<'_>) -> bool {
+    // The other sets of a layout count against these limits too.
+    const OTHERS: u32 = 64;
+    let images = (limits.max_per_stage_descriptor_update_after_bind_sampled_images)
+        .min(limits.max_descriptor_set_update_after_bind_sampled_images)
+        .min(limits.max_per_stage_update_after_bind_resources);
+    let samplers = (limits.max_per_stage_descriptor_update_after_bind_samplers)
+        .min(limits.max_descriptor_set_update_after_bind_samplers);
+    images >= BINDLESS_IMAGES + OTHERS && samplers >= BINDLESS_SAMPLERS
 }
 
 /// Creates a device with no more than `on`, so that validation checks each fallback.
@@ -171,6 +213,9 @@ pub(super) fn create_device(
         (khr::push_descriptor::NAME, on.push_descriptors),
         (khr::fragment_shading_rate::NAME, on.shading_rate),
         (khr::portability_subset::NAME, adapter.has_extension(khr::portability_subset::NAME)),
+        (khr::pipeline_executable_properties::NAME, on.pipeline_executables),
+        (khr::pipeline_library::NAME, on.pipeline_libraries),
+        (ext::graphics_pipeline_library::NAME, on.pipeline_libraries),
         (ext::shader_stencil_export::NAME, on.stencil_export),
         (ext::custom_border_color::NAME, on.custom_border),
         (ext::non_seamless_cube_map::NAME, on.non_seamless_cube),

@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex};
 
 use ash::{ext, khr, vk};
 
-pub use capabilities::{Capabilities, Fallback};
+pub use capabilities::{BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Fallback};
 pub(crate) use garbage::{Garbage, Owned};
 pub use instance::MessageSink;
 pub(crate) use memory::Backing;

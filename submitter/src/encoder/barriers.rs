@@ -95,5 +95,5 @@ fn image_barrier(Transition { image, from, to }: Transition) -> vk::ImageMemoryB
         .src_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
         .dst_queue_family_index(vk::QUEUE_FAMILY_IGNORED)
         .image(image.raw)
-        .subresource_range(super::all_of(image.aspects))
+        .subresource_range(crate::format::all_of(image.aspects))
 }

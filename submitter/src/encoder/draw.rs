@@ -5,8 +5,8 @@ use ash::vk;
 
 use super::Encoder;
 use super::access::User;
+use crate::results::Callback;
 use crate::stream::{Command, Span, State};
-use crate::submit::Callback;
 use crate::{
     Binding, Buffer, DepthStencil, DescriptorSet, MAX_PUSH_BYTES, PipelineSlot, QueryResult,
     Raster, Rect, Texture,

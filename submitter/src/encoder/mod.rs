@@ -9,7 +9,6 @@ mod outside;
 mod present;
 mod ranges;
 mod readback;
-mod reasons;
 mod rendering;
 mod ring;
 #[cfg(test)]
@@ -18,48 +17,27 @@ mod upload;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
-
-use ash::vk;
+use std::time::Instant;
 
 pub use access::Access;
 pub use clear::ClearValue;
 pub use draw::Pass;
 pub use outside::{Dispatch, ImageRegion};
-pub use reasons::{BarrierReason, Counts, RenderingEnd};
 pub use rendering::{Attachments, RenderingId};
 pub use ring::Ring;
 
+use crate::results::Callback;
 use crate::stream::Stream;
-use crate::submit::{Callback, Link, nanoseconds};
-use crate::{Device, Error, PresentHook, Result, Serial, Totals};
+use crate::submit::Link;
+use crate::timeline::nanoseconds;
+use crate::{
+    BarrierReason, Counts, Device, EncoderOptions, Error, RenderingEnd, Result, Serial, Totals,
+};
 
 /// A stream of this weight is submitted between renderings, to keep the GPU fed.
 const GOOD_WEIGHT: usize = 16384;
 /// A stream of this weight is submitted even if that splits a rendering.
 const MAX_WEIGHT: usize = 32768;
-
-/// Called first on each thread that the encoder starts, with the thread's name.
-pub type ThreadHook = Arc<dyn Fn(&str) + Send + Sync>;
-/// Called once, on the thread that failed, with the error that stops the device.
-pub type FailureHook = Arc<dyn Fn(&Error) + Send + Sync>;
-
-/// How an [`Encoder`]'s streams are run.
-#[derive(Clone, Default)]
-pub struct EncoderOptions {
-    /// Whether streams are replayed on the encoder's own thread. The completion thread remains.
-    pub inline: bool,
-    /// How long a draw waits for its pipeline before it is skipped; `None` is for ever.
-    pub pipeline_wait: Option<Duration>,
-    /// Whether to gather [`Totals::statistics`], where the device can.
-    pub pipeline_statistics: bool,
-    /// See [`ThreadHook`].
-    pub on_thread_start: Option<ThreadHook>,
-    /// See [`FailureHook`].
-    pub on_failure: Option<FailureHook>,
-    /// See [`PresentHook`].
-    pub on_present: Option<PresentHook>,
-}
 
 /// Records work, finds its hazards and writes its barriers.
 ///
@@ -178,15 +156,4 @@ impl Encoder {
         self.link.send(&mut self.stream, &mut self.counts);
         self.device.check().map(|()| serial)
     }
-}
-
-fn all_of(aspect_mask: vk::ImageAspectFlags) -> vk::ImageSubresourceRange {
-    vk::ImageSubresourceRange::default()
-        .aspect_mask(aspect_mask)
-        .level_count(vk::REMAINING_MIP_LEVELS)
-        .layer_count(vk::REMAINING_ARRAY_LAYERS)
-}
-
-pub(crate) fn all_color() -> vk::ImageSubresourceRange {
-    all_of(vk::ImageAspectFlags::COLOR)
 }

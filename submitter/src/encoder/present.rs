@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::access::{ImageAccess, ImageUse};
 use super::{BarrierReason, Encoder, RenderingEnd};
 use crate::present::{Pacer, Picture};
-use crate::submit::nanoseconds;
+use crate::timeline::nanoseconds;
 use crate::{Display, Image, PresentOptions, Result, Serial};
 
 /// How many frames a window may lag behind the encoder, when the GPU is the slower.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 
 use super::Picture;
-use super::swapchain::Target;
+use super::swapchain::SwapchainImage;
 use crate::device::Owned;
-use crate::encoder::all_color;
-use crate::submit::{CommandBuffer, Progress};
+use crate::format::all_color;
+use crate::queue::{CommandBuffer, TimelineSemaphore};
 use crate::{Device, Fault, Rect, Result};
 
 /// How many calls of an overlay the GPU may be working on, the current one included.
@@ -63,7 +63,7 @@ pub(super) fn letterbox(picture: [u32; 2], window: vk::Extent2D) -> Rect {
 pub(super) struct Frame {
     commands: CommandBuffer,
     pub acquired: Owned<vk::Semaphore>,
-    progress: Progress,
+    semaphore: TimelineSemaphore,
     uses: u64,
 }
 
@@ -76,7 +76,7 @@ impl Frame {
         Ok(Self {
             commands: CommandBuffer::new(device)?,
             acquired,
-            progress: Progress::new(device)?,
+            semaphore: TimelineSemaphore::new(device)?,
             uses: 0,
         })
     }
@@ -87,7 +87,7 @@ impl Frame {
 
     /// Waits until the GPU has finished its last use.
     pub fn wait(&self) -> Result<()> {
-        self.progress.wait(self.uses)
+        self.semaphore.wait(self.uses)
     }
 
     /// Draws into an image that was acquired with this frame's semaphore.
@@ -95,7 +95,7 @@ impl Frame {
         &mut self,
         picture: &Picture,
         place: &OverlayTarget,
-        target: Target,
+        target: SwapchainImage,
         overlay: Option<&mut Overlay>,
     ) -> Result<()> {
         self.commands.begin()?;
@@ -120,7 +120,7 @@ impl Frame {
         &self.acquired.device
     }
 
-    fn step(&self, target: Target, from: Step, to: Step) {
+    fn step(&self, target: SwapchainImage, from: Step, to: Step) {
         let barriers = [vk::ImageMemoryBarrier2::default()
             .old_layout(from.0)
             .src_stage_mask(from.1)
@@ -135,7 +135,7 @@ impl Frame {
         unsafe { self.device().raw().cmd_pipeline_barrier2(self.commands(), &info) };
     }
 
-    fn blacken(&self, target: Target) {
+    fn blacken(&self, target: SwapchainImage) {
         let black = vk::ClearColorValue { float32: [0.0, 0.0, 0.0, 1.0] };
         // SAFETY: the buffer is recording, and the image is in this layout.
         unsafe {
@@ -149,7 +149,7 @@ impl Frame {
         };
     }
 
-    fn blit(&self, picture: &Picture, target: Target, rect: Rect) {
+    fn blit(&self, picture: &Picture, target: SwapchainImage, rect: Rect) {
         let corner = |x: u32, y: u32, z| vk::Offset3D { x: x as i32, y: y as i32, z };
         let layer = vk::ImageSubresourceLayers::default()
             .aspect_mask(vk::ImageAspectFlags::COLOR)
@@ -177,12 +177,12 @@ impl Frame {
         };
     }
 
-    fn submit(&mut self, target: Target) -> Result<()> {
+    fn submit(&mut self, target: SwapchainImage) -> Result<()> {
         let at = |semaphore, stage| {
             vk::SemaphoreSubmitInfo::default().semaphore(semaphore).stage_mask(stage)
         };
         let waits = [at(self.acquired.raw, ACQUIRED.1)];
-        let signals = [at(target.drawn, PRESENTED.1), self.progress.signal(self.uses + 1)];
+        let signals = [at(target.drawn, PRESENTED.1), self.semaphore.signal(self.uses + 1)];
         self.commands.submit(&waits, &signals)?;
         self.uses += 1;
         Ok(())

@@ -129,7 +129,7 @@ impl Presenter {
         let frame = &mut window.frames[self.slot];
         frame.wait()?;
         let target = match acquire(&self.device, swapchain, frame, || give_up(picture.number))? {
-            Acquired::Target(target) => target,
+            Acquired::SwapchainImage(target) => target,
             Acquired::NotYet => return skipped,
             Acquired::OutOfDate => return Ok(None),
         };

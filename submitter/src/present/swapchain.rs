@@ -8,8 +8,8 @@ use ash::{khr, vk};
 use super::surface::Surface;
 use crate::device::Garbage;
 use crate::error::During;
-use crate::submit::nanoseconds;
 use crate::timeline::lock;
+use crate::timeline::nanoseconds;
 use crate::{Device, Fault, PresentMode, Result};
 
 pub(super) const USAGE: vk::ImageUsageFlags = vk::ImageUsageFlags::from_raw(
@@ -18,7 +18,7 @@ pub(super) const USAGE: vk::ImageUsageFlags = vk::ImageUsageFlags::from_raw(
 
 /// One image of a swapchain.
 #[derive(Clone, Copy)]
-pub(super) struct Target {
+pub(super) struct SwapchainImage {
     pub index: u32,
     pub image: vk::Image,
     pub view: vk::ImageView,
@@ -56,7 +56,7 @@ impl Shape {
 }
 
 pub(super) enum Acquired {
-    Target(Target),
+    SwapchainImage(SwapchainImage),
     NotYet,
     OutOfDate,
 }
@@ -65,7 +65,7 @@ pub(super) struct Swapchain {
     raw: vk::SwapchainKHR,
     functions: khr::swapchain::Device,
     device: Arc<Device>,
-    targets: Vec<Target>,
+    targets: Vec<SwapchainImage>,
     pub shape: Shape,
     pub format: vk::Format,
 }
@@ -117,7 +117,7 @@ impl Swapchain {
             .image(image)
             .view_type(vk::ImageViewType::TYPE_2D)
             .format(self.format)
-            .subresource_range(crate::encoder::all_color());
+            .subresource_range(crate::format::all_color());
         let drawn = self.device.create(Fault::ObjectMemory, "creating a semaphore", |raw| {
             // SAFETY: the call has no preconditions.
             unsafe { raw.create_semaphore(&Default::default(), None) }
@@ -129,7 +129,7 @@ impl Swapchain {
         let view = view.inspect_err(|_| self.device.retire(Garbage::object(drawn)))?;
         self.device.set_name(image, "window");
         self.device.set_name(view, "window");
-        self.targets.push(Target { index: self.targets.len() as u32, image, view, drawn });
+        self.targets.push(SwapchainImage { index: self.targets.len() as u32, image, view, drawn });
         Ok(())
     }
 
@@ -150,12 +150,12 @@ impl Swapchain {
             // A suboptimal image must still be presented, and that reports it again.
             result => result
                 .during("acquiring an image")
-                .map(|(index, _)| Acquired::Target(self.targets[index as usize])),
+                .map(|(index, _)| Acquired::SwapchainImage(self.targets[index as usize])),
         }
     }
 
     /// Shows a target once it is drawn. Tells whether it was suboptimal, or `None` if out of date.
-    pub fn present(&self, target: Target) -> Result<Option<bool>> {
+    pub fn present(&self, target: SwapchainImage) -> Result<Option<bool>> {
         let (waits, swapchains, indices) = ([target.drawn], [self.raw], [target.index]);
         let info = vk::PresentInfoKHR::default()
             .wait_semaphores(&waits)

@@ -5,22 +5,13 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender};
 
 use super::submission::Submission;
-use super::{PipelineStatistics, Progress, QueryResult, Totals, thread_cpu_ns};
-use crate::{Fault, Result};
-
-type OnQueries = Box<dyn FnOnce(&[QueryResult]) + Send>;
-
-pub(crate) enum Callback {
-    Complete(Box<dyn FnOnce(&Totals) + Send>),
-    /// For the queries of earlier streams, and the first `before` of this one.
-    Queries {
-        before: usize,
-        run: OnQueries,
-    },
-}
+use super::thread_cpu_ns;
+use crate::queue::TimelineSemaphore;
+use crate::results::Callback;
+use crate::{Fault, PipelineStatistics, QueryResult, Result, Totals};
 
 pub(super) struct Completion {
-    progress: Arc<Progress>,
+    semaphore: Arc<TimelineSemaphore>,
     running: Receiver<Submission>,
     recycle: Sender<Submission>,
     gpu_ns: u64,
@@ -31,19 +22,19 @@ pub(super) struct Completion {
 
 impl Completion {
     pub fn new(
-        progress: Arc<Progress>,
+        semaphore: Arc<TimelineSemaphore>,
         running: Receiver<Submission>,
         recycle: Sender<Submission>,
     ) -> Self {
         let statistics = PipelineStatistics::default();
-        Self { progress, running, recycle, gpu_ns: 0, statistics, unread: Vec::new() }
+        Self { semaphore, running, recycle, gpu_ns: 0, statistics, unread: Vec::new() }
     }
 
     pub fn run(&mut self) -> Result<()> {
-        let device = self.progress.device().clone();
+        let device = self.semaphore.device().clone();
         while let Ok(mut submission) = self.running.recv() {
             let serial = submission.serial;
-            self.progress.wait(serial.0)?;
+            self.semaphore.wait(serial.0)?;
             let _span = tracing::trace_span!("complete").entered();
             assert!(!device.probe.strikes(Fault::CompletionPanic), "injected fault");
             self.report(&mut submission);

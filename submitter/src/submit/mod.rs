@@ -4,8 +4,8 @@ mod completion;
 mod descriptors;
 mod dynamic;
 mod labels;
+mod options;
 mod queries;
-mod queue;
 mod replay;
 mod submission;
 mod submitter;
@@ -13,45 +13,21 @@ mod threads;
 
 use std::sync::Arc;
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use cpu_time::ThreadTime;
 use crossbeam_channel::{Receiver, Sender, TrySendError, bounded, select_biased};
 
-pub(crate) use completion::Callback;
-pub use queries::{PipelineStatistics, QueryResult};
-pub(crate) use queue::{CommandBuffer, Progress};
+pub use options::{EncoderOptions, FailureHook, ThreadHook};
 
 use crate::stream::Stream;
-use crate::{Counts, Device, Display, EncoderOptions, Result};
+use crate::timeline::nanoseconds;
+use crate::{Counts, Device, Display, Result};
 use submitter::Submitter;
 use threads::Supervisor;
 
 /// How many streams the encoder may be ahead of the submitter.
 const QUEUED_STREAMS: usize = 16;
-
-/// What running streams has cost, from the first to the one that has just completed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Totals {
-    /// CPU nanoseconds of the submitter and the completion thread, in the driver or not.
-    pub cpu_ns: u64,
-    /// Nanoseconds that the submitter waited for streams, the GPU, pipelines and the display.
-    pub wait_ns: u64,
-    /// Nanoseconds between each submission's two timestamps.
-    pub gpu_ns: u64,
-    /// Pipelines that were not built when their turn came.
-    pub pipelines_waited_for: u64,
-    /// The part of `wait_ns` that was for pipelines.
-    pub pipeline_wait_ns: u64,
-    /// Draws and dispatches whose pipeline was late or had failed.
-    pub skipped_draws: u64,
-    /// What the GPU did, if the encoder's options ask for it.
-    pub statistics: PipelineStatistics,
-}
-
-pub(crate) fn nanoseconds(time: Duration) -> u64 {
-    time.as_nanos() as u64
-}
 
 /// The CPU time that this thread has used.
 fn thread_cpu_ns() -> u64 {

@@ -6,31 +6,9 @@ use std::sync::Arc;
 use ash::vk::{self, QueryPipelineStatisticFlags as Statistic};
 
 use crate::device::Owned;
-use crate::{Buffer, Device, Fault, Memory, Result};
+use crate::{Buffer, Device, Fault, Memory, PipelineStatistics, QueryResult, Result};
 
 const POOL_SIZE: u32 = 256;
-
-/// The samples that passed the tests while queries with one tag were counting.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct QueryResult {
-    /// What `Encoder::begin_query` was given.
-    pub tag: u32,
-    /// Host samples.
-    pub samples: u64,
-}
-
-/// Counts of the GPU's work, helpers included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PipelineStatistics {
-    /// Primitives that were assembled.
-    pub primitives: u64,
-    /// Runs of vertex shaders.
-    pub vertex_invocations: u64,
-    /// Runs of fragment shaders.
-    pub fragment_invocations: u64,
-    /// Runs of compute shaders.
-    pub compute_invocations: u64,
-}
 
 /// Queries, and the mapped memory that the submission copies their results to. Asking the driver
 /// for them instead makes lavapipe wait for every later submission too.

@@ -13,10 +13,10 @@ use super::descriptors::texture_write;
 use super::dynamic::DynamicState;
 use super::labels::Label;
 use super::submission::Submission;
-use super::{Totals, nanoseconds};
 use crate::pipeline::{Slot, SlotRef};
 use crate::stream::{Attachment, Barrier, Command, Rendering, Span, Stream, Work};
-use crate::{Device, Layout, Result};
+use crate::timeline::nanoseconds;
+use crate::{Device, Layout, Result, Totals};
 
 pub(super) struct Replay<'a> {
     device: &'a Device,
@@ -86,7 +86,7 @@ impl<'a> Replay<'a> {
                         raw.cmd_copy_image_to_buffer(commands, from, source, to, &[region]);
                     }
                     Work::ClearImage { image, color } => {
-                        let all = [crate::encoder::all_color()];
+                        let all = [crate::format::all_color()];
                         raw.cmd_clear_color_image(commands, image, target, &color, &all);
                     }
                 }

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::descriptors::SetAllocator;
 use super::queries::Queries;
-use super::{Callback, CommandBuffer, Totals};
-use crate::{Device, Result, Serial};
+use crate::queue::CommandBuffer;
+use crate::results::Callback;
+use crate::{Device, Result, Serial, Totals};
 
 /// It goes round from the submitter to the completion thread and back.
 pub(super) struct Submission {

@@ -8,17 +8,19 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use super::completion::Completion;
 use super::replay::Replay;
 use super::submission::Submission;
-use super::{Progress, Totals, nanoseconds, thread_cpu_ns};
+use super::thread_cpu_ns;
 use crate::present::Picture;
+use crate::queue::TimelineSemaphore;
 use crate::stream::Stream;
-use crate::{Device, Display, EncoderOptions, Error, Fault, Result};
+use crate::timeline::nanoseconds;
+use crate::{Device, Display, EncoderOptions, Error, Fault, Result, Totals};
 
 /// How many submissions the GPU may be behind the submitter.
 const IN_FLIGHT: usize = 8;
 
 pub(super) struct Submitter {
     device: Arc<Device>,
-    progress: Arc<Progress>,
+    semaphore: Arc<TimelineSemaphore>,
     display: Display,
     submitted: Sender<Submission>,
     completed: Receiver<Submission>,
@@ -34,12 +36,12 @@ impl Submitter {
         display: &Display,
         options: &EncoderOptions,
     ) -> Result<(Self, Completion)> {
-        let progress = Arc::new(Progress::new(device)?);
+        let semaphore = Arc::new(TimelineSemaphore::new(device)?);
         let (submitted, running) = bounded(IN_FLIGHT);
         let (recycle, completed) = bounded(IN_FLIGHT);
         let submitter = Self {
             device: device.clone(),
-            progress: progress.clone(),
+            semaphore: semaphore.clone(),
             display: display.clone(),
             submitted,
             completed,
@@ -48,7 +50,7 @@ impl Submitter {
             pipeline_wait: options.pipeline_wait,
             statistics: options.pipeline_statistics,
         };
-        Ok((submitter, Completion::new(progress, running, recycle)))
+        Ok((submitter, Completion::new(semaphore, running, recycle)))
     }
 
     /// Replays and submits a stream. It counts this thread's CPU time from `cpu_since`, and
@@ -63,7 +65,7 @@ impl Submitter {
         Replay::new(&self.device, stream, &mut submission, &mut self.totals, self.pipeline_wait)
             .run()?;
         submission.end()?;
-        submission.commands.submit(&[], &[self.progress.signal(stream.serial.0)])?;
+        submission.commands.submit(&[], &[self.semaphore.signal(stream.serial.0)])?;
         self.device.timeline.publish_submitted(stream.serial);
 
         let cpu_now = self.count_cpu(cpu_since);

@@ -37,7 +37,7 @@ impl Rig {
         for _ in 0..MAX_STOPS {
             let stop = decode(&mut self.decoder);
             self.decoder.take_batch(&mut batch);
-            self.port.land_all(&batch);
+            self.port.commit_all(&batch);
             batch.records().iter().for_each(|record| self.state.apply_record(&batch, record));
             match stop {
                 Stop::Starved => return,

@@ -18,7 +18,7 @@ enum Flow<'a> {
 
 /// A shader under construction.
 #[derive(Default)]
-pub struct Program<'a> {
+pub struct ShaderBuilder<'a> {
     flow: Vec<Flow<'a>>,
     body: Vec<[u32; 3]>,
     labels: HashMap<&'a str, usize>,
@@ -31,7 +31,7 @@ pub struct Program<'a> {
     usage: Usage,
 }
 
-impl<'a> Program<'a> {
+impl<'a> ShaderBuilder<'a> {
     pub fn add(&mut self, statement: Statement<'a>) -> Parsed<()> {
         let text = statement.text;
         if let Some(instruction) = text.strip_prefix("(p0) ") {

@@ -22,7 +22,7 @@ mod flow;
 mod operand;
 
 pub use alu::{SCALAR_OPERATIONS, VECTOR_OPERATIONS};
-use flow::Program;
+use flow::ShaderBuilder;
 
 /// An assembled shader, and what `SQ_PROGRAM_CNTL` must say about it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -69,7 +69,7 @@ impl Statement<'_> {
 
 /// Assembles a vertex or a pixel shader.
 pub fn assemble(text: &str) -> Result<Microcode, AssembleError> {
-    let mut program = Program::default();
+    let mut program = ShaderBuilder::default();
     for (line, code) in (1..).zip(text.lines()) {
         let code = code.split_once('#').map_or(code, |(code, _comment)| code);
         for text in code.split(';').map(str::trim).filter(|text| !text.is_empty()) {

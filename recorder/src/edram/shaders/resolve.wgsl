@@ -14,7 +14,7 @@ const TEXELS_A_WORD = max(4u / BYTES_A_TEXEL, 1u);
 const WORDS_A_TEXEL = max(BYTES_A_TEXEL / 4u, 1u);
 
 struct Resolve {
-    reading: Reading,
+    tile_source: TileSource,
     // The exponent bias, over the number of samples.
     factor: f32,
     // In guest pixels: the part that this dispatch copies, the whole rectangle's first pixel, and
@@ -36,7 +36,7 @@ struct Resolve {
     range_start: u32,
     range_length: u32,
     memory_start: u32,
-    detail_start: u32,
+    scaled_start: u32,
     plane_stride: u32,
 }
 
@@ -44,13 +44,13 @@ var<immediate> resolve: Resolve;
 @group(0) @binding(MEMORY_BINDING) var<storage, read_write> memory: array<u32>;
 
 fn color_at(pixel: vec2<u32>, plane: vec2<u32>) -> vec4<f32> {
-    var color = unpack_view(read_words(resolve.reading, Sample(pixel, FIRST_SAMPLE, plane)));
+    var color = unpack_view(read_words(resolve.tile_source, Sample(pixel, FIRST_SAMPLE, plane)));
     if SAMPLE_COUNT > 1u {
-        color += unpack_view(read_words(resolve.reading, Sample(pixel, FIRST_SAMPLE + 1u, plane)));
+        color += unpack_view(read_words(resolve.tile_source, Sample(pixel, FIRST_SAMPLE + 1u, plane)));
     }
     if SAMPLE_COUNT > 2u {
-        color += unpack_view(read_words(resolve.reading, Sample(pixel, 2u, plane)));
-        color += unpack_view(read_words(resolve.reading, Sample(pixel, 3u, plane)));
+        color += unpack_view(read_words(resolve.tile_source, Sample(pixel, 2u, plane)));
+        color += unpack_view(read_words(resolve.tile_source, Sample(pixel, 3u, plane)));
     }
     // Without arithmetic, a 32-bit float keeps its bits whatever they are.
     if BIASED != 0u || SAMPLE_COUNT > 1u {
@@ -91,7 +91,7 @@ fn texel_at(position: vec2<u32>) -> vec4<u32> {
     let pixel = resolve.origin + covered / SCALE;
     let plane = covered % SCALE;
     if VIEW_DEPTH_RANGE != 0u {
-        return vec4(read_words(resolve.reading, Sample(pixel, FIRST_SAMPLE, plane)).x, 0u, 0u, 0u);
+        return vec4(read_words(resolve.tile_source, Sample(pixel, FIRST_SAMPLE, plane)).x, 0u, 0u, 0u);
     }
     let color = color_at(pixel, plane);
     var fields: vec4<u32>;
@@ -133,7 +133,7 @@ fn store_word(index: u32, plane: vec2<u32>, word: u32) {
     if all(plane == vec2(SCALE / 2u)) {
         memory[resolve.memory_start + at] = swapped;
     }
-    store_detail(resolve.detail_start + (plane.y * SCALE + plane.x) * resolve.plane_stride + at, swapped);
+    store_scaled(resolve.scaled_start + (plane.y * SCALE + plane.x) * resolve.plane_stride + at, swapped);
 }
 
 @compute @workgroup_size(16, 16)

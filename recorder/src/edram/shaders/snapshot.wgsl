@@ -2,7 +2,7 @@
 // pixels are the snapshot's words in order.
 
 struct Snapshot {
-    reading: Reading,
+    tile_source: TileSource,
     plane_x: u32,
     plane_y: u32,
 }
@@ -13,6 +13,6 @@ var<immediate> snapshot: Snapshot;
 @compute @workgroup_size(16, 16)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
     let at = Sample(id.xy, 0u, vec2(snapshot.plane_x, snapshot.plane_y));
-    let row = snapshot.reading.view_base * TILE.y + id.y;
-    words[row * TILE.x + id.x] = read_words(snapshot.reading, at).x;
+    let row = snapshot.tile_source.view_base * TILE.y + id.y;
+    words[row * TILE.x + id.x] = read_words(snapshot.tile_source, at).x;
 }

@@ -3,7 +3,7 @@
 // Constants: VIEW_GUEST_SAMPLES, two bits for each host sample; SAME_FORMAT.
 
 struct Transfer {
-    reading: Reading,
+    tile_source: TileSource,
     // Without stencil export, the one bit of stencil that this draw sets.
     stencil_bit: u32,
 }
@@ -16,7 +16,7 @@ fn transferred(fragment: Fragment) -> vec4<f32> {
     let at = Sample(position / SCALE, index, position % SCALE);
     // Within one format a value keeps the host's precision, so an EQUAL test still passes.
     if SAME_FORMAT != 0u {
-        return source_word(transfer.reading, at, 0u).value;
+        return source_word(transfer.tile_source, at, 0u).value;
     }
-    return unpack_view(read_words(transfer.reading, at));
+    return unpack_view(read_words(transfer.tile_source, at));
 }

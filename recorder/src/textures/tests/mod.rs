@@ -155,12 +155,12 @@ impl Rig {
         let tolerance = match host.conversion.store() {
             // Devices round the colours between a block's ends as they like.
             _ if host.compressed => 0.02,
-            conversion::Store::Unorm16 | conversion::Store::Snorm16 => 2e-5,
-            conversion::Store::Float16 => 5e-4,
+            conversion::ComponentType::Unorm16 | conversion::ComponentType::Snorm16 => 2e-5,
+            conversion::ComponentType::Float16 => 5e-4,
             _ => 2e-7,
         };
         for (level, mut expected) in self.expected(fetch) {
-            if host.conversion.store() == conversion::Store::FiniteHalves {
+            if host.conversion.store() == conversion::ComponentType::FiniteHalves {
                 expected
                     .as_flattened_mut()
                     .iter_mut()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use xenos_emu_gpu::gamma::GammaRamp;
 use xenos_emu_gpu::pm4::{self, Header};
-use xenos_emu_gpu::trace::{self, InlineCall};
+use xenos_emu_gpu::trace::{self, InlineIndirectBuffer};
 
 use super::machine::{Machine, RESERVED};
 use crate::common::*;
@@ -13,7 +13,7 @@ use crate::common::*;
 struct Feeder<'a> {
     machine: Machine,
     /// The calls that have not begun.
-    calls: &'a [InlineCall],
+    calls: &'a [InlineIndirectBuffer],
     /// The indirect buffers that are being rebuilt: where each ends in the trace, and its words.
     open: Vec<(usize, Vec<u32>)>,
 }
@@ -99,7 +99,7 @@ fn is_the_same_live(trace: &Trace, changes: &[&str]) -> bool {
 
     let trace = trace.parsed();
     let machine = Machine::new(changes);
-    let mut feeder = Feeder { machine, calls: trace.inline_calls(), open: Vec::new() };
+    let mut feeder = Feeder { machine, calls: trace.inline_indirect_buffers(), open: Vec::new() };
     trace.steps(0..trace.frame_count()).iter().for_each(|step| feeder.step(trace, step));
     feeder.drain();
     let live = feeder.machine.picture();

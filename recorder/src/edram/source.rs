@@ -9,15 +9,15 @@ use xenos_emu_gpu::edram::{TILE_COUNT, View};
 use xenos_emu_gpu::types::MsaaSamples;
 use xenos_submitter::{Binding, PipelineSlot};
 
-use super::targets::{Role, Target, TargetId};
+use super::targets::{RenderTarget, Role, TargetId};
 use super::{Edram, all_tiles};
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::helpers::{HelperKey, HelperKind};
 
-/// What specializes reading.wgsl. It is part of stored keys.
+/// What specializes source.wgsl. It is part of stored keys.
 #[bitfield(u32)]
-pub(super) struct ReadingKey {
+pub(super) struct TileSourceKey {
     #[bits(4)]
     pub view_storage: u32,
     #[bits(2)]
@@ -32,10 +32,10 @@ pub(super) struct ReadingKey {
     __: u32,
 }
 
-/// `Reading` in reading.wgsl.
+/// `TileSource` in source.wgsl.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct ReadingConstants {
+pub(super) struct TileSourceConstants {
     view_base: u32,
     view_pitch: u32,
     source_base: u32,
@@ -44,22 +44,22 @@ pub(super) struct ReadingConstants {
 }
 
 /// A span of a view, and the image that it is read from.
-pub(super) struct Reading<'a> {
-    key: ReadingKey,
-    pub constants: ReadingConstants,
-    source: &'a Target,
+pub(super) struct TileSource<'a> {
+    key: TileSourceKey,
+    pub constants: TileSourceConstants,
+    source: &'a RenderTarget,
 }
 
-impl<'a> Reading<'a> {
-    pub fn new(view: View, span: &Range<u32>, source: &'a Target) -> Self {
+impl<'a> TileSource<'a> {
+    pub fn new(view: View, span: &Range<u32>, source: &'a RenderTarget) -> Self {
         let is_target = !matches!(source.role, Role::Snapshot | Role::Blank);
-        let key = ReadingKey::new()
+        let key = TileSourceKey::new()
             .with_view_storage(view.storage as u32)
             .with_view_samples(view.samples)
             .with_source_storage(source.view.storage as u32)
             .with_source_samples(source.view.samples)
             .with_same_view(is_target && view == source.view && span.end <= TILE_COUNT);
-        let constants = ReadingConstants {
+        let constants = TileSourceConstants {
             view_base: view.base(),
             view_pitch: view.pitch(),
             source_base: source.view.base(),

@@ -80,7 +80,7 @@ reasons! {
 
 impl BarrierReason {
     /// Why a rendering ends when this work cannot move ahead of it.
-    pub(super) fn rendering_end(self) -> RenderingEnd {
+    pub(crate) fn rendering_end(self) -> RenderingEnd {
         match self {
             Self::Rendering => RenderingEnd::TargetsChanged,
             Self::Upload => RenderingEnd::Upload,

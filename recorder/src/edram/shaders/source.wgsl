@@ -8,7 +8,7 @@
 const TILE = vec2(80u, 16u);
 const LAST_TILE = 2047u;
 
-struct Reading {
+struct TileSource {
     view_base: u32,
     view_pitch: u32,
     source_base: u32,
@@ -59,7 +59,7 @@ fn source_sample_at(place: vec2<u32>, plane: vec2<u32>) -> Sample {
     return Sample(place, 0u, plane);
 }
 
-fn source_word(reading: Reading, at: Sample, word: u32) -> SourceWord {
+fn source_word(tile_source: TileSource, at: Sample, word: u32) -> SourceWord {
     if SAME_VIEW != 0u {
         return SourceWord(fetch(at.pixel * SCALE + at.plane, host_sample_of(at.index)), word != 0u);
     }
@@ -69,11 +69,11 @@ fn source_word(reading: Reading, at: Sample, word: u32) -> SourceWord {
     if (VIEW_DEPTH_RANGE == 0u) != (SOURCE_DEPTH_RANGE == 0u) {
         within.x = (within.x + TILE.x / 2u) % TILE.x;
     }
-    let view_tile = place.y / TILE.y * reading.view_pitch + place.x / TILE.x;
-    let tile = (reading.view_base + view_tile - reading.source_base) & LAST_TILE;
-    let found = vec2(tile % reading.source_pitch, tile / reading.source_pitch) * TILE + within;
+    let view_tile = place.y / TILE.y * tile_source.view_pitch + place.x / TILE.x;
+    let tile = (tile_source.view_base + view_tile - tile_source.source_base) & LAST_TILE;
+    let found = vec2(tile % tile_source.source_pitch, tile / tile_source.source_pitch) * TILE + within;
     let owner = source_sample_at(vec2(found.x / SOURCE_WORDS, found.y), at.plane);
-    let position = (owner.pixel * SCALE + owner.plane) * reading.source_scale / SCALE;
+    let position = (owner.pixel * SCALE + owner.plane) * tile_source.source_scale / SCALE;
     return SourceWord(fetch(position, host_sample_of(owner.index)), found.x % SOURCE_WORDS != 0u);
 }
 
@@ -82,11 +82,11 @@ fn host_sample_of(guest_sample: u32) -> u32 {
 }
 
 // The words of a sample of the view; the second is 0 if it has only one.
-fn read_words(reading: Reading, at: Sample) -> vec2<u32> {
-    let low = source_word(reading, at, 0u);
+fn read_words(tile_source: TileSource, at: Sample) -> vec2<u32> {
+    let low = source_word(tile_source, at, 0u);
     let words = pack_source(low.value);
     if VIEW_WORDS > SOURCE_WORDS {
-        return vec2(words.x, pack_source(source_word(reading, at, 1u).value).x);
+        return vec2(words.x, pack_source(source_word(tile_source, at, 1u).value).x);
     }
     return vec2(select(words.x, words.y, low.is_high), select(0u, words.y, VIEW_WORDS == 2u));
 }

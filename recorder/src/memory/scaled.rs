@@ -1,7 +1,7 @@
-//! What scaled resolves wrote beyond the guest's resolution.
+//! Scaled-resolve memory: what resolves wrote beyond the guest's resolution.
 //!
-//! At scale s, a stretch of guest memory has s * s planes. Each is laid out as the stretch is, and
-//! holds one of the host pixels within every guest pixel. Only stretches that were resolved to have
+//! At scale s, a region of guest memory has s * s planes. Each is laid out as the region is, and
+//! holds one of the host pixels within every guest pixel. Only regions that were resolved to have
 //! planes, so no sparse binding is needed.
 
 use std::ops::Range;
@@ -16,7 +16,7 @@ use crate::Result;
 use crate::gpu::Gpu;
 
 /// The planes of a range. Plane `y * s + x` holds host pixel (x, y) of each guest pixel.
-pub(crate) struct Detail {
+pub(crate) struct ScaledRange {
     /// It is small enough to bind whole.
     pub buffer: Buffer,
     /// Where the range starts in the first plane, in bytes.
@@ -25,12 +25,12 @@ pub(crate) struct Detail {
     pub plane_stride: u32,
 }
 
-struct Stretch {
+struct ScaledRegion {
     range: GuestRange,
     buffer: Buffer,
 }
 
-impl Stretch {
+impl ScaledRegion {
     fn offset(&self, plane: u32, address: u32) -> u32 {
         plane * self.range.len() + (address - self.range.start)
     }
@@ -40,16 +40,16 @@ impl Stretch {
     }
 }
 
-pub(super) struct Details {
+pub(super) struct ScaledResolveMemory {
     planes: u32,
     /// They never overlap.
-    stretches: Vec<Stretch>,
+    regions: Vec<ScaledRegion>,
     current: BitSet,
 }
 
-impl Details {
+impl ScaledResolveMemory {
     pub fn new(scale: Scale) -> Self {
-        Self { planes: scale.planes(), stretches: Vec::new(), current: BitSet::new(PAGE_COUNT) }
+        Self { planes: scale.planes(), regions: Vec::new(), current: BitSet::new(PAGE_COUNT) }
     }
 
     /// The pages whose planes are up to date.
@@ -62,7 +62,7 @@ impl Details {
     }
 
     pub fn drop_unused(&mut self) {
-        self.stretches.retain(|stretch| self.current.any(stretch.range.pages()));
+        self.regions.retain(|region| self.current.any(region.range.pages()));
     }
 
     /// Gives `range` planes. Pages that had none get copies of `memory`'s.
@@ -71,38 +71,38 @@ impl Details {
         gpu: &mut Gpu,
         memory: &Buffer,
         range: GuestRange,
-    ) -> Result<Option<Detail>> {
+    ) -> Result<Option<ScaledRange>> {
         if self.planes == 1 || range.is_empty() {
             return Ok(None);
         }
-        let held = self.stretches.iter().position(|stretch| stretch.range.contains(range));
+        let held = self.regions.iter().position(|region| region.range.contains(range));
         let Some(place) = held.map_or_else(|| self.grow(gpu, range), |place| Ok(Some(place)))?
         else {
             self.discard(range.pages());
             return Ok(None);
         };
-        let (stretch, mut pages) = (&self.stretches[place], range.pages());
+        let (region, mut pages) = (&self.regions[place], range.pages());
         while let Some(run) = self.current.next_run(&mut pages, false) {
             let run = bytes_of(run);
             for plane in 0..self.planes {
                 let from = memory.range(run.start.into(), run.len().into());
-                let to = stretch.offset(plane, run.start).into();
-                gpu.encoder.copy_buffer(from, &stretch.buffer, to, BarrierReason::Copy);
+                let to = region.offset(plane, run.start).into();
+                gpu.encoder.copy_buffer(from, &region.buffer, to, BarrierReason::Copy);
             }
         }
         self.current.insert(range.pages());
-        Ok(Some(Detail {
-            buffer: stretch.buffer.clone(),
-            offset: stretch.offset(0, range.start),
-            plane_stride: stretch.range.len(),
+        Ok(Some(ScaledRange {
+            buffer: region.buffer.clone(),
+            offset: region.offset(0, range.start),
+            plane_stride: region.range.len(),
         }))
     }
 
-    /// Makes a stretch that holds `range`, and takes in those that it overlaps.
+    /// Makes a region that holds `range`, and takes in those that it overlaps.
     fn grow(&mut self, gpu: &mut Gpu, range: GuestRange) -> Result<Option<usize>> {
         let longest = gpu.device.limits().max_storage_buffer_range.min(1 << 30) / self.planes;
         let needed = bytes_of(range.pages());
-        let overlapped = self.stretches.iter().map(|it| it.range).filter(|it| it.overlaps(needed));
+        let overlapped = self.regions.iter().map(|it| it.range).filter(|it| it.overlaps(needed));
         let merged = overlapped.fold(needed, |all, it| GuestRange {
             start: all.start.min(it.start),
             end: all.end.max(it.end),
@@ -114,11 +114,11 @@ impl Details {
         use vk::BufferUsageFlags as Usage;
         let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let size = (range.len() * self.planes).into();
-        let grown = match Buffer::new(&gpu.device, "resolve detail", size, usage, Memory::Device) {
+        let grown = match Buffer::new(&gpu.device, "scaled resolves", size, usage, Memory::Device) {
             Err(Error::OutOfMemory(_)) => return Ok(None),
-            buffer => Stretch { range, buffer: buffer? },
+            buffer => ScaledRegion { range, buffer: buffer? },
         };
-        for old in self.stretches.extract_if(.., |old| old.range.overlaps(range)) {
+        for old in self.regions.extract_if(.., |old| old.range.overlaps(range)) {
             let kept = old.range.intersection(range);
             for plane in 0..self.planes {
                 let to = grown.offset(plane, kept.start).into();
@@ -132,7 +132,7 @@ impl Details {
             self.current.remove(old.range.pages().start..kept.pages().start);
             self.current.remove(kept.pages().end..old.range.pages().end);
         }
-        self.stretches.push(grown);
-        Ok(Some(self.stretches.len() - 1))
+        self.regions.push(grown);
+        Ok(Some(self.regions.len() - 1))
     }
 }

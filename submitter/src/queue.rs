@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use super::nanoseconds;
 use crate::device::Owned;
 use crate::error::During;
-use crate::timeline::{WAIT_STEP, lock};
+use crate::timeline::{WAIT_STEP, lock, nanoseconds};
 use crate::{Device, Fault, Result};
 
 /// A command buffer alone in its pool.
@@ -85,9 +84,9 @@ impl CommandBuffer {
 }
 
 /// A timeline semaphore.
-pub(crate) struct Progress(Owned<vk::Semaphore>);
+pub(crate) struct TimelineSemaphore(Owned<vk::Semaphore>);
 
-impl Progress {
+impl TimelineSemaphore {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
