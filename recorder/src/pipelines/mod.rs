@@ -1,5 +1,6 @@
 //! The guest's pipelines. Asking for one never waits: a worker builds it, and the submitter waits.
 
+mod features;
 mod key;
 mod stored;
 mod variant;
@@ -54,15 +55,7 @@ pub(crate) struct Pipelines {
 
 impl Pipelines {
     pub fn new(gpu: &Gpu, formats: HostFormats, shared_bindings: [BindingKind; 6]) -> Self {
-        let (can, settings) = (gpu.device.capabilities(), &gpu.settings);
-        let features = Features::new()
-            .with_preserve_special_floats(can.signed_zero_inf_nan)
-            .with_flush_denormals(can.flush_denormals)
-            .with_cull_distance(can.cull_distance)
-            .with_vertex_stores(can.vertex_stores)
-            .with_pixel_stores(can.fragment_stores)
-            .with_split_memory(!can.large_texel_buffers)
-            .with_general_flow(!settings.structured_flow);
+        let (features, settings) = (features::shader_features(gpu), &gpu.settings);
         let folders = ShaderFolders {
             dump: settings.shader_dump_folder.clone(),
             replacements: settings.shader_folder.clone(),

@@ -125,6 +125,14 @@ settings! {
     /// Turns control flow into structured SPIR-V where the microcode allows it. `off` forces the
     /// general form, which is slower.
     fixed structured_flow: bool = true,
+    /// `fast` fuses multiplies with adds and relaxes special values; 0 times infinity stays 0, and
+    /// positions stay equal between shaders. Inexact.
+    fixed shader_math: ShaderMath = ShaderMath::Exact,
+    /// How shaders spell the rule that zero times anything is zero; `auto` takes the form that the
+    /// driver compiles best.
+    fixed shader_multiply: ShaderMultiply = ShaderMultiply::Auto,
+    /// Keeps what the driver's compiler reports of each pipeline, for `xenos-replay shaders`.
+    fixed shader_statistics: bool = false,
     /// Counts primitives and shader invocations, where the device can.
     fixed pipeline_statistics: bool = false,
     /// When a frame replaces the one before in the window: at the display's refresh in order, at

@@ -56,6 +56,8 @@ choices! {
     MemoMode { On = "on", Off = "off", Verify = "verify" }
     TextureGamma { Exact = "exact", Fast = "fast" }
     PresentFilter { Nearest = "nearest", Bilinear = "bilinear" }
+    ShaderMath { Exact = "exact", Fast = "fast" }
+    ShaderMultiply { Auto = "auto", Compare = "compare", Minimum = "minimum", Factors = "factors" }
     ShadingRate { Full = "1x1", Coarse = "2x2" }
 }
 
