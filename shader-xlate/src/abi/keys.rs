@@ -34,8 +34,20 @@ pub struct Features {
     pub general_flow: bool,
     /// A texel buffer cannot span guest memory, so each half has its own.
     pub split_memory: bool,
-    #[bits(9)]
+    /// Zero times anything is zero because the factors are replaced, and not the product.
+    pub zeroes_factors: bool,
+    #[bits(8)]
     __: u16,
+}
+
+impl Features {
+    /// A device that can do everything, with no rare path forced.
+    pub const FULL: Self = Self::new()
+        .with_preserve_special_floats(true)
+        .with_flush_denormals(true)
+        .with_cull_distance(true)
+        .with_vertex_stores(true)
+        .with_pixel_stores(true);
 }
 
 macro_rules! key_enum {

@@ -40,6 +40,7 @@ impl<'b> Machine<'b> {
 
     fn vector(&self, guard: Bool<'b>, op: VectorOp, [a, b, c]: [Vector<'b>; 3]) -> Vector<'b> {
         let zero = self.zero();
+        let product = |a, b| self.product(a, b);
         let dot = |count| (1..count).fold(product(a[0], b[0]), |sum, n| sum + product(a[n], b[n]));
         match op {
             VectorOp::Add => array::from_fn(|n| a[n] + b[n]),
@@ -78,6 +79,7 @@ impl<'b> Machine<'b> {
 
     fn scalar(&self, guard: Bool<'b>, op: ScalarOp, [a, b]: [Float<'b>; 2]) -> Float<'b> {
         let (zero, previous) = (self.zero(), || self.previous.get());
+        let product = |a, b| self.product(a, b);
         // Every predicate operation gives 0 when it sets `p0`.
         let predicate = |holds: Bool<'b>, otherwise: Float<'b>| {
             self.predicate.set_if(guard, holds);
@@ -125,6 +127,16 @@ impl<'b> Machine<'b> {
         }
     }
 
+    /// Zero times anything, even an infinity or a NaN, is +0. Titles normalise zero vectors.
+    fn product(&self, a: Float<'b>, b: Float<'b>) -> Float<'b> {
+        let has_zero = a.eq(0.0) | b.eq(0.0);
+        match self.variant.features.zeroes_factors() {
+            _ if a.id() == b.id() => a * b,
+            true => has_zero.select(0.0, a) * has_zero.select(0.0, b),
+            false => has_zero.select(0.0, a * b),
+        }
+    }
+
     fn set_address(&self, guard: Bool<'b>, value: Float<'b>) {
         self.address.set_if(guard, value.floor().clamp(-256.0, 255.0).truncated());
     }
@@ -135,11 +147,6 @@ impl<'b> Machine<'b> {
         }
         hit.float()
     }
-}
-
-/// Zero times anything, even an infinity or a NaN, is +0. Titles normalise zero vectors.
-fn product<'b>(a: Float<'b>, b: Float<'b>) -> Float<'b> {
-    if a.id() == b.id() { a * b } else { (a.eq(0.0) | b.eq(0.0)).select(0.0, a * b) }
 }
 
 /// With equal operands this is the compiler's `mov`, and emits nothing.

@@ -27,6 +27,9 @@ pub struct Workarounds {
     /// Lavapipe samples 24-bit depth up to one step too high, since it multiplies by a rounded
     /// reciprocal. A shader that wants the stored bits must take the excess off.
     pub depth24_reads_high: bool,
+    /// Turnip turns a product that is replaced by zero into an `fmadz`, which it then cannot
+    /// compile, and crashes. A shader must replace the factors instead.
+    pub avoid_selected_products: bool,
 }
 
 impl Workarounds {
@@ -35,6 +38,7 @@ impl Workarounds {
             avoid_push_descriptors: driver == DriverId::QUALCOMM_PROPRIETARY,
             avoid_triangle_fans: driver == DriverId::MOLTENVK,
             depth24_reads_high: driver == DriverId::MESA_LLVMPIPE,
+            avoid_selected_products: driver == DriverId::MESA_TURNIP,
         }
     }
 }
@@ -47,6 +51,7 @@ mod tests {
     fn a_workaround_goes_by_the_driver_and_not_the_vendor() {
         assert!(Workarounds::of(DriverId::QUALCOMM_PROPRIETARY).avoid_push_descriptors);
         assert!(Workarounds::of(DriverId::MOLTENVK).avoid_triangle_fans);
-        assert_eq!(Workarounds::of(DriverId::MESA_TURNIP), Workarounds::default());
+        let turnip = Workarounds::of(DriverId::MESA_TURNIP);
+        assert!(turnip.avoid_selected_products && !turnip.avoid_push_descriptors);
     }
 }
