@@ -20,11 +20,14 @@ mod busy;
 pub mod guest;
 pub mod mutation;
 pub mod random_program;
+pub mod random_scene;
+mod seeds;
 pub mod stream;
 
 pub use assembler::{AssembleError, Microcode, assemble};
 pub use busy::{busy_frame, frame_of};
 pub use guest::Guest;
+pub use seeds::seeds;
 pub use stream::{Step, Stream};
 
 /// Everything that a test needs to write a stream.

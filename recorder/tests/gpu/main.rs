@@ -11,6 +11,7 @@ mod live;
 mod mutations;
 mod out_of_memory;
 mod pictures;
+mod random_scenes;
 mod shaders;
 mod store;
 mod textures;

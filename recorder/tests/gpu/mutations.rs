@@ -11,9 +11,7 @@ use crate::common::*;
 use crate::fallbacks::frame_of_everything;
 
 fn seeds(default_count: u64) -> Range<u64> {
-    let Ok(text) = std::env::var("XENOS_MUTATIONS") else { return 0..default_count };
-    let (first, end) = text.split_once("..").expect("FIRST..END");
-    first.parse().unwrap()..end.parse().unwrap()
+    xenos_tools::seeds("XENOS_MUTATIONS", default_count)
 }
 
 /// One backend takes them all, so each also inherits what the one before has left.

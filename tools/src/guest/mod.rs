@@ -2,6 +2,7 @@
 //!
 //! It serves tests and the demo, so misuse, such as a shader that does not assemble, panics.
 
+mod clear;
 mod draw;
 mod resolve;
 mod state;
@@ -12,6 +13,7 @@ mod textures;
 use std::collections::HashMap;
 use std::mem;
 
+pub use clear::{CLEAR_PS, CLEAR_VS, ClearDraw, ClearVertex};
 pub use draw::{FLAT_PS, QUAD_VS, TEXTURE_PS};
 pub use resolve::{FAR, Resolve};
 pub use state::{Target, blend, depth_test};
@@ -19,7 +21,7 @@ pub use textures::{filtered, swizzle, texture};
 use xenos_emu_gpu::RegisterFile;
 use xenos_emu_gpu::memory::PAGE_SIZE;
 use xenos_emu_gpu::pm4::Opcode;
-use xenos_emu_gpu::registers::Register;
+use xenos_emu_gpu::registers::{Register, SqProgramCntl, index};
 use xenos_emu_gpu::texture::{TextureFetch, TextureFormat};
 
 use crate::Microcode;
@@ -167,6 +169,19 @@ impl Guest {
         self.set(value);
         work(self);
         self.set(old);
+    }
+
+    /// Puts back every register that `work` changes. The shaders stay as it leaves them.
+    pub fn preserving_registers(&mut self, work: impl FnOnce(&mut Self)) {
+        let before = self.registers.clone();
+        work(self);
+        let program: SqProgramCntl = self.registers.get();
+        for (index, &old) in (0..index::COUNT).zip(before.words()) {
+            if self.registers.word(index) != old {
+                self.set_words(index, &[old]);
+            }
+        }
+        self.set(program);
     }
 
     /// Writes consecutive registers.

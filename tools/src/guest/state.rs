@@ -60,6 +60,14 @@ pub fn depth_test(function: CompareFunction) -> RbDepthControl {
     RbDepthControl::new().with_z_enable(true).with_z_write_enable(true).with_zfunc(function)
 }
 
+#[track_caller]
+fn assembled(stage: ShaderStage, text: &str) -> Microcode {
+    match assemble(text) {
+        Ok(microcode) => microcode,
+        Err(error) => panic!("{stage:?} shader, {error}"),
+    }
+}
+
 impl Guest {
     pub(super) fn set_defaults(&mut self) {
         let opaque = blend(BlendFactor::One, BlendFactor::Zero);
@@ -143,6 +151,18 @@ impl Guest {
     pub fn shaders(&mut self, vertex: &str, pixel: &str) {
         let vertex = self.load_shader(ShaderStage::Vertex, vertex);
         let pixel = self.load_shader(ShaderStage::Pixel, pixel);
+        self.describe_program(&vertex, &pixel);
+    }
+
+    /// The same, with the microcode in the packets and not in memory.
+    #[track_caller]
+    pub fn immediate_shaders(&mut self, vertex: &str, pixel: &str) {
+        let vertex = self.load_immediate(ShaderStage::Vertex, vertex);
+        let pixel = self.load_immediate(ShaderStage::Pixel, pixel);
+        self.describe_program(&vertex, &pixel);
+    }
+
+    fn describe_program(&mut self, vertex: &Microcode, pixel: &Microcode) {
         let exports =
             if vertex.point_size { VertexExportMode::Sprite } else { VertexExportMode::Position };
         self.update(|control: SqProgramCntl| {
@@ -158,10 +178,7 @@ impl Guest {
     #[track_caller]
     fn load_shader(&mut self, stage: ShaderStage, text: &str) -> Microcode {
         if !self.shaders.contains_key(text) {
-            let microcode = match assemble(text) {
-                Ok(microcode) => microcode,
-                Err(error) => panic!("{stage:?} shader, {error}"),
-            };
+            let microcode = assembled(stage, text);
             let address = self.put(&big_endian(&microcode.words));
             self.shaders.insert(text.into(), (address, microcode));
         }
@@ -170,6 +187,15 @@ impl Guest {
             self.loaded[stage as usize] = address;
             self.command(Opcode::ImLoad, &[address | stage as u32, microcode.words.len() as u32]);
         }
+        microcode
+    }
+
+    #[track_caller]
+    fn load_immediate(&mut self, stage: ShaderStage, text: &str) -> Microcode {
+        let microcode = assembled(stage, text);
+        let header = [stage as u32, microcode.words.len() as u32];
+        self.command(Opcode::ImLoadImmediate, &[&header, &microcode.words[..]].concat());
+        self.loaded[stage as usize] = 0;
         microcode
     }
 

@@ -1,0 +1,134 @@
+//! Random scenes, on which the default path must give the same bits as the plainest one.
+//!
+//! `XENOS_SCENES=FIRST..END` runs those seeds in place of the first few.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::{env, fs};
+
+use xenos_emu_gpu::edram::{EDRAM_BYTES, TILE_BYTES};
+use xenos_emu_gpu::save::SaveState;
+use xenos_tools::random_scene::{RandomScene, random_scene};
+use xenos_tools::seeds;
+
+use crate::common::*;
+
+/// What turns each shortcut off. Every new shortcut adds its line.
+const PLAIN: &[&str] = &[
+    "memo=off",
+    "threads=off",
+    "direct_resolves=off",
+    "without=bindless_textures",
+    "without=pipeline_libraries",
+    "without=push_descriptors",
+    "without=stencil_export",
+];
+
+/// All that a scene leaves behind.
+struct Outcome {
+    /// The width and the pixels of each frame.
+    pictures: Vec<(usize, Vec<u8>)>,
+    edram: Vec<u8>,
+    /// The scene's memory, with what the GPU has written to it.
+    memory: Vec<u8>,
+    memory_start: usize,
+}
+
+impl Outcome {
+    fn of(seed: u64, scene: &RandomScene, changes: &[&str]) -> Self {
+        let witness = Arc::new(Witness::default());
+        let settings = scene_settings(seed, changes);
+        let backend = Backend::headless(&settings, &options(), witness.clone()).unwrap();
+        let outcome = Self::play(&backend, scene);
+        drop(backend);
+        let complaints =
+            [&witness.warnings, &witness.validation].map(|it| it.lock().unwrap().clone());
+        assert!(complaints.concat().is_empty(), "seed {seed}, with {changes:?}: {complaints:#?}");
+        outcome.unwrap_or_else(|error| panic!("seed {seed}, with {changes:?}: {error}"))
+    }
+
+    fn play(backend: &Backend, scene: &RandomScene) -> xenos_recorder::Result<Self> {
+        let (trace, mut pictures) = (Trace::read(&scene.stream.to_trace()[..])?, Vec::new());
+        for frame in 0..trace.frame_count() {
+            backend.play(&trace, frame..frame + 1)?;
+            backend.finish()?;
+            let picture = backend.screenshot()?;
+            pictures.push((picture.width as usize, picture.rgba));
+        }
+        let SaveState { mut edram, memory: written, .. } =
+            SaveState::from_bytes(&backend.save()?).unwrap();
+        edram.extend_from_slice(&vec![0; EDRAM_BYTES - edram.len()]);
+        let (mut memory, memory_start) = (vec![0; scene.memory.len()], scene.memory.start as usize);
+        backend.read_memory(scene.memory.start, &mut memory);
+        for (range, bytes) in written {
+            memory[range.start as usize - memory_start..][..bytes.len()].copy_from_slice(&bytes);
+        }
+        Ok(Self { pictures, edram, memory, memory_start })
+    }
+
+    /// Where each part first differs from that of `other`.
+    fn differences(&self, other: &Self) -> Vec<String> {
+        let mut found = Vec::new();
+        for (frame, ((width, a), (_, b))) in self.pictures.iter().zip(&other.pictures).enumerate() {
+            let place = |pixel| format!("frame {frame} at {}, {}", pixel % width, pixel / width);
+            found.extend(first_difference(a, b).map(|byte| place(byte / 4)));
+        }
+        let tile = |byte| format!("EDRAM in tile {}", byte / TILE_BYTES as usize);
+        found.extend(first_difference(&self.edram, &other.edram).map(tile));
+        let address = |byte| format!("memory at {:#010X}", self.memory_start + byte);
+        found.extend(first_difference(&self.memory, &other.memory).map(address));
+        found
+    }
+}
+
+fn first_difference(a: &[u8], b: &[u8]) -> Option<usize> {
+    (a != b).then(|| a.iter().zip(b).take_while(|(a, b)| a == b).count())
+}
+
+/// Every fourth scene is scaled. A second `without` would replace the first, so they are joined.
+fn scene_settings(seed: u64, changes: &[&str]) -> Settings {
+    let capabilities: Vec<_> =
+        changes.iter().filter_map(|it| it.strip_prefix("without=")).collect();
+    let without = format!("without={}", capabilities.join(","));
+    settings(&[changes, &[&without, if seed % 4 == 3 { "scale=2" } else { "scale=1" }]].concat())
+}
+
+/// Saves the scene for `xenos-replay bisect`, and finds the shortcuts that matter to it.
+fn explain(seed: u64, scene: &RandomScene, default: &Outcome) -> String {
+    let path = format!("{}/scene-{seed}.xtr", env!("CARGO_TARGET_TMPDIR"));
+    fs::write(&path, scene.stream.to_trace()).unwrap();
+    let matters =
+        |change: &&&str| !default.differences(&Outcome::of(seed, scene, &[change])).is_empty();
+    let suspects: Vec<_> = PLAIN.iter().filter(matters).collect();
+    let scale = scene_settings(seed, &[]).get("scale").unwrap();
+    format!("Each of {suspects:?} changes it alone, at scale={scale}. Its trace is {path}.")
+}
+
+#[test]
+fn the_default_path_gives_the_bits_of_the_plainest() {
+    for seed in seeds("XENOS_SCENES", 4) {
+        let scene = random_scene(seed);
+        let [default, plain] = [&[], PLAIN].map(|changes| Outcome::of(seed, &scene, changes));
+        let differences = default.differences(&plain);
+        assert!(
+            differences.is_empty(),
+            "seed {seed} differs in {differences:?}. {}",
+            explain(seed, &scene, &default)
+        );
+    }
+}
+
+#[test]
+fn a_scene_draws_much_and_notices_a_missing_phase() {
+    let scene = random_scene(0);
+    let whole = Outcome::of(0, &scene, &[]);
+    for (_, rgba) in &whole.pictures {
+        let colors: HashSet<_> = rgba.chunks(4).collect();
+        assert!(colors.len() > 500, "{} colours", colors.len());
+    }
+    for knock_out in ["skip=transfers", "skip=texture_loads"] {
+        let differences = whole.differences(&Outcome::of(0, &scene, &[knock_out])).join(", ");
+        let is_noticed = ["frame", "EDRAM", "memory"].iter().all(|it| differences.contains(it));
+        assert!(is_noticed, "{knock_out} changes only {differences:?}");
+    }
+}
