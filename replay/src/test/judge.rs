@@ -24,6 +24,9 @@ pub struct Judge {
     pub setup: Setup,
     /// Other settings, by name, that must give the same bits.
     pub variants: Vec<(String, Setup)>,
+    pub compares_pictures: bool,
+    /// If a warning fails a case: parts of the names of the cases that are excused.
+    pub may_warn: Option<Vec<String>>,
     /// Where the pictures of failures go.
     pub out: PathBuf,
     pub makes_figures: bool,
@@ -78,7 +81,7 @@ impl Judge {
             outcome.figures = Some(summary::figures(outcome.passed, &pictures));
         }
         if !outcome.passed {
-            self.save(&pictures, &mut outcome)?;
+            self.save(&pictures, &mut outcome);
         }
         Ok(outcome)
     }
@@ -94,6 +97,12 @@ impl Judge {
             Ok(result) => result,
             Err(failure) => return Ok(Err(outcome.cause_of(&failure))),
         };
+        if !outcome.warnings.is_empty() && !self.allows_warnings(&outcome.name) {
+            return Ok(Err(outcome.warnings[0].clone()));
+        }
+        if !self.compares_pictures {
+            return Ok(Ok("ran to its end".into()));
+        }
         let verdict = self.compare(&result, reference, outcome, pictures);
         if verdict.is_err() {
             return Ok(verdict);
@@ -112,6 +121,10 @@ impl Judge {
             return Ok(Err(format!("with {name}, {cause}")));
         }
         Ok(verdict)
+    }
+
+    fn allows_warnings(&self, case: &str) -> bool {
+        self.may_warn.as_ref().is_none_or(|texts| texts.iter().any(|text| case.contains(text)))
     }
 
     fn compare(
@@ -144,14 +157,16 @@ impl Judge {
         if comparison.passes() { Ok(comparison.to_string()) } else { Err(comparison.to_string()) }
     }
 
-    fn save(&self, pictures: &Pictures, outcome: &mut Outcome) -> Result {
+    /// The case has failed already, so a picture that cannot be saved is only noted.
+    fn save(&self, pictures: &Pictures, outcome: &mut Outcome) {
         for (caption, image) in pictures.iter().filter(|(caption, _)| *caption != REFERENCE) {
             let path = self.out.join(format!("{}.{caption}.png", outcome.name));
-            output::create_folder(path.parent().unwrap_or(&self.out))?;
-            image.save(&path)?;
-            outcome.notes.push(format!("{caption}: {}", path.display()));
+            let folder = output::create_folder(path.parent().unwrap_or(&self.out));
+            outcome.notes.push(match folder.and_then(|()| image.save(&path)) {
+                Ok(()) => format!("{caption}: {}", path.display()),
+                Err(failure) => format!("{caption}: not saved: {failure}"),
+            });
         }
-        Ok(())
     }
 }
 

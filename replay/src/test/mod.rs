@@ -33,6 +33,15 @@ pub struct Args {
     /// Render each case again with this setting, and require the same bits (repeatable)
     #[arg(long, value_name = "KEY=VALUE")]
     same_with: Vec<Setting>,
+    /// Compare no pictures, for a driver that draws nothing: a case passes if it runs to its end
+    #[arg(long, conflicts_with_all = ["same_with", "known"])]
+    no_pictures: bool,
+    /// Fail a case that gives a warning
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Allow warnings all the same in the cases whose names hold this text (repeatable)
+    #[arg(long, value_name = "TEXT", requires = "deny_warnings")]
+    may_warn: Vec<String>,
     /// How many cases to run at a time
     #[arg(short, long, value_name = "N", default_value = "1", conflicts_with = "csv")]
     jobs: NonZeroUsize,
@@ -66,16 +75,23 @@ pub fn run(args: Args) -> Result {
         .out
         .clone()
         .unwrap_or_else(|| env::temp_dir().join(format!("xenos-replay-{:08x}", fastrand::u32(..))));
-    let judge = Judge { rules, setup, variants, out, makes_figures: args.html.is_some() };
+    let judge = Judge {
+        rules,
+        setup,
+        variants,
+        compares_pictures: !args.no_pictures,
+        may_warn: args.deny_warnings.then(|| args.may_warn.clone()),
+        out,
+        makes_figures: args.html.is_some(),
+    };
 
     let writes_reports = args.junit.is_some() || args.html.is_some();
     let outcomes = judge_all(&judge, &cases, args.jobs.get(), writes_reports)?;
-    if let Some(path) = &args.junit {
-        output::write_file(path, summary::junit(&outcomes))?;
-    }
-    if let Some(path) = &args.html {
-        output::write_file(path, summary::html(&outcomes))?;
-    }
+    // One report that cannot be written does not cost the other.
+    let junit =
+        args.junit.iter().try_for_each(|to| output::write_file(to, summary::junit(&outcomes)));
+    let html = args.html.iter().try_for_each(|to| output::write_file(to, summary::html(&outcomes)));
+    junit.and(html)?;
     let failed = outcomes.iter().filter(|outcome| !outcome.passed).count();
     let passed = outcomes.len() - failed;
     output::even_if_unread(output::say(format!("{passed} passed, {failed} failed")))?;

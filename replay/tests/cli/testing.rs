@@ -79,3 +79,29 @@ fn nothing_passes_for_want_of_a_picture() {
     assert_holds(&printed.out, &["must be refused", "alone.png", "0 passed, 2 failed"]);
     assert_holds(&sandbox.run("test out", 2).err, &["no .xtr"]);
 }
+
+#[test]
+fn a_picture_that_cannot_be_saved_costs_no_report() {
+    let sandbox = corpus();
+    sandbox.write("out/shapes", "a file where the folder would go");
+    let printed = sandbox.run("test corpus --out out --junit r.xml", 1);
+    assert_holds(&printed.out, &["result: not saved: out/shapes", "2 passed, 1 failed"]);
+    assert_holds(&sandbox.read("r.xml"), &[r#"tests="3" failures="1""#, "not saved"]);
+}
+
+#[test]
+fn without_pictures_a_case_is_judged_by_its_end_and_its_warnings() {
+    let sandbox = corpus();
+    let mut guest = Guest::new(8, 8);
+    guest.command(Opcode::DrawIndx, &[0]);
+    guest.present();
+    sandbox.write("corpus/faulty.xtr", guest.stream().to_trace());
+    let printed = sandbox.run("test corpus --no-pictures", 0);
+    assert_holds(&printed.out, &["ok   shapes/wrong  ran to its end", "4 passed"]);
+    let printed = sandbox.run("test corpus --no-pictures --deny-warnings", 1);
+    assert_holds(&printed.out, &["FAIL faulty        warning: skipped a", "3 passed, 1 failed"]);
+    sandbox.run("test corpus --no-pictures --deny-warnings --may-warn fault", 0);
+
+    sandbox.write("corpus/shapes/damaged.xtr", "not a trace");
+    assert_holds(&sandbox.run("test corpus --no-pictures", 1).out, &["FAIL shapes/damaged"]);
+}
