@@ -1,29 +1,37 @@
 //! Runs of register writes, which are most of a stream: swapped and compared in bulk.
 
+#[cfg(target_arch = "aarch64")]
+mod neon;
+#[cfg(test)]
+mod tests;
+
+#[cfg(target_arch = "x86_64")]
+use avx2 as simd;
+#[cfg(target_arch = "aarch64")]
+use neon as simd;
+
 use crate::pm4::Header;
 use crate::record::RegisterChange;
 
 /// An implementation of the bulk operations. All give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Bulk {
-    /// Only ever set on a processor that has AVX2.
-    #[cfg(target_arch = "x86_64")]
-    avx2: bool,
+    /// Only ever set on a processor that has AVX2 or NEON.
+    simd: bool,
 }
 
 impl Bulk {
     /// Plain Rust.
-    pub const PORTABLE: Self = Self {
-        #[cfg(target_arch = "x86_64")]
-        avx2: false,
-    };
+    pub const PORTABLE: Self = Self { simd: false };
 
     /// The fastest that this processor runs.
     pub fn detect() -> Self {
-        Self {
-            #[cfg(target_arch = "x86_64")]
-            avx2: is_x86_feature_detected!("avx2"),
-        }
+        #[cfg(target_arch = "x86_64")]
+        let simd = is_x86_feature_detected!("avx2");
+        #[cfg(not(target_arch = "x86_64"))]
+        let simd =
+            cfg!(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"));
+        Self { simd }
     }
 
     /// Writes big-endian `values` from register `first`, and appends what changed.
@@ -35,10 +43,10 @@ impl Bulk {
         first: usize,
         values: &[u32],
     ) {
-        #[cfg(target_arch = "x86_64")]
-        if self.avx2 {
-            // SAFETY: the processor has AVX2.
-            return unsafe { avx2::write_run(registers, changes, first, values) };
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        if self.simd {
+            // SAFETY: the processor has the instructions.
+            return unsafe { simd::write_run(registers, changes, first, values) };
         }
         write_run(registers, changes, first, values);
     }
@@ -53,10 +61,10 @@ impl Bulk {
         limit: usize,
         words: &[u32],
     ) -> usize {
-        #[cfg(target_arch = "x86_64")]
-        if self.avx2 {
-            // SAFETY: the processor has AVX2.
-            return unsafe { avx2::write_packets(registers, changes, limit, words) };
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        if self.simd {
+            // SAFETY: the processor has the instructions.
+            return unsafe { simd::write_packets(registers, changes, limit, words) };
         }
         let mut rest = words;
         while changes.len() < limit
