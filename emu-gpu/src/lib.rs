@@ -3,7 +3,9 @@
 //! This crate is internal to xenos-vk and may change in any release. Hosts use `xenos-recorder`.
 
 pub mod decoder;
+mod decoder_state;
 pub mod edram;
+pub mod float;
 pub mod gamma;
 pub mod memory;
 pub mod pm4;

@@ -2,97 +2,21 @@
 
 use crate::prefetch::prefetch;
 use crate::record::{Batch, Changes, Draw, Record, RegisterChange};
-use crate::registers::RegisterFile;
 use crate::registers::index::*;
+use crate::registers::{Group, Groups, RegisterFile};
 use crate::types::ShaderStage;
 
-/// Registers that are derived from together. Each register is in at most one group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Group {
-    /// Surface, colour and depth info, the EDRAM mode and the colour mask.
-    Targets,
-    /// The viewport and its controls, clip control, the pixel centre, window offset and scissors.
-    Viewport,
-    /// `PA_SU_SC_MODE_CNTL`, polygon offsets, line and point sizes, `PA_SC_VIZ_QUERY`.
-    Raster,
-    /// The depth and stencil tests, with their references and masks.
-    DepthStencil,
-    /// The blend colour, the alpha test and its reference, the sample mask.
-    Blend,
-    /// The blend equations, which titles change more often.
-    Equations,
-    /// The sequencer's controls.
-    Program,
-    /// Index limits, offset and reset value, and the tessellation controls.
-    Index,
-    /// The user clip planes.
-    ClipPlanes,
-    /// Boolean and loop constants.
-    Flow,
-}
-
-impl Group {
-    /// Every group.
-    pub const ALL: [Self; 10] = {
-        use Group::*;
-        [
-            Targets,
-            Viewport,
-            Raster,
-            DepthStencil,
-            Blend,
-            Equations,
-            Program,
-            Index,
-            ClipPlanes,
-            Flow,
-        ]
-    };
-
-    /// The group of a register, if it has one.
-    pub const fn of(register: u32) -> Option<Self> {
-        Some(match register {
-            RB_SURFACE_INFO..=RB_COLOR3_INFO | RB_MODECONTROL | RB_COLOR_MASK => Self::Targets,
-            PA_SC_SCREEN_SCISSOR_TL..=PA_SC_SCREEN_SCISSOR_BR
-            | PA_SC_WINDOW_OFFSET..=PA_SC_WINDOW_SCISSOR_BR
-            | PA_CL_VPORT_XSCALE..=PA_CL_VPORT_ZOFFSET
-            | PA_CL_CLIP_CNTL
-            | PA_CL_VTE_CNTL
-            | PA_SU_VTX_CNTL => Self::Viewport,
-            PA_SU_SC_MODE_CNTL
-            | PA_SU_POINT_SIZE..=PA_SC_LINE_STIPPLE
-            | PA_SC_VIZ_QUERY
-            | PA_SC_LINE_CNTL..=PA_SC_AA_CONFIG
-            | PA_SU_POLY_OFFSET_FRONT_SCALE..=PA_CL_POINT_CULL_RAD => Self::Raster,
-            RB_DEPTHCONTROL | RB_STENCILREFMASK_BF | RB_STENCILREFMASK => Self::DepthStencil,
-            RB_BLENDCONTROL0 | RB_BLENDCONTROL1..=RB_BLENDCONTROL3 => Self::Equations,
-            RB_BLEND_RED..=RB_BLEND_ALPHA | RB_COLORCONTROL | RB_ALPHA_REF | PA_SC_AA_MASK => {
-                Self::Blend
-            }
-            SQ_PROGRAM_CNTL..=SQ_WRAPPING_1 | SQ_VS_CONST | SQ_PS_CONST => Self::Program,
-            VGT_MAX_VTX_INDX..=VGT_MULTI_PRIM_IB_RESET_INDX
-            | VGT_OUTPUT_PATH_CNTL..=VGT_HOS_MIN_TESS_LEVEL => Self::Index,
-            PA_CL_UCP_0_X..CLIP_PLANES_END => Self::ClipPlanes,
-            BOOL_CONSTANTS..LOOP_CONSTANTS_END => Self::Flow,
-            _ => return None,
-        })
-    }
-}
-
-/// The epoch that registers of no group advance, and that nobody reads.
-const UNGROUPED: usize = 15;
-
-/// [`Group::of`] for the drawing registers, as a table, because a match would mispredict.
-static EPOCH_SLOTS: [u8; 0x400] = {
-    let mut slots = [UNGROUPED as u8; 0x400];
+/// The bit of each drawing register's group, as a table, because a match would mispredict.
+static GROUP_BITS: [u32; 0x400] = {
+    let mut bits = [0; 0x400];
     let mut offset = 0;
-    while offset < slots.len() {
+    while offset < bits.len() {
         if let Some(group) = Group::of(RB_SURFACE_INFO + offset as u32) {
-            slots[offset] = group as u8;
+            bits[offset] = Groups::of(&[group]).bits();
         }
         offset += 1;
     }
-    slots
+    bits
 };
 
 /// The registers as of the record in hand. At first, everything counts as changed.
@@ -100,7 +24,7 @@ static EPOCH_SLOTS: [u8; 0x400] = {
 pub struct GpuState {
     /// The drawing registers and shader constants. The others stay with the decoder.
     pub registers: RegisterFile,
-    epochs: [u64; UNGROUPED + 1],
+    dirty_groups: u32,
     dirty_floats: [[u64; 4]; 2],
     dirty_fetch_slots: u128,
 }
@@ -109,7 +33,7 @@ impl Default for GpuState {
     fn default() -> Self {
         Self {
             registers: RegisterFile::new(),
-            epochs: [1; UNGROUPED + 1],
+            dirty_groups: Groups::of(Group::ALL).bits(),
             dirty_floats: [[u64::MAX; 4]; 2],
             dirty_fetch_slots: (1 << 96) - 1,
         }
@@ -177,8 +101,8 @@ impl GpuState {
 
     #[inline]
     fn mark_register(&mut self, register: u32) {
-        if let Some(&slot) = EPOCH_SLOTS.get(register.wrapping_sub(RB_SURFACE_INFO) as usize) {
-            self.epochs[usize::from(slot) & UNGROUPED] += 1;
+        if let Some(&bit) = GROUP_BITS.get(register.wrapping_sub(RB_SURFACE_INFO) as usize) {
+            self.dirty_groups |= bit;
             return;
         }
         match register {
@@ -188,21 +112,17 @@ impl GpuState {
             FETCH_CONSTANTS..FETCH_CONSTANTS_END => {
                 self.dirty_fetch_slots |= 1 << ((register - FETCH_CONSTANTS) / 2);
             }
-            BOOL_CONSTANTS..LOOP_CONSTANTS_END => self.epochs[Group::Flow as usize] += 1,
+            BOOL_CONSTANTS..LOOP_CONSTANTS_END => {
+                self.dirty_groups |= Groups::of(&[Group::Flow]).bits()
+            }
             _ => {}
         }
     }
 
-    /// A number that rises whenever a register of the group changes. It is never zero.
+    /// The groups in which a register has changed since the last call.
     #[inline]
-    pub fn epoch(&self, group: Group) -> u64 {
-        self.epochs[group as usize]
-    }
-
-    /// A number that rises whenever a register of any of the groups changes.
-    #[inline]
-    pub fn epoch_of(&self, groups: &[Group]) -> u64 {
-        groups.iter().map(|&group| self.epoch(group)).sum()
+    pub fn take_dirty_groups(&mut self) -> Groups {
+        Groups(std::mem::take(&mut self.dirty_groups))
     }
 
     /// A bit for each float constant of a stage that has changed since the last call.

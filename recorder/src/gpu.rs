@@ -8,7 +8,8 @@ use xenos_submitter::{Device, Encoder};
 
 use crate::builds::Builds;
 use crate::helpers::Helpers;
-use crate::memo::MemoControl;
+use crate::memo::{HasMemos, MemoControl};
+use crate::settings::Skip;
 use crate::{FrameStats, Result, Settings};
 
 pub(crate) struct Gpu {
@@ -27,20 +28,36 @@ impl Gpu {
     pub fn new(encoder: Encoder, settings: &Settings, warnings: Warnings) -> Result<Self> {
         let device = encoder.device().clone();
         let builds = Builds::new(&device)?;
-        Ok(Self {
+        let mut gpu = Self {
             helpers: Helpers::new(builds.clone(), settings),
             builds,
             device,
             encoder,
             settings: settings.clone(),
-            memos: MemoControl::new(settings),
+            memos: MemoControl::default(),
             stats: FrameStats::default(),
             warnings,
-        })
+        };
+        gpu.apply_settings(settings);
+        Ok(gpu)
+    }
+
+    /// Takes over the settings that can change between frames.
+    pub fn apply_settings(&mut self, settings: &Settings) {
+        self.settings.take_live(settings);
+        let knocked_out = if let Skip::Memo(kind) = settings.skip { Some(kind) } else { None };
+        self.memos.set_mode(settings.memo, knocked_out);
     }
 
     #[inline]
     pub fn scale(&self) -> Scale {
         self.settings.scale()
+    }
+}
+
+impl HasMemos for Gpu {
+    #[inline(always)]
+    fn memos(&mut self) -> &mut MemoControl {
+        &mut self.memos
     }
 }

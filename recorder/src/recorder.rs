@@ -7,6 +7,7 @@ mod saving;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use xenos_emu_gpu::edram::Resolve;
 use xenos_emu_gpu::record::{Batch, Draw, Record};
 use xenos_emu_gpu::state::GpuState;
 use xenos_emu_gpu::store::StorePort;
@@ -18,15 +19,15 @@ use report::Report;
 
 use crate::alternation::Alternation;
 use crate::builds::{CacheProgress, Caches};
-use crate::draw::{Drawer, Outcome, Shaders};
+use crate::draw::{DrawContext, Outcome, ShaderCache};
 use crate::edram::Edram;
 use crate::gpu::Gpu;
 use crate::memory::{Invalidations, Mirror, Watch};
 use crate::resources::Resources;
 use crate::settings::Skip;
-use crate::store::{PipelineStore, kind};
-use crate::swap::{Display, Picture};
-use crate::textures::Textures;
+use crate::store::PipelineStore;
+use crate::swap::{Display, GammaKey, Picture};
+use crate::textures::{LoadKey, Textures};
 use crate::{Error, ErrorKind, FrameStats, Result, Settings};
 
 /// How the recorder reaches the host.
@@ -43,8 +44,8 @@ pub(crate) struct Hooks {
 
 pub(crate) struct Recorder {
     state: GpuState,
-    shaders: Shaders,
-    drawer: Drawer,
+    shaders: ShaderCache,
+    drawer: DrawContext,
     display: Display,
     resources: Resources,
     report: Box<dyn Fn(u32, u32) + Send>,
@@ -75,8 +76,8 @@ impl Recorder {
         };
         Ok(Self {
             state: GpuState::new(),
-            shaders: Shaders::default(),
-            drawer: Drawer::new(&resources)?,
+            shaders: ShaderCache::default(),
+            drawer: DrawContext::new(&resources)?,
             display: Display::new(&mut resources.gpu)?,
             resources,
             report: hooks.report,
@@ -136,9 +137,9 @@ impl Recorder {
                 Record::GammaRamp(ramp) => {
                     self.display.set_ramp(&mut resources.gpu, &batch.gamma_ramp(*ramp))?
                 }
-                Record::EdramSnapshot(bytes) => {
-                    resources.edram.load_snapshot(&mut resources.gpu, batch.bytes(*bytes))?
-                }
+                Record::EdramSnapshot(bytes) => resources.evicting_if_needed(|it| {
+                    it.edram.load_snapshot(&mut it.gpu, batch.bytes(*bytes))
+                })?,
                 Record::Swap(swap) => {
                     self.state.apply(batch, swap.changes);
                     resources.notice_writes();
@@ -169,7 +170,7 @@ impl Recorder {
     fn draw(&mut self, batch: &Batch, draw: &Draw) -> Result<()> {
         if self.admit(batch, draw) {
             let outcome = self.resources.evicting_if_needed(|resources| {
-                self.drawer.draw(resources, &mut self.state, &self.shaders, (batch, draw))
+                self.drawer.draw(resources, &mut self.state, &self.shaders, batch, draw)
             })?;
             let stats = &mut self.resources.gpu.stats;
             stats.empty_draws += u64::from(outcome == Outcome::Empty);
@@ -189,8 +190,20 @@ impl Recorder {
         }
         let _span = tracing::trace_span!("resolve").entered();
         gpu.stats.resolves += 1;
-        self.resources.evicting_if_needed(|Resources { gpu, mirror, textures, edram }| {
-            edram.resolve(gpu, mirror, textures, &self.state.registers)
+        let Resources { gpu, mirror, .. } = &self.resources;
+        let Some(Resolve { rect, copy, clears }) =
+            Resolve::of(&self.state.registers, mirror.guest(), &gpu.warnings)
+        else {
+            return Ok(());
+        };
+        // Each part recovers alone: a copy that ran again would read what has been cleared.
+        if let Some(copy) = &copy {
+            self.resources.evicting_if_needed(|Resources { gpu, mirror, textures, edram }| {
+                edram.copy(gpu, mirror, textures, rect, copy)
+            })?;
+        }
+        clears.iter().flatten().try_for_each(|clear| {
+            self.resources.evicting_if_needed(|it| it.edram.clear(&mut it.gpu, rect, clear))
         })
     }
 
@@ -198,6 +211,7 @@ impl Recorder {
     pub fn end_frame(&mut self, add_times: impl FnOnce(&mut FrameStats)) -> Result<()> {
         let _span = tracing::trace_span!("end a frame").entered();
         let Resources { gpu, mirror, textures, edram } = &mut self.resources;
+        self.drawer.end_frame(gpu);
         textures.end_frame(gpu);
         edram.end_frame(gpu);
         mirror.end_frame();
@@ -206,8 +220,7 @@ impl Recorder {
         let next = FrameStats { frame: gpu.stats.frame + 1, ..FrameStats::default() };
         let stats = std::mem::replace(&mut gpu.stats, next);
         let report = Arc::new(Report::new(stats, self.frame_stats.clone()));
-        let (completed, totals, take_built) =
-            (report.clone(), self.totals.clone(), gpu.builds.counter());
+        let (completed, totals, device) = (report.clone(), self.totals.clone(), gpu.device.clone());
         gpu.encoder.on_complete(move |now| {
             let before = std::mem::replace(
                 &mut *totals.lock().unwrap_or_else(PoisonError::into_inner),
@@ -215,7 +228,9 @@ impl Recorder {
             );
             completed.add(|stats| {
                 stats.add_submitted(&before, now);
-                (stats.pipelines_built, stats.pipelines_built_on_command_threads) = take_built();
+                stats.pipelines_built = device.build_counts().take_pipelines();
+                stats.pipelines_built_on_command_threads =
+                    device.build_counts().take_off_build_threads();
             });
         });
         self.display.present(gpu)?;
@@ -273,9 +288,7 @@ impl Recorder {
 
     /// Takes over the settings that can change between frames.
     pub fn apply_settings(&mut self, settings: &Settings) {
-        let gpu = self.gpu();
-        gpu.settings.take_live(settings);
-        gpu.memos.obey(settings);
+        self.gpu().apply_settings(settings);
     }
 
     /// Starts an in-run A/B with this frame, or ends one.
@@ -295,7 +308,8 @@ impl Recorder {
     /// Opens a title's store under `root`, and starts to build what it holds.
     pub fn open_cache(&mut self, root: &Path, title: u32) -> Result<CacheProgress> {
         let _span = tracing::trace_span!("open a cache").entered();
-        let Gpu { device, helpers, builds, warnings, .. } = &mut self.resources.gpu;
+        let gpu = &mut self.resources.gpu;
+        let Gpu { device, warnings, .. } = &*gpu;
         let (store, entries) =
             PipelineStore::open(root, title, &PipelineCache::header(device), warnings.clone());
         let loaded =
@@ -306,14 +320,13 @@ impl Recorder {
             });
         }
         let driver = loaded.flatten().map_or_else(|| PipelineCache::new(device), Ok)?;
-        let pipelines = &mut self.drawer.pipelines;
-        Ok(builds.switch_to(Caches { driver, store: Some(store) }, || {
+        Ok(gpu.builds.clone().switch_to(Caches { driver, store: Some(store) }, || {
             // What was built for another title must reach this title's store too.
-            helpers.clear();
-            pipelines.clear();
-            let stored_helpers = entries.iter().filter(|entry| entry.kind == kind::HELPER);
-            stored_helpers.for_each(|entry| helpers.build_stored(&entry.words));
-            pipelines.build_stored(&entries);
+            gpu.helpers.clear();
+            gpu.helpers.build_stored::<GammaKey>(&entries);
+            gpu.helpers.build_stored::<LoadKey>(&entries);
+            Edram::build_stored(&mut gpu.helpers, &entries);
+            self.drawer.build_stored(gpu, &entries);
         }))
     }
 }

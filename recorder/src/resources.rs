@@ -16,6 +16,9 @@ pub(crate) struct Resources {
 
 impl Resources {
     /// Runs `work`. If memory runs out, empties the caches and runs it once more.
+    ///
+    /// This is the only place that recovers. So `work` must be safe to start again: nothing that
+    /// it does before it can fail may keep a second run from doing the rest.
     #[inline(always)]
     pub fn evicting_if_needed<T>(
         &mut self,

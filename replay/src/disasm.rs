@@ -142,8 +142,10 @@ fn listing(
     let shader = program.shader.as_ref().map_err(ToString::to_string)?;
     let Some((registers, programs)) = draw else { return Ok(disassemble(shader)) };
     let [vertex, pixel] = programs.each_ref().map(|it| it.as_ref()?.shader.as_ref().ok());
-    let plan = DrawPlan::new(registers, pixel).ok_or("its draw's primitive type is not drawn")?;
-    let (vertex_key, pixel_key) = plan.keys(vertex.ok_or("its draw has no valid vertex shader")?);
+    let vertex = vertex.ok_or("its draw has no valid vertex shader")?;
+    let plan =
+        DrawPlan::new(registers, vertex, pixel).ok_or("its draw's primitive type is not drawn")?;
+    let (vertex_key, pixel_key) = plan.keys();
     let spirv = match program.stage {
         ShaderStage::Vertex => translate_vertex(shader, &vertex_key),
         ShaderStage::Pixel => translate_pixel(shader, &pixel_key),

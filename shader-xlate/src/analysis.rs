@@ -1,5 +1,7 @@
 //! One pass over a program, to find what it reads and writes.
 
+use std::ops::RangeInclusive;
+
 use smallvec::{Array, SmallVec};
 use xenos_emu_gpu::types::ShaderStage;
 
@@ -13,7 +15,10 @@ use crate::microcode::{
 /// What a shader reads and writes, on any path.
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
+    /// A bit for each float constant that is read by its number.
     pub floats: [u64; 4],
+    /// The lowest and the highest constant from which relative addressing counts.
+    pub relative_floats: Option<RangeInclusive<u8>>,
     pub flow_constants: bool,
     /// These two lie in line, since every draw reads them.
     pub vertex_slots: SmallVec<[u8; 16]>,
@@ -54,8 +59,10 @@ impl Usage {
         if usage.export_elements == 0 {
             usage.stream_constants.clear();
         } else if computed_stream {
-            let is_read =
-                |index: &u8| usage.floats[usize::from(index / 64)] >> (index % 64) & 1 != 0;
+            let is_read = |index: &u8| {
+                usage.relative_floats.is_some()
+                    || usage.floats[usize::from(index / 64)] >> (index % 64) & 1 != 0
+            };
             usage.stream_constants = (0..=255).filter(is_read).collect();
         }
         Ok(usage)
@@ -139,7 +146,10 @@ impl Walk {
             Storage::Constant(index, Addressing::Absolute) => {
                 self.usage.floats[usize::from(index / 64)] |= 1 << (index % 64);
             }
-            Storage::Constant(..) => self.usage.floats = [u64::MAX; 4],
+            Storage::Constant(base, _) => {
+                let bases = self.usage.relative_floats.get_or_insert(base..=base);
+                *bases = base.min(*bases.start())..=base.max(*bases.end());
+            }
         }
     }
 

@@ -19,6 +19,6 @@ mod translate;
 pub use disassemble::disassemble;
 pub use error::ShaderError;
 pub use interpret::{Interpreter, Outputs, Stop, vertex_position};
-pub use shader::{FloatConstants, Shader};
+pub use shader::Shader;
 pub use spirv::disassemble_spirv;
 pub use translate::{translate_pixel, translate_vertex};

@@ -1,67 +1,14 @@
 //! A parsed shader, and what the draw path needs to know about it.
 
-use std::ops::Range;
-
-use smallvec::SmallVec;
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::registers::{RegisterFile, SqProgramCntl};
 use xenos_emu_gpu::types::ShaderStage;
 
 use crate::ShaderError;
-use crate::abi::TextureBinding;
+use crate::abi::{FloatBlock, TextureBinding};
 use crate::analysis::Usage;
 use crate::microcode::Program;
 use crate::stream::ExportStream;
-
-/// Unused constants are copied along when that joins two runs: a copy costs more to start than
-/// this many constants cost to move.
-const MERGED_GAP: u16 = 4;
-
-/// The float constants that a shader reads, and their places in its block of the constant window.
-#[derive(Clone, Debug)]
-pub struct FloatConstants {
-    mask: [u64; 4],
-    ranges: SmallVec<[Range<u16>; 6]>,
-    count: usize,
-}
-
-impl FloatConstants {
-    fn new(mask: [u64; 4]) -> Self {
-        let mut ranges = SmallVec::<[Range<u16>; 6]>::new();
-        for index in
-            (0..256).filter(|&index| mask[usize::from(index / 64)] >> (index % 64) & 1 != 0)
-        {
-            match ranges.last_mut() {
-                Some(last) if index - last.end <= MERGED_GAP => last.end = index + 1,
-                _ => ranges.push(index..index + 1),
-            }
-        }
-        Self { mask, count: ranges.iter().map(Range::len).sum(), ranges }
-    }
-
-    /// A bit for each constant that is read: all 256 under relative addressing.
-    #[inline]
-    pub fn mask(&self) -> &[u64; 4] {
-        &self.mask
-    }
-
-    /// The runs of constants that make up the block, one after another.
-    #[inline]
-    pub fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
-        self.ranges.iter().map(|range| range.start.into()..range.end.into())
-    }
-
-    /// How many constants the block holds.
-    #[inline]
-    pub fn count(&self) -> usize {
-        self.count
-    }
-
-    /// Where in the block a constant that is read lies.
-    pub(crate) fn place(&self, index: usize) -> usize {
-        self.ranges().map(|range| index.clamp(range.start, range.end) - range.start).sum()
-    }
-}
 
 /// A vertex or pixel shader, parsed and analysed.
 #[derive(Clone, Debug)]
@@ -69,7 +16,7 @@ pub struct Shader {
     stage: ShaderStage,
     words: Vec<u32>,
     hash: u64,
-    floats: FloatConstants,
+    floats: [FloatBlock; 2],
     pub(crate) program: Program,
     pub(crate) usage: Usage,
 }
@@ -82,7 +29,14 @@ impl Shader {
         let words = words[..program.length].to_vec();
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_be_bytes()).collect();
         let hash = xxhash_rust::xxh3::xxh3_64(&bytes);
-        Ok(Self { stage, words, hash, floats: FloatConstants::new(usage.floats), program, usage })
+        Ok(Self {
+            stage,
+            words,
+            hash,
+            floats: FloatBlock::pair(&usage.floats, usage.relative_floats.as_ref()),
+            program,
+            usage,
+        })
     }
 
     /// Whether this is a vertex or a pixel shader.
@@ -102,9 +56,9 @@ impl Shader {
         self.hash
     }
 
-    /// The float constants that it reads.
+    /// The float constants that it can read: its two blocks of [`crate::abi::StageBlocks::floats`].
     #[inline]
-    pub fn float_constants(&self) -> &FloatConstants {
+    pub fn float_blocks(&self) -> &[FloatBlock; 2] {
         &self.floats
     }
 
@@ -124,6 +78,12 @@ impl Shader {
     #[inline]
     pub fn textures(&self) -> &[TextureBinding] {
         &self.usage.textures
+    }
+
+    /// A bit for each interpolator that it writes.
+    #[inline]
+    pub fn interpolators(&self) -> u16 {
+        self.usage.interpolators
     }
 
     /// A bit for each colour target that it writes.

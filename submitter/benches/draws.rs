@@ -10,7 +10,7 @@ use cpu_time::ThreadTime;
 const DRAWS: usize = 4000;
 const FRAMES: usize = 41;
 
-/// One draw in how many binds a pipeline and pushes textures.
+/// One draw in how many binds a pipeline and changes textures.
 struct Mix {
     name: &'static str,
     pipelines: usize,
@@ -26,9 +26,11 @@ const MIXES: [Mix; 4] = [
 
 /// The median CPU nanoseconds a draw of the encoder and of the submitter.
 fn measure(gpu: &mut Gpu, mix: &Mix) -> Result<[u64; 2]> {
-    let kits = [Textured::new(gpu)?, Textured::new(gpu)?];
+    let mut kits = [Textured::new(gpu)?, Textured::new(gpu)?];
     let (target, indices) = (gpu.image(COLOR)?, gpu.buffer(&[0; 3])?);
     let views = (0..61).map(|_| gpu.image(COLOR)).collect::<Result<Vec<_>>>()?;
+    let handles = views.iter().map(|view| kits[0].texture(view)).collect::<Result<Vec<_>>>()?;
+    let is_bindless = gpu.device.capabilities().bindless_textures;
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..FRAMES {
         let before = gpu.totals()?.cpu_ns;
@@ -41,9 +43,11 @@ fn measure(gpu: &mut Gpu, mix: &Mix) -> Result<[u64; 2]> {
         for draw in 0..DRAWS {
             encoder.bind_pipeline(&kits[draw / mix.pipelines % 2].pipeline);
             if draw % mix.textures == 0 {
-                let pair = [&views[draw % 61], &views[draw % 59]];
-                pair.iter().for_each(|view| encoder.sample(view.image()));
-                encoder.push_textures(&pair.map(|view| kits[0].texture(view)));
+                let pair = [draw % 61, draw % 59];
+                pair.iter().for_each(|&n| encoder.sample(views[n].image()));
+                if !is_bindless || draw == 0 {
+                    encoder.bind_textures(&kits[0].table, [&[], &pair.map(|n| handles[n])]);
+                }
             }
             encoder.push_constants(&[draw as u8; 40]);
             encoder.draw_indexed(3, 0, 0);
@@ -55,13 +59,13 @@ fn measure(gpu: &mut Gpu, mix: &Mix) -> Result<[u64; 2]> {
 }
 
 fn main() -> Result<()> {
-    for (path, fallbacks) in [("pushed", vec![]), ("sets", vec![Fallback::PushDescriptors])] {
+    for (path, fallbacks) in [("bindless", vec![]), ("sets", vec![Fallback::BindlessTextures])] {
         let mut gpu =
             Gpu::new(&DeviceOptions { fallbacks, ..device_options() }, &Default::default())?;
         for mix in &MIXES {
             let [encoder, submitter] = measure(&mut gpu, mix)?;
             println!(
-                "{path:6} {:18} encoder {encoder:3} ns, submitter {submitter:4} ns a draw",
+                "{path:8} {:18} encoder {encoder:3} ns, submitter {submitter:4} ns a draw",
                 mix.name
             );
         }

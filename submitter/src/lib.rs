@@ -22,6 +22,7 @@ mod reasons;
 mod rect;
 mod resource;
 mod results;
+mod stages;
 mod state;
 mod stream;
 mod submit;
@@ -33,15 +34,16 @@ pub use device::{
     BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Device, DeviceInfo, DeviceOptions, Fallback,
     MessageSink, Workarounds,
 };
+pub use device::{BuildCounts, MAX_PUSH_BYTES, MAX_STAGE_TEXTURES, declare_build_thread};
 pub use encoder::{
     Access, Attachments, ClearValue, Dispatch, Encoder, ImageRegion, Pass, RenderingId, Ring,
 };
 pub use error::{Error, Result};
 pub use format::TexelBlock;
 pub use pipeline::{
-    Binding, BindingKind, Blend, ColorTarget, DescriptorSet, GraphicsDesc, Layout,
-    MAX_COLOR_TARGETS, MAX_PUSH_BYTES, PipelineCache, PipelinePromise, PipelineSlot, ShaderCode,
-    Texture,
+    Binding, BindingKind, Blend, ColorTarget, DescriptorSet, FragmentDesc, GraphicsDesc, Layout,
+    LibraryBuilder, MAX_COLOR_TARGETS, OutputDesc, PipelineCache, PipelineLibrary, PipelinePromise,
+    PipelineSlot, ShaderCode, TextureHandle, TextureTable, VertexDesc,
 };
 pub use present::{
     Display, OVERLAY_FRAMES, Overlay, OverlayTarget, PresentHook, PresentMode, PresentOptions,
@@ -55,6 +57,7 @@ pub use resource::{
     Buffer, BufferRange, BufferView, Image, ImageDesc, ImageView, Memory, Sampler, ViewDesc,
 };
 pub use results::{PipelineStatistics, QueryResult, Totals};
+pub use stages::GraphicsStage;
 pub use state::{DepthBias, DepthStencil, Raster, StencilFace};
 pub use submit::{EncoderOptions, FailureHook, ThreadHook};
 pub use timeline::Serial;

@@ -9,7 +9,7 @@ use ash::vk;
 use crate::pipeline::{Descriptor, SlotRef};
 use crate::present::Picture;
 use crate::results::Callback;
-use crate::{DepthStencil, MAX_COLOR_TARGETS, Raster, Rect, RenderingEnd, Serial};
+use crate::{DepthStencil, GraphicsStage, MAX_COLOR_TARGETS, Raster, Rect, RenderingEnd, Serial};
 
 /// A run of one of a stream's lists.
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,14 +58,34 @@ impl Span {
 #[derive(Clone, Copy)]
 pub(crate) enum Command {
     BindPipeline(SlotRef),
-    BindSet { set: vk::DescriptorSet, is_dynamic: bool, offset: u32 },
-    BindIndexBuffer { buffer: vk::Buffer, is_wide: bool, offset: u32 },
+    BindSet {
+        set: vk::DescriptorSet,
+        number: u8,
+        is_dynamic: bool,
+        offset: u32,
+    },
+    BindIndexBuffer {
+        buffer: vk::Buffer,
+        is_wide: bool,
+        offset: u32,
+    },
     PushConstants(Span),
-    PushTextures(Span),
+    /// The textures of one stage after another, and how many each has.
+    BindTextures {
+        textures: Span,
+        counts: [u8; GraphicsStage::COUNT],
+    },
     PushDescriptors(Span),
     SetStates(Span),
-    Draw { count: u32, first: u32 },
-    DrawIndexed { count: u32, first: u32, vertex_offset: i32 },
+    Draw {
+        count: u32,
+        first: u32,
+    },
+    DrawIndexed {
+        count: u32,
+        first: u32,
+        vertex_offset: i32,
+    },
     Clear(Span),
     BeginQuery(u32),
     EndQuery(u32),

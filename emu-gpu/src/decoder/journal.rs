@@ -1,45 +1,8 @@
 //! The decoder's part of a capture: it runs packets one at a time, and notes each beside the batch.
 
-use super::{Break, Decoder, DecoderState, Stop};
+use super::{Break, Decoder, Stop};
 use crate::pm4;
-use crate::record::Payload;
-
-/// One thing that the decoder did while a capture was wanted.
-#[derive(Clone, Debug)]
-pub struct JournalEntry {
-    /// How many records the batch had afterwards.
-    pub records: usize,
-    /// What it was.
-    pub event: Event,
-}
-
-/// What a [`JournalEntry`] tells.
-#[derive(Clone, Debug)]
-pub enum Event {
-    /// The state before the next packet. One leads the journal, and one follows each swap.
-    State {
-        /// The state.
-        state: Box<DecoderState>,
-        /// Whether something other than the packets in the journal has changed it.
-        is_news: bool,
-    },
-    /// The next packet read these bytes of memory.
-    Read {
-        /// The physical address.
-        address: u32,
-        /// What it found.
-        bytes: Payload,
-    },
-    /// A packet has run.
-    Packet {
-        /// Its big-endian words.
-        words: Payload,
-        /// The address from which the innermost indirect buffer was being read, if one was.
-        buffer: Option<u32>,
-        /// How many indirect buffers were in progress.
-        depth: usize,
-    },
-}
+use crate::record::{Event, JournalEntry, Payload};
 
 #[derive(Debug, Default)]
 pub(super) struct Journaling {

@@ -20,9 +20,8 @@ mod writes;
 pub use bulk::Bulk;
 pub(crate) use indirect::MAX_BUFFER_WORDS;
 pub use indirect::MAX_INDIRECT_DEPTH;
-pub use journal::{Event, JournalEntry};
-pub use state::{DecoderState, IndirectBuffer};
 
+pub use crate::decoder_state::{DecoderState, IndirectBuffer};
 use crate::memory::GuestRange;
 use crate::pm4::{Header, Kind};
 use crate::record::{Batch, Changes, Origin, Payload, Record, SharedBytes, Span, Store};

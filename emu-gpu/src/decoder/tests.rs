@@ -8,7 +8,8 @@ use crate::memory::{GuestMemory, MEMORY_SIZE};
 use crate::pm4::{self, Opcode, Opcode::*};
 use crate::record::Indices;
 use crate::registers::index::*;
-use crate::state::{GpuState, Group};
+use crate::registers::{Group, Groups};
+use crate::state::GpuState;
 use crate::types::{Endian, ShaderStage};
 use crate::warnings::Warning;
 
@@ -91,14 +92,13 @@ fn a_write_that_changes_nothing_is_dropped() {
     let mut rig = Rig::new();
     rig.run(&[write(RB_DEPTHCONTROL, &[7, 1]), command(DrawIndx2, &[AUTO_TRIANGLE])]);
     rig.record();
-    let epochs = [Group::DepthStencil, Group::Equations].map(|group| rig.state.epoch(group));
+    rig.state.take_dirty_groups();
 
     rig.run(&[write(RB_DEPTHCONTROL, &[7, 1])]);
     assert_eq!(rig.record(), []);
     rig.run(&[write(RB_DEPTHCONTROL, &[7, 2])]);
     rig.record();
-    assert_eq!(rig.state.epoch(Group::DepthStencil), epochs[0]);
-    assert!(rig.state.epoch(Group::Equations) > epochs[1]);
+    assert_eq!(rig.state.take_dirty_groups(), Groups::of(&[Group::Blend]));
 }
 
 #[test]
@@ -353,14 +353,12 @@ proptest! {
             plain.record();
 
             let _ = (stages.map(|s| fast.state.take_dirty_floats(s)), fast.state.take_dirty_fetch_slots());
-            let epochs = Group::ALL.map(|group| fast.state.epoch(group));
+            fast.state.take_dirty_groups();
             fast.record();
             let dirty = stages.map(|stage| fast.state.take_dirty_floats(stage));
             prop_assert_eq!(dirty.as_flattened(), floats);
             prop_assert_eq!(fast.state.take_dirty_fetch_slots(), fetches);
-            for (group, epoch) in Group::ALL.into_iter().zip(epochs) {
-                prop_assert_eq!(fast.state.epoch(group) != epoch, groups.contains(&group));
-            }
+            prop_assert_eq!(fast.state.take_dirty_groups(), Groups::of(&groups));
         }
         prop_assert!(fast.decoder.registers().words() == model);
         prop_assert!(fast.state.registers.words()[0x2000..] == model[0x2000..]);

@@ -9,7 +9,7 @@ use crate::types::{ColorTargetFormat, DepthTargetFormat, MsaaSamples};
 pub const DEPTH_SLOT: usize = 4;
 
 /// The targets that a draw reads or writes. Bases count tiles.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TargetUse {
     /// The pixels in a row of every target.
     pub pitch: u32,
@@ -36,7 +36,7 @@ pub struct Claim {
 
 impl Claim {
     /// The tiles, counted from the view's base.
-    pub fn spans(&self) -> impl Iterator<Item = Range<u32>> + use<> {
+    pub fn spans(&self) -> impl Iterator<Item = Range<u32>> + Clone + use<> {
         self.view.spans(self.area, self.limit)
     }
 }

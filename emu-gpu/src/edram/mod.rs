@@ -16,5 +16,4 @@ pub use ownership::Ownership;
 pub use resolve::{Clear, Resolve, ResolveCopy, bound_view, window_offset};
 pub use scissor::scissor;
 pub use storage::Storage;
-pub(crate) use storage::small_float;
 pub use view::{EDRAM_BYTES, TILE_BYTES, TILE_COUNT, TILE_HEIGHT, TILE_WIDTH, View};

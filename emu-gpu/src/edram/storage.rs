@@ -1,5 +1,6 @@
 //! What the words of a sample mean.
 
+use crate::float::small_float;
 use crate::types::{ColorTargetFormat, DepthTargetFormat};
 
 /// A target's format, without the variants that differ only in the precision of blending.
@@ -128,13 +129,6 @@ impl Storage {
 
 fn fraction(number: u32, bits: u32) -> f32 {
     number as f32 / ((1 << bits) - 1) as f32
-}
-
-/// An unsigned float whose largest exponent is an ordinary one.
-pub(crate) fn small_float(bits: u32, mantissa_bits: u32, bias: u32) -> f32 {
-    let (exponent, mantissa) = (bits >> mantissa_bits, bits & ((1 << mantissa_bits) - 1));
-    let significand = mantissa | u32::from(exponent > 0) << mantissa_bits;
-    significand as f32 * f32::from_bits((127 + exponent.max(1) - bias - mantissa_bits) << 23)
 }
 
 /// The console's gamma curve: four straight pieces from 8 bits to 10.

@@ -99,7 +99,7 @@ impl View {
     }
 
     /// The tiles before tile `limit` that `rect` touches, in as few spans as they make.
-    pub fn spans(self, rect: GuestRect, limit: u32) -> impl Iterator<Item = Range<u32>> {
+    pub fn spans(self, rect: GuestRect, limit: u32) -> impl Iterator<Item = Range<u32>> + Clone {
         let (pitch, width, height) = (self.pitch(), self.tile_width(), self.tile_height());
         let columns = rect.left / width..rect.right.div_ceil(width).min(pitch);
         let rows = rect.top / height..rect.bottom.div_ceil(height);

@@ -4,7 +4,7 @@ use std::array;
 
 use super::layout::positions;
 use super::{Encoding, FormatInfo, Level};
-use crate::edram::small_float;
+use crate::float::small_float;
 
 impl FormatInfo {
     /// The texels of a level from its blocks, as [`super::TextureLayout::read_blocks`] gives them.

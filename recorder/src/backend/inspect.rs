@@ -6,91 +6,23 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 use xenos_emu_gpu::decoder::Decoder;
-use xenos_emu_gpu::edram::{Claim, DEPTH_SLOT, TILE_BYTES, bound_view};
+use xenos_emu_gpu::edram::TILE_BYTES;
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::record::{Batch, Record};
-use xenos_emu_gpu::registers::{RegisterFile, VgtDrawInitiator};
-use xenos_emu_gpu::texture::TextureFetch;
 use xenos_emu_gpu::trace::Consumer;
-use xenos_shader_xlate::Shader;
-use xenos_shader_xlate::abi::{Features, PixelKey, TextureBinding, TextureVariant, VertexKey};
 use xenos_submitter::{Buffer, RenderingEnd};
 
 use super::decoding::{Decoding, Request};
 use super::recording::Recording;
 use super::{Backend, Trace};
-use crate::draw::{HostViewport, Outputs, Primitive};
-use crate::edram::{Edram, TargetLayout};
-use crate::pipelines::{PipelineKey, PipelineRequest};
+pub use crate::draw::DrawPlan;
+use crate::edram::Edram;
 use crate::recorder::Recorder;
 use crate::resources::Resources;
 use crate::{Error, Result};
 
 /// How many readings may wait for the caller before the GPU has to.
 const WAITING_READINGS: usize = 8;
-
-/// What the draw path makes of a draw's registers, on any device.
-pub struct DrawPlan<'a> {
-    registers: &'a RegisterFile,
-    pixel: Option<&'a Arc<Shader>>,
-    primitive: Primitive,
-    outputs: Outputs,
-}
-
-impl<'a> DrawPlan<'a> {
-    /// `None` for a primitive type that is not drawn.
-    pub fn new(registers: &'a RegisterFile, pixel: Option<&'a Arc<Shader>>) -> Option<Self> {
-        let primitive = Primitive::of(registers.get::<VgtDrawInitiator>().prim_type(), true)?;
-        let outputs = Outputs::derive(registers, pixel.map(|it| &**it), primitive.has_faces());
-        let pixel = pixel.filter(|_| outputs.runs_pixel_shader);
-        Some(Self { registers, pixel, primitive, outputs })
-    }
-
-    /// Whether the pixel shader has any effect.
-    pub fn runs_pixel_shader(&self) -> bool {
-        self.pixel.is_some()
-    }
-
-    /// The colour targets that it writes and then depth, each with the pixels that it may touch.
-    pub fn written(&self) -> [Option<Claim>; 5] {
-        let area = HostViewport::derive(self.registers, false, u16::MAX.into()).area;
-        let mut slots = self.outputs.targets.claims(area).slots;
-        slots[DEPTH_SLOT].take_if(|_| !self.outputs.targets.depth_written);
-        slots.map(|claim| {
-            let claim = claim?;
-            let area = area.intersection(claim.view.extent(claim.limit));
-            (!area.is_empty()).then_some(Claim { area, ..claim })
-        })
-    }
-
-    /// The keys of its shaders on a device that has every feature.
-    pub fn keys(&self, vertex: &Arc<Shader>) -> (VertexKey, PixelKey) {
-        let Self { registers, primitive, outputs: Outputs { targets, color_masks, .. }, .. } =
-            *self;
-        let variant = |&binding: &TextureBinding| {
-            let fetch = TextureFetch::from_words(registers.texture_fetch_words(binding.constant()));
-            TextureVariant::of(&fetch, binding)
-        };
-        let [vertex_variants, pixel_variants]: [Vec<_>; 2] = [Some(vertex), self.pixel]
-            .map(|shader| shader.iter().flat_map(|it| it.textures()).map(variant).collect());
-        let storages = std::array::from_fn(|slot| {
-            let is_used = targets.colors.get(slot).map_or(targets.depth.is_some(), Option::is_some);
-            is_used.then(|| bound_view(registers, slot).storage)
-        });
-        let request = PipelineRequest {
-            registers,
-            vertex: (vertex, &vertex_variants),
-            pixel: self.pixel.map(|pixel| (pixel, &*pixel_variants)),
-            color_masks,
-            class: primitive.class,
-            expansion: primitive.expansion,
-            layout: TargetLayout::new(storages, targets.msaa),
-        };
-        let features = Features::from_bits(u16::MAX).with_general_flow(false);
-        let key = PipelineKey::derive(&request, features);
-        (key.vertex, key.pixel)
-    }
-}
 
 /// A place between two draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -116,6 +48,15 @@ pub enum Subject {
 }
 
 impl Backend {
+    /// Waits until the workers have built and optimized every pipeline that has been asked for.
+    #[doc(hidden)]
+    pub fn wait_for_pipelines(&self) -> Result<()> {
+        while !self.on_recorder(|recorder| Ok(recorder.gpu().builds.are_idle()))? {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        Ok(())
+    }
+
     /// Plays a trace from its start, and yields the bytes of each subject at its moment. The
     /// moments must be in order. Playing ends with the frame of the last.
     #[doc(hidden)]

@@ -20,19 +20,17 @@ pub(crate) struct Caches {
     pub store: Option<PipelineStore>,
 }
 
+/// The jobs of one [`Urgency`].
 #[derive(Default)]
-struct Tally {
+struct JobCounts {
     queued: AtomicU64,
     ended: AtomicU64,
-    built: AtomicU64,
-    built_elsewhere: AtomicU64,
-    failure: OnceLock<Error>,
 }
 
 /// How far the pipelines of a title's store have been built. Any thread may ask.
 #[derive(Clone)]
 pub struct CacheProgress {
-    tally: Arc<Tally>,
+    jobs: Arc<JobCounts>,
     first: u64,
     total: u64,
 }
@@ -45,7 +43,7 @@ impl CacheProgress {
 
     /// How many of them are done. It reaches [`CacheProgress::total`] even if some fail.
     pub fn done(&self) -> u64 {
-        self.tally.ended.load(Relaxed).saturating_sub(self.first).min(self.total)
+        self.jobs.ended.load(Relaxed).saturating_sub(self.first).min(self.total)
     }
 }
 
@@ -55,14 +53,15 @@ pub(crate) struct Builds {
     pub device: Arc<Device>,
     workers: Arc<Workers>,
     caches: Arc<Mutex<Arc<Caches>>>,
-    needed: Arc<Tally>,
-    ahead: Arc<Tally>,
+    /// By [`Urgency`].
+    jobs: [Arc<JobCounts>; 3],
+    failure: Arc<OnceLock<Error>>,
 }
 
-/// Counts a build as ended however it ends: run, failed, or dropped at shutdown.
-struct Ticket(Arc<Tally>);
+/// Counts a job as ended however it ends: run, failed, or dropped at shutdown.
+struct PendingJob(Arc<JobCounts>);
 
-impl Drop for Ticket {
+impl Drop for PendingJob {
     fn drop(&mut self) {
         self.0.ended.fetch_add(1, Relaxed);
     }
@@ -75,8 +74,8 @@ impl Builds {
             device: device.clone(),
             workers: Arc::new(Workers::start()?),
             caches: Arc::new(Mutex::new(Arc::new(caches))),
-            needed: Arc::default(),
-            ahead: Arc::default(),
+            jobs: Default::default(),
+            failure: Arc::default(),
         })
     }
 
@@ -88,10 +87,10 @@ impl Builds {
     pub fn switch_to(&self, caches: Caches, queue_stored: impl FnOnce()) -> CacheProgress {
         self.save_driver_cache();
         *self.caches() = Arc::new(caches);
-        let first = self.ahead.queued.load(Relaxed);
+        let jobs = self.jobs[Urgency::Ahead as usize].clone();
+        let first = jobs.queued.load(Relaxed);
         queue_stored();
-        let total = self.ahead.queued.load(Relaxed) - first;
-        CacheProgress { tally: self.ahead.clone(), first, total }
+        CacheProgress { total: jobs.queued.load(Relaxed) - first, jobs, first }
     }
 
     /// Runs `build` on a worker. It tells whether it made a pipeline; if so, `entries` describe
@@ -104,42 +103,52 @@ impl Builds {
         entries: impl FnOnce() -> Vec<Entry>,
         build: impl FnOnce(&PipelinePromise, &PipelineCache) -> Result<bool> + Send + 'static,
     ) {
-        let caches = self.caches().clone();
-        let is_stored = caches.store.is_some() && urgency == Urgency::Needed;
-        let entries = if is_stored { entries() } else { Vec::new() };
-        let ticket = Ticket([&self.needed, &self.ahead][urgency as usize].clone());
-        ticket.0.queued.fetch_add(1, Relaxed);
-        let tally = self.needed.clone();
-        self.workers.run(urgency, move || {
-            let _ticket = ticket;
-            let _span = tracing::trace_span!("build a pipeline").entered();
-            let panicked = |_| Err(Error::new(ErrorKind::Internal, "a pipeline build panicked"));
-            let build = AssertUnwindSafe(|| build(&promise, &caches.driver));
-            match catch_unwind(build).unwrap_or_else(panicked) {
-                Ok(true) => {
-                    tally.built.fetch_add(1, Relaxed);
-                    tally.built_elsewhere.fetch_add(u64::from(!Workers::is_current()), Relaxed);
-                    if let Some(store) = &caches.store {
-                        store.add(entries);
-                    }
-                }
+        let is_stored = self.caches().store.is_some() && urgency == Urgency::Needed;
+        let (entries, failure) =
+            (if is_stored { entries() } else { Vec::new() }, self.failure.clone());
+        self.run(urgency, move |caches| {
+            match guarded(|| build(&promise, &caches.driver)) {
+                Ok(true) => caches.note_built(entries),
                 Ok(false) => {}
-                Err(error) => drop(tally.failure.set(error)),
+                Err(error) => drop(failure.set(error)),
             }
             // Only now, so that whoever finds the slot failed also finds the cause.
             drop(promise);
         });
     }
 
-    /// The first error that a build met.
-    pub fn check(&self) -> Result<()> {
-        self.needed.failure.get().cloned().map_or(Ok(()), Err)
+    /// Runs `build` on a worker, for what can be done without: its failure is no error. It tells
+    /// whether it built anything.
+    pub fn try_in_background(
+        &self,
+        urgency: Urgency,
+        build: impl FnOnce(&PipelineCache) -> Result<bool> + Send + 'static,
+    ) {
+        self.run(urgency, move |caches| {
+            if let Ok(true) = guarded(|| build(&caches.driver)) {
+                caches.note_built(Vec::new());
+            }
+        });
     }
 
-    /// A closure that takes the counts of pipelines built, and built off the workers.
-    pub fn counter(&self) -> impl Fn() -> (u64, u64) + Send + use<> {
-        let tally = self.needed.clone();
-        move || (tally.built.swap(0, Relaxed), tally.built_elsewhere.swap(0, Relaxed))
+    fn run(&self, urgency: Urgency, job: impl FnOnce(&Caches) + Send + 'static) {
+        let (caches, pending) =
+            (self.caches().clone(), PendingJob(self.jobs[urgency as usize].clone()));
+        pending.0.queued.fetch_add(1, Relaxed);
+        self.workers.run(urgency, move || {
+            let (_pending, _span) = (pending, tracing::trace_span!("build a pipeline").entered());
+            job(&caches);
+        });
+    }
+
+    /// Whether every job that has been started has ended.
+    pub fn are_idle(&self) -> bool {
+        self.jobs.iter().all(|jobs| jobs.ended.load(Relaxed) == jobs.queued.load(Relaxed))
+    }
+
+    /// The first error that a build met.
+    pub fn check(&self) -> Result<()> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Has a worker save the driver's cache, if that is due, so that a crash loses little of it.
@@ -156,7 +165,18 @@ impl Builds {
     }
 }
 
+fn guarded(build: impl FnOnce() -> Result<bool>) -> Result<bool> {
+    let panicked = |_| Err(Error::new(ErrorKind::Internal, "a pipeline build panicked"));
+    catch_unwind(AssertUnwindSafe(build)).unwrap_or_else(panicked)
+}
+
 impl Caches {
+    fn note_built(&self, entries: Vec<Entry>) {
+        if let Some(store) = &self.store {
+            store.add(entries);
+        }
+    }
+
     fn save(&self) {
         if let Some(store) = &self.store {
             store.save_blob(|| self.driver.blob().ok());

@@ -11,8 +11,6 @@ use crate::{Error, ErrorKind, Result};
 /// The command threads keep three cores busy; builds get the rest, within these bounds.
 const WORKER_COUNT: std::ops::RangeInclusive<usize> = 2..=8;
 
-const THREAD_NAME: &str = "xenos-build";
-
 type Job = Box<dyn FnOnce() + Send>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,9 +19,12 @@ pub(crate) enum Urgency {
     Needed,
     /// It was in the store, and may be needed later.
     Ahead,
+    /// It replaces a pipeline that works with a better one.
+    Optimization,
 }
 
 pub(super) struct Workers {
+    /// By [`Urgency`].
     queues: Vec<Sender<Job>>,
     stopping: Arc<AtomicBool>,
     threads: Vec<JoinHandle<()>>,
@@ -33,21 +34,18 @@ impl Workers {
     pub fn start() -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let count = cores.saturating_sub(3).clamp(*WORKER_COUNT.start(), *WORKER_COUNT.end());
-        let (needed, ahead) = (crossbeam_channel::unbounded(), crossbeam_channel::unbounded());
+        let (queues, jobs): (Vec<_>, Vec<_>) =
+            (0..3).map(|_| crossbeam_channel::unbounded()).unzip();
         let stopping = Arc::new(AtomicBool::new(false));
         let spawn = |_| {
-            let (needed, ahead, stopping) = (needed.1.clone(), ahead.1.clone(), stopping.clone());
+            let (jobs, stopping) = (jobs.clone(), stopping.clone());
             std::thread::Builder::new()
-                .name(THREAD_NAME.into())
-                .spawn(move || work(&needed, &ahead, &stopping))
+                .name("xenos-build".into())
+                .spawn(move || work(&jobs, &stopping))
                 .map_err(|error| Error::new(ErrorKind::OutOfMemory, format!("no thread: {error}")))
         };
         let threads = (0..count).map(spawn).collect::<Result<_>>()?;
-        Ok(Self { queues: vec![needed.0, ahead.0], stopping, threads })
-    }
-
-    pub fn is_current() -> bool {
-        std::thread::current().name() == Some(THREAD_NAME)
+        Ok(Self { queues, stopping, threads })
     }
 
     /// Queues `job`. It is dropped unrun at shutdown, so what it owns must fail its waiters then.
@@ -56,8 +54,13 @@ impl Workers {
     }
 }
 
-fn work(needed: &Receiver<Job>, ahead: &Receiver<Job>, stopping: &AtomicBool) {
-    while let Ok(job) = select_biased! { recv(needed) -> job => job, recv(ahead) -> job => job } {
+fn work(jobs: &[Receiver<Job>], stopping: &AtomicBool) {
+    xenos_submitter::declare_build_thread();
+    while let Ok(job) = select_biased! {
+        recv(jobs[Urgency::Needed as usize]) -> job => job,
+        recv(jobs[Urgency::Ahead as usize]) -> job => job,
+        recv(jobs[Urgency::Optimization as usize]) -> job => job,
+    } {
         if !stopping.load(Ordering::Relaxed) {
             job();
         }

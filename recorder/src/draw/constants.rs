@@ -3,21 +3,23 @@
 //! Blocks go one after another into a window of a mapped ring. A draw names its blocks in the push
 //! constants, so a descriptor is bound only when the window moves on.
 
+use std::convert::Infallible;
+
 use xenos_emu_gpu::prefetch::prefetch;
-use xenos_emu_gpu::registers::RegisterFile;
-use xenos_emu_gpu::state::{GpuState, Group};
+use xenos_emu_gpu::registers::{Group, VgtIndxOffset};
 use xenos_emu_gpu::types::ShaderStage;
+use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::abi::{
-    DrawParameters, FlowConstants, MAX_TEXTURES, StageBlocks, SystemConstants, TextureParameters,
-    WINDOW_VECTORS,
+    DrawParameters, FloatBlock, FlowConstants, MAX_TEXTURES, StageBlocks, SystemConstants,
+    TextureParameters, WINDOW_VECTORS,
 };
 use xenos_submitter::{BufferRange, Memory, Ring, vk};
 
-use super::shaders::{Program, Programs};
-use super::stage_textures::StageTextures;
+use super::current::CurrentDraw;
+use super::textures::DrawTextures;
 use crate::Result;
 use crate::gpu::Gpu;
-use crate::memo::{MemoKind, Versioned};
+use crate::memo::{Input, Inputs, MemoKind};
 use crate::resources::Resources;
 
 const RING_BYTES: u64 = 32 << 20;
@@ -25,45 +27,42 @@ const VECTOR_BYTES: usize = 16;
 const WINDOW_BYTES: usize = WINDOW_VECTORS as usize * VECTOR_BYTES;
 /// The largest that `minUniformBufferOffsetAlignment` may be.
 const WINDOW_ALIGNMENT: u64 = 256;
-/// The most that one draw writes: for each stage 256 floats, 96 vertex buffers and its textures.
+/// The most that one draw writes: for each stage 257 floats, 96 vertex buffers and its textures.
 const MAX_DRAW_BYTES: usize = 2
-    * (256 * 16 + 96 * 8 + MAX_TEXTURES * size_of::<TextureParameters>())
+    * (257 * 16 + 96 * 8 + MAX_TEXTURES * (8 + size_of::<TextureParameters>()))
     + size_of::<FlowConstants>()
     + size_of::<SystemConstants>();
 
-/// Where a block lies in the window, and what it was made from.
-#[derive(Clone, Copy, Default)]
-struct Block<K> {
-    made_from: Option<K>,
-    start: usize,
-}
+/// Where a block starts in the window, in vectors, for as long as it is up to date.
+type Place = Option<u32>;
 
 #[derive(Clone, Copy, Default)]
-struct StageMemory {
-    /// From the mask of the constants that it holds, which many shaders share.
-    floats: Block<[u64; 4]>,
-    textures: Block<u64>,
+struct StagePlaces {
+    /// Each with the mask of its constants, which many shaders share.
+    floats: [(Place, [u64; 4]); 2],
+    textures: Place,
 }
 
 #[derive(Default)]
-struct Blocks {
-    stages: [StageMemory; 2],
-    flow: Block<u64>,
-    system: Block<u64>,
+struct Places {
+    stages: [StagePlaces; 2],
+    flow: Place,
+    system: Place,
 }
 
-struct Window {
+struct ConstantWindow {
     ring: Ring,
     offset: u64,
     used: usize,
 }
 
-pub(super) struct Constants {
-    window: Window,
-    blocks: Blocks,
+pub(super) struct ConstantRing {
+    window: ConstantWindow,
+    places: Places,
+    is_bindless: bool,
 }
 
-impl Window {
+impl ConstantWindow {
     /// The ring is too large to stay in the cache, and a store to a line first reads it.
     #[inline(always)]
     fn prefetch_ahead(&mut self) {
@@ -71,52 +70,61 @@ impl Window {
         (16..22).for_each(|line| prefetch(next.wrapping_add(64 * line)));
     }
 
-    /// Takes `len` bytes for `fill` to write, and returns their start.
+    /// Takes `len` bytes for `fill` to write, and returns their start in vectors.
     #[inline(always)]
-    fn append(&mut self, gpu: &mut Gpu, len: usize, fill: impl FnOnce(&mut [u8])) -> usize {
+    fn append(&mut self, gpu: &mut Gpu, len: usize, fill: impl FnOnce(&mut [u8])) -> u32 {
         let start = self.used;
         fill(self.ring.bytes(self.offset + start as u64, len));
         self.used += len.next_multiple_of(VECTOR_BYTES);
         gpu.stats.constant_bytes += len as u64;
-        start
+        (start / VECTOR_BYTES) as u32
     }
 
-    /// The start of `block` in vectors, once it holds what `fill` writes.
+    /// The start of a block that holds what `fill` writes. Shaders read only its vectors in `read`.
     #[inline(always)]
-    fn place<K: PartialEq>(
+    fn place(
         &mut self,
         gpu: &mut Gpu,
-        block: &mut Block<K>,
-        inputs: K,
+        place: &mut Place,
+        len: usize,
+        read: impl Iterator<Item = usize>,
+        fill: impl FnOnce(&mut [u8]),
+    ) -> u32 {
+        let Ok(()) = MemoKind::Constants.refresh(gpu, place.is_some(), |gpu| {
+            let new = self.append(gpu, len, fill);
+            Ok::<_, Infallible>(place.replace(new).is_none_or(|old| self.differ([old, new], read)))
+        });
+        place.unwrap_or_default()
+    }
+
+    /// The same for a block that is read whole.
+    #[inline(always)]
+    fn place_whole(
+        &mut self,
+        gpu: &mut Gpu,
+        place: &mut Place,
         len: usize,
         fill: impl FnOnce(&mut [u8]),
     ) -> u32 {
-        let holds = block.made_from.as_ref() == Some(&inputs);
-        if len > 0 && !gpu.memos.reuses(MemoKind::Constants, holds) {
-            let start = self.append(gpu, len, fill);
-            if holds && gpu.memos.verifies(MemoKind::Constants) {
-                self.verify(gpu, [block.start, start], len);
-            }
-            *block = Block { made_from: Some(inputs), start };
-        }
-        (block.start / VECTOR_BYTES) as u32
+        self.place(gpu, place, len, 0..len / VECTOR_BYTES, fill)
     }
 
     #[cold]
-    fn verify(&mut self, gpu: &mut Gpu, [old, new]: [usize; 2], len: usize) {
-        let bytes = self.ring.bytes(self.offset, WINDOW_BYTES);
-        gpu.memos.derived(MemoKind::Constants, true, bytes[old..][..len] == bytes[new..][..len]);
+    fn differ(&mut self, blocks: [u32; 2], mut read: impl Iterator<Item = usize>) -> bool {
+        let vectors = self.ring.bytes(self.offset, WINDOW_BYTES).as_chunks::<VECTOR_BYTES>().0;
+        read.any(|n| vectors[blocks[0] as usize + n] != vectors[blocks[1] as usize + n])
     }
 }
 
-impl Constants {
+impl ConstantRing {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         // Short scattered writes are slow to write-combined memory.
         let usage = vk::BufferUsageFlags::UNIFORM_BUFFER;
         let ring = Ring::new(&gpu.device, "constants", RING_BYTES, usage, Memory::Cached)?;
         Ok(Self {
-            window: Window { ring, offset: 0, used: WINDOW_BYTES },
-            blocks: Blocks::default(),
+            window: ConstantWindow { ring, offset: 0, used: WINDOW_BYTES },
+            places: Places::default(),
+            is_bindless: gpu.device.capabilities().bindless_textures,
         })
     }
 
@@ -138,7 +146,7 @@ impl Constants {
             window.offset =
                 window.ring.allocate(&mut gpu.encoder, WINDOW_BYTES as u64, WINDOW_ALIGNMENT)?;
             window.used = 0;
-            self.blocks = Blocks::default();
+            self.places = Places::default();
         }
         Ok(())
     }
@@ -147,75 +155,101 @@ impl Constants {
     #[inline(always)]
     pub fn write(
         &mut self,
-        resources: &mut Resources,
-        state: &mut GpuState,
-        Programs { vertex, pixel }: Programs<'_>,
-        textures: &[StageTextures; 2],
-        system: Versioned<'_, SystemConstants>,
+        draw: &mut CurrentDraw<'_>,
+        textures: &DrawTextures,
+        system: &SystemConstants,
     ) -> DrawParameters {
         self.window.prefetch_ahead();
+        self.expire(&draw.resources.gpu, textures);
         let (mut parameters, mut changed) = (DrawParameters::default(), false);
-        let mut reads_flow = vertex.shader.reads_flow_constants();
-        let stage = (ShaderStage::Vertex, vertex, &textures[0]);
-        parameters.vertex = self.write_stage(resources, state, stage, &mut changed);
+        let (vertex, pixel) =
+            (&*draw.shaders.vertex.shader, draw.shaders.pixel.map(|it| &*it.shader));
+        parameters.vertex =
+            self.write_stage(draw, ShaderStage::Vertex, vertex, textures, &mut changed);
         if let Some(pixel) = pixel {
-            let stage = (ShaderStage::Pixel, pixel, &textures[1]);
-            parameters.pixel = self.write_stage(resources, state, stage, &mut changed);
-            reads_flow |= pixel.shader.reads_flow_constants();
+            parameters.pixel =
+                self.write_stage(draw, ShaderStage::Pixel, pixel, textures, &mut changed);
         }
-        let (Self { window, blocks }, gpu) = (self, &mut resources.gpu);
+
+        let (Self { window, places, .. }, gpu, registers) =
+            (self, &mut draw.resources.gpu, &draw.state.registers);
         gpu.stats.draws_changing_constants += u64::from(changed);
-        if reads_flow {
-            let (epoch, len) = (state.epoch(Group::Flow), size_of::<FlowConstants>());
-            parameters.flow = window.place(gpu, &mut blocks.flow, epoch, len, |bytes| {
-                bytes.copy_from_slice(bytemuck::bytes_of(&FlowConstants::of(&state.registers)));
-            });
+        if vertex.reads_flow_constants() || pixel.is_some_and(Shader::reads_flow_constants) {
+            parameters.flow =
+                window.place_whole(gpu, &mut places.flow, size_of::<FlowConstants>(), |bytes| {
+                    bytes.copy_from_slice(bytemuck::bytes_of(&FlowConstants::of(registers)));
+                });
         }
-        let values = bytemuck::bytes_of(system.value);
-        let copy = |bytes: &mut [u8]| bytes.copy_from_slice(values);
         parameters.system =
-            window.place(gpu, &mut blocks.system, system.version, values.len(), copy);
+            window.place_whole(gpu, &mut places.system, size_of_val(system), |bytes| {
+                bytes.copy_from_slice(bytemuck::bytes_of(system));
+            });
+        parameters.base_vertex = registers.get::<VgtIndxOffset>().indx_offset();
         parameters
+    }
+
+    /// Forgets the blocks whose inputs have changed, whether or not this draw reads them.
+    #[inline(always)]
+    fn expire(&mut self, Gpu { memos, .. }: &Gpu, textures: &DrawTextures) {
+        let Places { stages: [vertex, pixel], flow, system } = &mut self.places;
+        for (place, reads) in [
+            (flow, Inputs::of(&[Group::Flow], &[])),
+            (system, Input::SystemConstants.into()),
+            (&mut vertex.textures, textures.stage(ShaderStage::Vertex).parameters_input.into()),
+            (&mut pixel.textures, textures.stage(ShaderStage::Pixel).parameters_input.into()),
+        ] {
+            place.take_if(|_| memos.has_changed(reads));
+        }
     }
 
     /// Sets `changed` if a float that the shader reads has changed since the stage last ran.
     #[inline(always)]
     fn write_stage(
         &mut self,
-        Resources { gpu, textures: cache, .. }: &mut Resources,
-        state: &mut GpuState,
-        (stage, program, textures): (ShaderStage, &Program, &StageTextures),
+        draw: &mut CurrentDraw<'_>,
+        stage: ShaderStage,
+        shader: &Shader,
+        textures: &DrawTextures,
         changed: &mut bool,
     ) -> StageBlocks {
-        let (shader, window) = (&*program.shader, &mut self.window);
-        let (held, mut blocks) = (&mut self.blocks.stages[stage as usize], StageBlocks::default());
+        let (Resources { gpu, textures: cache, .. }, dirty) =
+            (&mut *draw.resources, draw.state.take_dirty_floats(stage));
+        let (window, places, registers) =
+            (&mut self.window, &mut self.places.stages[stage as usize], &draw.state.registers);
+        let (textures, mut blocks) = (textures.stage(stage), StageBlocks::default());
 
-        let used = shader.float_constants();
-        if used.count() > 0 {
-            if intersect(used.mask(), &state.take_dirty_floats(stage)) {
-                (held.floats.made_from, *changed) = (None, true);
+        for (n, block) in shader.float_blocks().iter().enumerate() {
+            let (place, mask) = &mut places.floats[n];
+            place.take_if(|_| intersect(mask, &dirty));
+            if block.vectors() > 0 {
+                *changed |= intersect(block.mask(), &dirty);
+                place.take_if(|_| mask != block.mask());
+                *mask = *block.mask();
+                let read = (0..=u8::MAX).filter_map(|index| block.place(index));
+                blocks.floats[n] =
+                    window.place(gpu, place, block.vectors() * VECTOR_BYTES, read, |bytes| {
+                        pack_floats(bytes, registers.float_constants(stage), block);
+                    });
             }
-            let pack =
-                |bytes: &mut [u8]| pack_floats(bytes, &state.registers, stage, used.ranges());
-            let len = used.count() * VECTOR_BYTES;
-            blocks.floats = window.place(gpu, &mut held.floats, *used.mask(), len, pack);
         }
 
         // These change with nearly every draw, and cost less to write than to check.
-        if let slots @ [_, ..] = shader.vertex_slots() {
-            let start = window.append(gpu, slots.len() * 8, |bytes| {
-                for (words, &slot) in bytes.as_chunks_mut::<8>().0.iter_mut().zip(slots) {
-                    *words = bytemuck::cast(state.registers.vertex_fetch(slot.into()).0);
-                }
-            });
-            blocks.vertex_fetch = (start / VECTOR_BYTES) as u32;
-        }
+        let (slots, handles) =
+            (shader.vertex_slots(), if self.is_bindless { textures.handles() } else { &[] });
+        blocks.fetches = window.append(gpu, 8 * (slots.len() + handles.len()), |bytes| {
+            let (buffers, images) = bytes.as_chunks_mut::<8>().0.split_at_mut(slots.len());
+            for (words, &slot) in buffers.iter_mut().zip(slots) {
+                *words = bytemuck::cast(registers.vertex_fetch(slot.into()).0);
+            }
+            for (words, handle) in images.iter_mut().zip(handles) {
+                *words = bytemuck::cast([handle.view, handle.sampler]);
+            }
+        });
 
         if let ids @ [_, ..] = textures.parameters() {
             const SIZE: usize = size_of::<TextureParameters>();
-            let version = textures.versions.parameters;
             blocks.textures =
-                window.place(gpu, &mut held.textures, version, ids.len() * SIZE, |bytes| {
+                window.place_whole(gpu, &mut places.textures, ids.len() * SIZE, |bytes| {
                     for (to, &id) in bytes.as_chunks_mut::<SIZE>().0.iter_mut().zip(ids) {
                         *to = bytemuck::cast(*cache.parameters(id));
                     }
@@ -231,16 +265,14 @@ fn intersect(left: &[u64; 4], right: &[u64; 4]) -> bool {
 }
 
 #[inline]
-fn pack_floats(
-    mut bytes: &mut [u8],
-    registers: &RegisterFile,
-    stage: ShaderStage,
-    runs: impl Iterator<Item = std::ops::Range<usize>>,
-) {
-    for run in runs {
-        let values: &[u8] = bytemuck::cast_slice(&registers.float_constants(stage)[run]);
+fn pack_floats(mut bytes: &mut [u8], constants: &[[u32; 4]; 256], block: &FloatBlock) {
+    for run in block.runs() {
+        let values: &[u8] = bytemuck::cast_slice(&constants[run]);
         let (packed, rest) = bytes.split_at_mut(values.len());
         packed.copy_from_slice(values);
         bytes = rest;
+    }
+    if let Some(zeros) = bytes.first_chunk_mut() {
+        *zeros = [0; VECTOR_BYTES];
     }
 }

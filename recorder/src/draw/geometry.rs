@@ -3,8 +3,9 @@
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::registers::RegisterFile;
 
-use super::indices::{Source, Vertices};
-use super::shaders::{Program, Programs};
+use super::current::CurrentDraw;
+use super::indices::{IndexOrigin, Vertices};
+use super::shaders::ParsedShader;
 use crate::Result;
 use crate::resources::Resources;
 
@@ -16,19 +17,15 @@ pub(super) struct Geometry {
 impl Geometry {
     /// Lists the ranges of a draw, and uploads what is stale of them.
     #[inline(always)]
-    pub fn upload(
-        &mut self,
-        Resources { gpu, mirror, .. }: &mut Resources,
-        registers: &RegisterFile,
-        programs: Programs<'_>,
-        vertices: &Vertices,
-    ) -> Result<()> {
+    pub fn upload(&mut self, draw: &mut CurrentDraw<'_>, vertices: &Vertices) -> Result<()> {
+        let (Resources { gpu, mirror, .. }, registers) =
+            (&mut *draw.resources, &draw.state.registers);
         self.ranges.clear();
-        self.add_buffers(registers, programs.vertex);
-        if let Some(pixel) = programs.pixel.filter(|pixel| pixel.vertex_slots != 0) {
+        self.add_buffers(registers, draw.shaders.vertex);
+        if let Some(pixel) = draw.shaders.pixel.filter(|pixel| pixel.vertex_slots != 0) {
             self.add_buffers(registers, pixel);
         }
-        if let Source::Guest(buffer) = vertices.source {
+        if let IndexOrigin::Guest(buffer) = vertices.origin {
             self.ranges.push(buffer.range);
         }
         for &range in &self.ranges {
@@ -38,8 +35,8 @@ impl Geometry {
     }
 
     #[inline(always)]
-    fn add_buffers(&mut self, registers: &RegisterFile, program: &Program) {
-        for &slot in program.shader.vertex_slots() {
+    fn add_buffers(&mut self, registers: &RegisterFile, parsed: &ParsedShader) {
+        for &slot in parsed.shader.vertex_slots() {
             self.ranges.push(registers.vertex_fetch(slot.into()).range());
         }
     }

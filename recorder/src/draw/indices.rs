@@ -1,21 +1,29 @@
 //! A draw's indices. Nearly all are read where they lie; the CPU rewrites the rest.
 
+use std::convert::Infallible;
+
 use ahash::AHashMap;
 use xenos_emu_gpu::memory::{GuestMemory, GuestRange};
-use xenos_emu_gpu::record::{Batch, Draw, Indices};
+use xenos_emu_gpu::record::Indices;
 use xenos_emu_gpu::registers::{PaSuScModeCntl, RegisterFile, VgtMultiPrimIbResetIndx};
 use xenos_emu_gpu::types::{Endian, IndexFormat, PrimitiveType};
 use xenos_shader_xlate::abi::Expansion;
+use xenos_submitter::{Buffer, Memory, Ring, vk};
 
+use super::current::{CurrentDraw, Dropped};
 use super::primitive::Primitive;
-use crate::memo::{MemoControl, MemoKind};
-use crate::memory::Mirror;
+use crate::Result;
+use crate::gpu::Gpu;
+use crate::memo::{HasMemos, Input, MemoKind};
+use crate::resources::Resources;
 
 /// The guest ignores an index's top byte.
 const INDEX_MASK: u32 = 0xFF_FFFF;
 /// What restarts a strip of staged indices.
 const RESTART: u32 = u32::MAX;
 const MAX_SCANS: usize = 1 << 16;
+/// A quarter of it holds the most that one draw stages: 65,535 indices of a fan, as a list.
+const STAGING_BYTES: u64 = 4 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct IndexBuffer {
@@ -25,10 +33,10 @@ pub(super) struct IndexBuffer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Source {
+pub(super) enum IndexOrigin {
     Auto,
     Guest(IndexBuffer),
-    /// See [`IndexStage::staged`].
+    /// The CPU has rewritten them, as native 32-bit words.
     Staged,
 }
 
@@ -36,11 +44,19 @@ pub(super) enum Source {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Vertices {
     pub primitive: Primitive,
-    pub source: Source,
-    /// How many indices the source holds.
+    pub origin: IndexOrigin,
+    /// How many indices the origin holds.
     pub count: u32,
     /// Whether an index of all ones restarts the strip.
     pub restarts: bool,
+}
+
+/// Where the host finds a draw's indices.
+#[derive(Clone, Copy)]
+pub(super) struct HostIndices {
+    pub format: IndexFormat,
+    /// In guest memory, or in the staging buffer.
+    pub address: u32,
 }
 
 /// How a buffer's resets relate to the host's, whose index is always all ones.
@@ -51,31 +67,62 @@ enum Resets {
     Other,
 }
 
-pub(super) struct IndexStage {
+pub(super) struct IndexStep {
     /// Whether the device takes any 32-bit index, as one with its bytes still swapped is.
     takes_any_index: bool,
     /// What a scan of a buffer for a reset index found, and the memory's stamp then.
     scans: AHashMap<(IndexBuffer, u32), (u64, Resets)>,
     decoded: Vec<u32>,
     staged: Vec<u32>,
+    staging: Ring,
+    /// The last draw's primitive, and whether its strips restart.
+    assembly: (Primitive, bool),
 }
 
-impl IndexStage {
-    pub fn new(takes_any_index: bool) -> Self {
-        Self { takes_any_index, scans: AHashMap::new(), decoded: Vec::new(), staged: Vec::new() }
+impl IndexStep {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        let usage = vk::BufferUsageFlags::INDEX_BUFFER | vk::BufferUsageFlags::STORAGE_BUFFER;
+        Ok(Self {
+            takes_any_index: gpu.device.capabilities().full_index_range,
+            scans: AHashMap::new(),
+            decoded: Vec::new(),
+            staged: Vec::new(),
+            staging: Ring::new(&gpu.device, "indices", STAGING_BYTES, usage, Memory::Upload)?,
+            assembly: Default::default(),
+        })
     }
 
-    /// The native indices of the last draw whose source was [`Source::Staged`].
-    pub fn staged(&self) -> &[u32] {
-        &self.staged
+    pub fn staging_buffer(&self) -> &Buffer {
+        self.staging.buffer()
+    }
+
+    /// Sends the GPU the indices that were rewritten, if any were. It may end the open rendering.
+    #[inline(always)]
+    pub fn place(
+        &mut self,
+        draw: &mut CurrentDraw<'_>,
+        vertices: &Vertices,
+    ) -> Result<Option<HostIndices>> {
+        Ok(match vertices.origin {
+            IndexOrigin::Auto => None,
+            IndexOrigin::Guest(buffer) => {
+                Some(HostIndices { format: buffer.format, address: buffer.range.start })
+            }
+            IndexOrigin::Staged => {
+                let (encoder, bytes) =
+                    (&mut draw.resources.gpu.encoder, bytemuck::cast_slice(&self.staged));
+                let address = self.staging.push(encoder, bytes, 4)? as u32;
+                Some(HostIndices { format: IndexFormat::U32, address })
+            }
+        })
     }
 
     /// The indices of the draw in hand, in the host's byte order.
     pub fn list(&mut self, memory: &GuestMemory, vertices: &Vertices) -> &[u32] {
-        match vertices.source {
-            Source::Staged => return &self.staged,
-            Source::Guest(buffer) => buffer.decode(memory, &mut self.decoded),
-            Source::Auto => {
+        match vertices.origin {
+            IndexOrigin::Staged => return &self.staged,
+            IndexOrigin::Guest(buffer) => buffer.decode(memory, &mut self.decoded),
+            IndexOrigin::Auto => {
                 self.decoded.clear();
                 self.decoded.extend(0..vertices.count);
             }
@@ -86,12 +133,25 @@ impl IndexStage {
     #[inline(always)]
     pub fn prepare(
         &mut self,
-        ledger: &mut MemoControl,
-        mirror: &Mirror,
-        registers: &RegisterFile,
-        (batch, draw): (&Batch, &Draw),
+        draw: &mut CurrentDraw<'_>,
         primitive: Primitive,
-    ) -> Vertices {
+    ) -> Result<Vertices, Dropped> {
+        let vertices = self.vertices(draw, primitive);
+        draw.memos().observe(
+            Input::Assembly,
+            &mut self.assembly,
+            (vertices.primitive, vertices.restarts),
+        );
+        match vertices.primitive.expansion.host_vertices(vertices.count) {
+            0 => Err(Dropped::Empty),
+            _ => Ok(vertices),
+        }
+    }
+
+    #[inline(always)]
+    fn vertices(&mut self, current: &mut CurrentDraw<'_>, primitive: Primitive) -> Vertices {
+        let (draw, batch, registers) = (current.record, current.batch, &current.state.registers);
+        let resources = &mut *current.resources;
         let format = draw.initiator.index_size();
         let mut count = draw.initiator.num_indices();
         let reset = reset_index(registers, format).filter(|_| primitive.resets);
@@ -100,7 +160,7 @@ impl IndexStage {
         }
         let buffer = match draw.indices {
             Indices::Auto => {
-                return Vertices { primitive, source: Source::Auto, count, restarts: false };
+                return Vertices { primitive, origin: IndexOrigin::Auto, count, restarts: false };
             }
             Indices::Inline(span) => {
                 self.decoded.clear();
@@ -119,58 +179,64 @@ impl IndexStage {
             None => Resets::None,
             Some(0xFFFF) if format == IndexFormat::U16 && !expands => Resets::AllOnes,
             // RAM does not hold what the GPU wrote, so assume what Direct3D does.
-            Some(_) if mirror.is_gpu_written(buffer.range) && !expands => Resets::AllOnes,
-            Some(reset) => self.scan(ledger, mirror, buffer, reset),
+            Some(_) if resources.mirror.is_gpu_written(buffer.range) && !expands => Resets::AllOnes,
+            Some(reset) => self.scan(resources, buffer, reset),
         };
         let readable = expands || format == IndexFormat::U16 || self.takes_any_index;
         if readable && (resets == Resets::None || resets == Resets::AllOnes && !expands) {
             let restarts = resets == Resets::AllOnes;
-            return Vertices { primitive, source: Source::Guest(buffer), count, restarts };
+            return Vertices { primitive, origin: IndexOrigin::Guest(buffer), count, restarts };
         }
-        buffer.decode(mirror.guest(), &mut self.decoded);
+        buffer.decode(resources.mirror.guest(), &mut self.decoded);
         self.stage(primitive, reset)
     }
 
     #[inline(never)]
     fn scan(
         &mut self,
-        ledger: &mut MemoControl,
-        mirror: &Mirror,
+        Resources { gpu, mirror, .. }: &mut Resources,
         buffer: IndexBuffer,
         reset: u32,
     ) -> Resets {
         let stamp = mirror.stamp(buffer.range);
         let known = self.scans.get(&(buffer, reset)).filter(|scan| Some(scan.0) == stamp);
-        let known = known.map(|scan| scan.1);
-        if let (true, Some(resets)) = (ledger.reuses(MemoKind::IndexScan, known.is_some()), known) {
-            return resets;
-        }
-        buffer.decode(mirror.guest(), &mut self.decoded);
-        let resets = find_resets(&self.decoded, buffer.format, reset);
-        ledger.derived(MemoKind::IndexScan, known.is_some(), known == Some(resets));
-        if self.scans.len() == MAX_SCANS {
-            self.scans.clear();
-        }
-        self.scans.extend(stamp.map(|stamp| ((buffer, reset), (stamp, resets))));
+        let Ok(resets) = MemoKind::IndexScan.get(gpu, known.map(|scan| scan.1), |_| {
+            buffer.decode(mirror.guest(), &mut self.decoded);
+            let resets = find_resets(&self.decoded, buffer.format, reset);
+            if self.scans.len() == MAX_SCANS {
+                self.scans.clear();
+            }
+            self.scans.extend(stamp.map(|stamp| ((buffer, reset), (stamp, resets))));
+            Ok::<_, Infallible>(resets)
+        });
         resets
     }
 
-    /// Turns `decoded` into indices that the host can draw.
-    fn stage(&mut self, mut primitive: Primitive, reset: Option<u32>) -> Vertices {
-        self.decoded.iter_mut().for_each(|index| *index &= INDEX_MASK);
-        self.staged.clear();
-        let restarts = reset.is_some() && primitive.expansion != Expansion::Fan;
-        if let Some(reset) = reset {
-            // A shader cannot find where a run began, so loops and fans are expanded here.
-            for run in self.decoded.split(|&index| index == reset) {
-                append_run(&mut self.staged, run, primitive.expansion);
-            }
-            primitive.expansion = Expansion::None;
-        } else {
-            self.staged.extend(&self.decoded);
-        }
-        Vertices { primitive, source: Source::Staged, count: self.staged.len() as u32, restarts }
+    fn stage(&mut self, primitive: Primitive, reset: Option<u32>) -> Vertices {
+        rewrite(&mut self.decoded, &mut self.staged, primitive, reset)
     }
+}
+
+/// Turns `decoded` into indices that the host can draw.
+fn rewrite(
+    decoded: &mut [u32],
+    staged: &mut Vec<u32>,
+    mut primitive: Primitive,
+    reset: Option<u32>,
+) -> Vertices {
+    decoded.iter_mut().for_each(|index| *index &= INDEX_MASK);
+    staged.clear();
+    let restarts = reset.is_some() && primitive.expansion != Expansion::Fan;
+    if let Some(reset) = reset {
+        // A shader cannot find where a run began, so loops and fans are expanded here.
+        for run in decoded.split(|&index| index == reset) {
+            append_run(staged, run, primitive.expansion);
+        }
+        primitive.expansion = Expansion::None;
+    } else {
+        staged.extend(&*decoded);
+    }
+    Vertices { primitive, origin: IndexOrigin::Staged, count: staged.len() as u32, restarts }
 }
 
 fn reset_index(registers: &RegisterFile, format: IndexFormat) -> Option<u32> {
@@ -225,10 +291,9 @@ mod tests {
     use super::*;
 
     fn staged(guest: PrimitiveType, indices: &[u32]) -> Vec<u32> {
-        let mut stage = IndexStage::new(true);
-        stage.decoded.extend(indices);
-        stage.stage(Primitive::of(guest, false).unwrap(), Some(9));
-        stage.staged
+        let mut staged = Vec::new();
+        rewrite(&mut indices.to_vec(), &mut staged, Primitive::of(guest, false).unwrap(), Some(9));
+        staged
     }
 
     #[test]

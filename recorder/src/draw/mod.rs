@@ -1,60 +1,56 @@
 //! The draw path: from a draw record and the registers to host commands.
+//!
+//! [`DrawSteps::describe`] is the list of steps. It ends in a [`DrawCall`], which [`BoundState`]
+//! encodes.
 
+mod area;
+mod bound_state;
 mod bounds;
 mod census;
 mod constants;
-mod fixed;
+mod current;
+mod dynamic_state;
+mod exports;
 mod geometry;
 mod indices;
+mod inspect;
 mod outputs;
 mod pipeline;
 mod plan;
 mod primitive;
 mod rendering;
-mod sent;
 mod shaders;
-mod stage_textures;
+mod shared_set;
+mod system_constants;
+mod textures;
 mod viewport;
 
-use xenos_emu_gpu::edram::GuestRect;
 use xenos_emu_gpu::record::{Batch, Draw};
-use xenos_emu_gpu::registers::RegisterFile;
-use xenos_emu_gpu::state::{GpuState, Group};
-use xenos_submitter::{Access, Binding, BufferView, DescriptorSet, Memory, RenderingEnd, Ring, vk};
+use xenos_emu_gpu::state::GpuState;
 
-use census::Census;
-use constants::Constants;
+use area::AreaStep;
+use bound_state::{BoundState, DrawCall};
+use constants::ConstantRing;
+use current::{CurrentDraw, Dropped};
+use dynamic_state::DynamicState;
 use geometry::Geometry;
-use indices::{IndexStage, Source, Vertices};
-pub(crate) use outputs::Outputs;
-use pipeline::PipelineChoice;
-use plan::{Plan, Planner};
-pub(crate) use primitive::Primitive;
-use rendering::{Rendering, Request};
-use sent::Sent;
-use shaders::Programs;
-pub(crate) use shaders::{Shaders, report_bad_shader};
-use stage_textures::StageTextures;
-pub(crate) use viewport::HostViewport;
+use indices::IndexStep;
+pub use inspect::DrawPlan;
+use pipeline::PipelineStep;
+use plan::Planner;
+use rendering::RenderingStep;
+pub(crate) use shaders::ShaderCache;
+use shared_set::SharedSet;
+use system_constants::SystemConstantsStep;
+use textures::DrawTextures;
 
 use crate::Result;
-use crate::edram::HostFormats;
+use crate::gpu::Gpu;
+use crate::memo::Input;
 use crate::pipelines::Pipelines;
 use crate::queries::Queries;
 use crate::resources::Resources;
-
-/// A quarter of it holds the most that one draw stages: 65,535 indices of a fan, as a list.
-const STAGED_INDEX_BYTES: u64 = 4 << 20;
-/// The state that a plan and a rendering depend on. Most draws change none of it.
-const FIXED_GROUPS: &[Group] = &[
-    Group::Targets,
-    Group::Viewport,
-    Group::Raster,
-    Group::DepthStencil,
-    Group::Blend,
-    Group::Index,
-    Group::ClipPlanes,
-];
+use crate::store::Entry;
 
 /// What became of a draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,179 +62,128 @@ pub(crate) enum Outcome {
     Skipped,
 }
 
-pub(crate) struct Drawer {
-    pub pipelines: Pipelines,
+/// Everything that the draw path keeps from one draw to the next.
+pub(crate) struct DrawContext {
     pub queries: Queries,
-    formats: HostFormats,
-    planner: Planner,
-    census: Census,
-    indices: IndexStage,
-    staged_indices: Ring,
-    geometry: Geometry,
-    textures: [StageTextures; 2],
-    rendering: Rendering,
-    pipeline: PipelineChoice,
-    constants: Constants,
-    shared_set: DescriptorSet,
-    _memory_views: [BufferView; 2],
-    sent: Sent,
+    steps: DrawSteps,
+    bound: BoundState,
 }
 
-impl Drawer {
-    pub fn new(Resources { gpu, mirror, .. }: &Resources) -> Result<Self> {
-        let (device, formats) = (&gpu.device, HostFormats::new(&gpu.device, &gpu.settings));
-        let usage = vk::BufferUsageFlags::INDEX_BUFFER | vk::BufferUsageFlags::STORAGE_BUFFER;
-        let staged_indices =
-            Ring::new(device, "indices", STAGED_INDEX_BYTES, usage, Memory::Upload)?;
-        let constants = Constants::new(gpu)?;
-        let [lower, upper] = mirror.texel_views(device.capabilities().large_texel_buffers)?;
-        let shared = [
-            Binding::DynamicUniformBuffer(constants.descriptor_range()),
-            Binding::UniformTexelBuffer(&lower),
-            Binding::StorageTexelBuffer(&lower),
-            Binding::ReadBuffer(staged_indices.buffer().whole()),
-            Binding::UniformTexelBuffer(&upper),
-            Binding::StorageTexelBuffer(&upper),
-        ];
-        Ok(Self {
-            pipelines: Pipelines::new(gpu, formats, shared.each_ref().map(Binding::kind)),
-            queries: Queries::new(mirror.guest().clone(), gpu.scale()),
-            formats,
-            planner: Planner::new(gpu),
-            census: Census::default(),
-            indices: IndexStage::new(device.capabilities().full_index_range),
+/// What each step derived for the last draw.
+struct DrawSteps {
+    planner: Planner,
+    indices: IndexStep,
+    geometry: Geometry,
+    area: AreaStep,
+    textures: DrawTextures,
+    rendering: RenderingStep,
+    dynamic_state: DynamicState,
+    system_constants: SystemConstantsStep,
+    pipeline: PipelineStep,
+    constants: ConstantRing,
+}
+
+impl DrawContext {
+    pub fn new(Resources { gpu, mirror, edram, .. }: &Resources) -> Result<Self> {
+        let (indices, constants) = (IndexStep::new(gpu)?, ConstantRing::new(gpu)?);
+        let shared = SharedSet::new(gpu, mirror, &constants, &indices)?;
+        let bound = BoundState::new(gpu, shared.set, indices.staging_buffer().clone());
+        let steps = DrawSteps {
+            planner: Planner::for_device(gpu, edram.output_merger()),
+            indices,
             geometry: Geometry::default(),
-            textures: [StageTextures::new(), StageTextures::new()],
-            rendering: Rendering::new(formats),
-            pipeline: PipelineChoice::new(),
-            shared_set: DescriptorSet::new(device, &shared)?,
-            staged_indices,
+            area: AreaStep::default(),
+            textures: DrawTextures::default(),
+            rendering: RenderingStep::default(),
+            dynamic_state: DynamicState::default(),
+            system_constants: SystemConstantsStep::default(),
+            pipeline: PipelineStep::new(Pipelines::new(gpu, shared.layout, edram.output_merger())),
             constants,
-            _memory_views: [lower, upper],
-            sent: Sent::default(),
-        })
+        };
+        let queries = Queries::new(mirror.guest().clone(), gpu.scale());
+        Ok(Self { queries, steps, bound })
     }
 
-    /// Records one draw.
+    /// Records one draw, whose register changes `state` has.
     #[inline(always)]
     pub fn draw(
         &mut self,
         resources: &mut Resources,
         state: &mut GpuState,
-        shaders: &Shaders,
-        record: (&Batch, &Draw),
+        shaders: &ShaderCache,
+        batch: &Batch,
+        record: &Draw,
     ) -> Result<Outcome> {
-        // What it writes, and from which vertices.
-        let Resources { gpu, mirror, .. } = &mut *resources;
-        let shades_pixels = outputs::shades_pixels(&state.registers);
-        let Some(mut programs) = shaders.programs(shades_pixels, &gpu.warnings) else {
+        let Some(shaders) = shaders.for_draw(&state.registers, &resources.gpu.warnings) else {
             return Ok(Outcome::Skipped);
         };
-        let planned = match self.planner.plan(gpu, state, programs, self.queries.is_counting()) {
-            Ok(planned) => planned,
-            Err(outcome) => return Ok(outcome),
-        };
-        let plan = planned.value;
-        programs.pixel = programs.pixel.filter(|_| plan.outputs.runs_pixel_shader);
-        let changed_slots = state.take_dirty_fetch_slots();
-        self.textures.iter_mut().for_each(|stage| stage.expire(changed_slots));
-        self.census.count(&mut gpu.stats, (state, shaders), programs, changed_slots);
-        let registers = &state.registers;
-        let vertices =
-            self.indices.prepare(&mut gpu.memos, mirror, registers, record, plan.primitive);
-        if vertices.primitive.expansion.host_vertices(vertices.count) == 0 {
-            return Ok(Outcome::Empty);
+        let counts_samples = self.queries.is_counting();
+        let draw = &mut CurrentDraw { resources, state, shaders, batch, record, counts_samples };
+        match self.steps.describe(draw) {
+            Ok(call) => self.bound.encode(draw.resources, &call),
+            Err(Dropped::Empty) => return Ok(Outcome::Empty),
+            Err(Dropped::Skipped) => return Ok(Outcome::Skipped),
+            Err(Dropped::Failed(error)) => return Err(*error),
         }
-
-        // What it reads. Each of these steps may end the open rendering.
-        gpu.encoder.make_room()?;
-        self.constants.make_room(gpu)?;
-        self.geometry.upload(resources, registers, programs, &vertices)?;
-        let mut request = Request::new(state, &planned, &vertices);
-        if !plan.is_clipped && !self.rendering.has_met(resources, &request) {
-            let source = (&mut self.indices, &self.geometry, &vertices);
-            request.area = tight_area(resources, registers, (plan, programs), source);
-            if request.area.is_empty() && !programs.vertex.shader.exports_memory() {
-                return Ok(Outcome::Empty);
-            }
-        }
-        stage_textures::bind(&mut self.textures, resources, registers, programs)?;
-        let mut staged_at = 0;
-        if vertices.source == Source::Staged {
-            let bytes = bytemuck::cast_slice(self.indices.staged());
-            staged_at = self.staged_indices.push(&mut resources.gpu.encoder, bytes, 4)? as u32;
-        }
-        if plan.exports {
-            begin_exports(resources, registers, programs)?;
-        }
-
-        // Its rendering and its pipeline.
-        if !self.rendering.prepare(resources, &mut self.sent, (state, plan), &request)? {
-            return Ok(Outcome::Skipped);
-        }
-        let (exports, msaa) = (plan.exports, plan.outputs.targets.msaa);
-        let (gpu, shape, textures) = (&mut resources.gpu, self.rendering.shape(), &self.textures);
-        let inputs = pipeline::Inputs { state, shaders, programs, plan, shape, textures };
-        let Some(pipeline) = self.pipeline.choose(&mut gpu.memos, &mut self.pipelines, &inputs)?
-        else {
-            return Ok(Outcome::Skipped);
-        };
-        gpu.encoder.bind_pipeline(self.pipelines.slot(pipeline));
-
-        // Its constants, its descriptors, and the draw itself.
-        let system = self.rendering.system_constants();
-        let parameters = self.constants.write(resources, state, programs, &self.textures, system);
-        let Resources { gpu, mirror, .. } = &mut *resources;
-        mirror.read_by_draw(&mut gpu.encoder, &self.geometry.ranges);
-        self.sent.shared_set(&mut gpu.encoder, &self.shared_set, self.constants.window_offset());
-        if self.queries.is_counting() {
-            let host_samples = self.formats.samples(msaa).mask.count_ones();
-            Queries::count_draw(&mut gpu.encoder, msaa.count(), host_samples);
-        }
-        self.sent.textures(resources, &self.textures);
-        self.sent.draw(resources, &vertices, (self.staged_indices.buffer(), staged_at), parameters);
-        if exports {
-            end_exports(resources);
-        }
+        let Gpu { memos, stats, .. } = &mut draw.resources.gpu;
+        census::count(
+            stats,
+            memos.take_changes(),
+            draw.shaders,
+            self.steps.textures.take_changed_slots(),
+        );
         Ok(Outcome::Drawn)
     }
-}
 
-/// An unclipped draw's area, cut to its vertices where it would otherwise claim new tiles.
-#[inline(never)]
-fn tight_area(
-    Resources { mirror, edram, .. }: &Resources,
-    registers: &RegisterFile,
-    (plan, programs): (&Plan, Programs<'_>),
-    (indices, geometry, vertices): (&mut IndexStage, &Geometry, &Vertices),
-) -> GuestRect {
-    if vertices.count > bounds::MAX_VERTICES
-        || vertices.restarts
-        || edram.is_prepared(&plan.outputs.targets, plan.area)
-        || geometry.ranges.iter().any(|&range| mirror.is_gpu_written(range))
-    {
-        return plan.area;
+    pub fn end_frame(&mut self, gpu: &mut Gpu) {
+        self.steps.pipeline.cache.end_frame(gpu);
+        gpu.memos.mark(Input::PipelineCache);
     }
-    let (memory, class) = (mirror.guest(), vertices.primitive.class);
-    let indices = indices.list(memory, vertices);
-    bounds::of_vertices(&programs.vertex.shader, registers, memory, class, indices)
-        .map_or(plan.area, |bounds| plan.area.intersection(bounds))
+
+    /// Forgets every pipeline, and starts to build those of a store.
+    pub fn build_stored(&mut self, gpu: &mut Gpu, entries: &[Entry]) {
+        self.steps.pipeline.cache.clear();
+        self.steps.pipeline.cache.build_stored(entries);
+        gpu.memos.mark(Input::PipelineCache);
+    }
 }
 
-#[cold]
-fn begin_exports(
-    Resources { gpu, mirror, .. }: &mut Resources,
-    registers: &RegisterFile,
-    programs: Programs<'_>,
-) -> Result<()> {
-    // The shader may write anywhere in its view of memory, as far as Vulkan can tell.
-    gpu.encoder.end_rendering(RenderingEnd::MemoryWrite);
-    let mut ranges = programs.iter().flat_map(|program| program.shader.export_ranges(registers));
-    ranges.try_for_each(|range| mirror.begin_export(gpu, range))
-}
+impl DrawSteps {
+    #[inline(always)]
+    fn describe(&mut self, draw: &mut CurrentDraw<'_>) -> Result<DrawCall<'_>, Dropped> {
+        // What it writes, and from which vertices.
+        let (plan, merger) = self.planner.plan_draw(draw)?;
+        let vertices = self.indices.prepare(draw, plan.primitive)?;
 
-#[cold]
-fn end_exports(Resources { gpu, mirror, .. }: &mut Resources) {
-    gpu.encoder.use_buffer(mirror.buffer(), Access::Write);
-    gpu.encoder.end_rendering(RenderingEnd::MemoryWrite);
+        // What it reads. Each of these may end the open rendering.
+        draw.resources.gpu.encoder.make_room()?;
+        self.constants.make_room(&mut draw.resources.gpu)?;
+        self.geometry.upload(draw, &vertices)?;
+        let area = self.area.update(draw, plan, &vertices, &self.geometry, &mut self.indices)?;
+        self.textures.bind(draw)?;
+        let indices = self.indices.place(draw, &vertices)?;
+        if plan.exports {
+            exports::begin(draw)?;
+        }
+
+        // How it is drawn.
+        let targets = self.rendering.open(draw, plan, area)?;
+        self.dynamic_state.update(draw, plan, merger, &vertices, area, &targets);
+        let system = self.system_constants.update(draw, plan);
+        let pipeline = self.pipeline.choose(draw, plan, &vertices, &self.textures, &targets)?;
+        let parameters = self.constants.write(draw, &self.textures, system);
+
+        Ok(DrawCall {
+            pipeline,
+            dynamic_state: &self.dynamic_state,
+            constant_window: self.constants.window_offset(),
+            parameters,
+            textures: &self.textures,
+            reads: &self.geometry.ranges,
+            vertices,
+            indices,
+            query_samples: draw.counts_samples.then(|| plan.sample_counts()),
+            exports: plan.exports,
+        })
+    }
 }

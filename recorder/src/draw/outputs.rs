@@ -1,16 +1,19 @@
 //! What a draw writes, which decides its targets and whether it is worth drawing at all.
 
+use bitfield_struct::bitfield;
 use xenos_emu_gpu::edram::TargetUse;
 use xenos_emu_gpu::registers::*;
-use xenos_emu_gpu::state::Group;
 use xenos_emu_gpu::types::{CompareFunction, EdramMode, StencilOp, VertexExportMode};
 use xenos_shader_xlate::Shader;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Outputs {
+use super::shaders::DrawShaders;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Outputs {
     /// Whether any sample can come of it.
     pub rasterizes: bool,
     pub runs_pixel_shader: bool,
+    pub exports_depth: bool,
     /// The components written of each colour target.
     pub color_masks: [u8; 4],
     /// The tests, with those that cannot matter switched off.
@@ -19,14 +22,11 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
-    /// The register groups that [`Outputs::derive`] reads, beside [`is_multipass`].
-    pub const READS: &[Group] = &[Group::Targets, Group::DepthStencil, Group::Blend, Group::Raster];
-
-    pub fn derive(registers: &RegisterFile, pixel: Option<&Shader>, has_faces: bool) -> Self {
+    pub(super) fn derive(registers: &RegisterFile, effects: SideEffects, has_faces: bool) -> Self {
         let surface = registers.get::<RbSurfaceInfo>();
-        let rasterizes = rasterizes(registers, has_faces);
-        let pixel = pixel.filter(|_| rasterizes && shades_pixels(registers));
-        let written = pixel.map_or(0, Shader::color_targets);
+        let rasterizes = !effects.is_multipass && rasterizes(registers, has_faces);
+        let pixel = if rasterizes { effects.pixel } else { ShaderEffects::new() };
+        let written = pixel.color_targets();
         let color_masks = [0, 1, 2, 3].map(|n| color_mask(registers, n) * (written >> n & 1));
         let tests = if rasterizes { live_tests(registers) } else { RbDepthControl::new() };
 
@@ -43,9 +43,9 @@ impl Outputs {
                 .then(|| (depth.depth_base() as u16, depth.depth_format())),
             depth_written: tests.z_write_enable() || writes_stencil(registers, tests),
         };
-        let runs_pixel_shader =
-            pixel.is_some_and(|pixel| color_masks != [0; 4] || has_side_effects(registers, pixel));
-        Self { rasterizes, runs_pixel_shader, color_masks, tests, targets }
+        let runs_pixel_shader = color_masks != [0; 4] || has_side_effects(registers, pixel);
+        let exports_depth = pixel.writes_depth();
+        Self { rasterizes, runs_pixel_shader, exports_depth, color_masks, tests, targets }
     }
 
     pub fn writes_edram(&self) -> bool {
@@ -53,34 +53,56 @@ impl Outputs {
     }
 }
 
-/// All that [`Outputs::derive`] and the viewport take from a shader, so that most share one value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Effects(u8);
+/// All that a plan takes from a shader, so that most shaders share one value.
+#[bitfield(u8)]
+#[derive(PartialEq, Eq)]
+pub(super) struct ShaderEffects {
+    #[bits(4)]
+    color_targets: u8,
+    kills: bool,
+    writes_depth: bool,
+    pub exports_memory: bool,
+    __: bool,
+}
 
-impl Effects {
+impl ShaderEffects {
     pub fn of(shader: &Shader) -> Self {
-        let flags = [shader.kills(), shader.writes_depth(), shader.exports_memory()];
-        Self(flags.iter().fold(shader.color_targets(), |bits, &flag| bits << 1 | u8::from(flag)))
+        Self::new()
+            .with_color_targets(shader.color_targets())
+            .with_kills(shader.kills())
+            .with_writes_depth(shader.writes_depth())
+            .with_exports_memory(shader.exports_memory())
     }
 }
 
-/// Whether the vertex shader only exports memory.
-#[inline]
-pub(super) fn is_multipass(registers: &RegisterFile) -> bool {
-    registers.get::<SqProgramCntl>().vs_export_mode() == VertexExportMode::Multipass
+/// All that a plan takes from outside the fixed-function registers.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct SideEffects {
+    pub vertex: ShaderEffects,
+    /// None are set without a pixel shader.
+    pub pixel: ShaderEffects,
+    /// Whether the vertex shader only exports memory.
+    is_multipass: bool,
+    pub counts_samples: bool,
 }
 
-/// In depth-only mode the loaded pixel shader is a leftover, and need not even be valid.
-#[inline]
-pub(super) fn shades_pixels(registers: &RegisterFile) -> bool {
-    registers.get::<RbModeControl>().edram_mode() == EdramMode::ColorDepth
+impl SideEffects {
+    #[inline(always)]
+    pub fn of(registers: &RegisterFile, shaders: DrawShaders<'_>, counts_samples: bool) -> Self {
+        Self {
+            vertex: shaders.vertex.effects,
+            pixel: shaders.pixel.map_or(ShaderEffects::new(), |pixel| pixel.effects),
+            is_multipass: registers.get::<SqProgramCntl>().vs_export_mode()
+                == VertexExportMode::Multipass,
+            counts_samples,
+        }
+    }
 }
 
 fn rasterizes(registers: &RegisterFile, has_faces: bool) -> bool {
     let (mode, query) = (registers.get::<PaSuScModeCntl>(), registers.get::<PaScVizQuery>());
     let edram_mode = registers.get::<RbModeControl>().edram_mode();
     matches!(edram_mode, EdramMode::ColorDepth | EdramMode::DepthOnly)
-        && !is_multipass(registers)
         && registers.get::<RbSurfaceInfo>().surface_pitch() != 0
         && !(has_faces && mode.cull_front() && mode.cull_back())
         && !(query.viz_query_ena() && query.kill_pix_post_hi_z())
@@ -113,7 +135,7 @@ fn writes_stencil(registers: &RegisterFile, tests: RbDepthControl) -> bool {
             || tests.backface_enable() && writes(registers.stencil_ref_mask_back(), back))
 }
 
-fn has_side_effects(registers: &RegisterFile, pixel: &Shader) -> bool {
+fn has_side_effects(registers: &RegisterFile, pixel: ShaderEffects) -> bool {
     let control = registers.get::<RbColorControl>();
     let tests_alpha = control.alpha_to_mask_enable()
         || control.alpha_test_enable() && control.alpha_func() != CompareFunction::Always;

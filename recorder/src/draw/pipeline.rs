@@ -1,143 +1,129 @@
-//! Which pipeline a draw uses.
+//! Which pipeline a draw uses: its three parts, each found again only when its own inputs change.
 
-use xenos_emu_gpu::registers::index::*;
-use xenos_emu_gpu::state::{GpuState, Group};
+use xenos_emu_gpu::registers::RegisterFile;
+use xenos_shader_xlate::abi::TextureVariant;
+use xenos_submitter::PipelineSlot;
 
-use super::Primitive;
+use super::current::{CurrentDraw, Dropped};
+use super::indices::Vertices;
 use super::plan::Plan;
-use super::shaders::{Programs, Shaders};
-use super::stage_textures::StageTextures;
-use crate::Result;
-use crate::edram::TargetLayout;
-use crate::memo::{Memo, MemoControl, MemoKind, Versioned};
-use crate::pipelines::{PipelineId, PipelineKey, PipelineRequest, Pipelines};
+use super::primitive::Primitive;
+use super::shaders::DrawShaders;
+use super::textures::DrawTextures;
+use crate::edram::{BoundTargets, TargetLayout, TargetWrites};
+use crate::memo::{Input, Inputs, MemoKind, Step};
+use crate::pipelines::{KeyContext, PartIds, PipelineId, PipelineRequest, Pipelines, ShaderUse};
 
-const MATERIAL_BITS: u32 = 8;
-/// The groups that titles switch along with their shaders, and all their registers.
-const MATERIAL_GROUPS: &[Group] = &[Group::Program, Group::Equations];
-const MATERIAL_REGISTERS: [u32; 11] = [
-    RB_BLENDCONTROL0,
-    RB_BLENDCONTROL1,
-    RB_BLENDCONTROL2,
-    RB_BLENDCONTROL3,
-    SQ_PROGRAM_CNTL,
-    SQ_CONTEXT_MISC,
-    SQ_INTERPOLATOR_CNTL,
-    SQ_WRAPPING_0,
-    SQ_WRAPPING_1,
-    SQ_VS_CONST,
-    SQ_PS_CONST,
-];
+const VERTEX_STAGE: Step = Step {
+    memo: MemoKind::VertexStage,
+    reads: Inputs::of(
+        KeyContext::VERTEX_READS,
+        &[Input::VertexShader, Input::VertexTextureVariants, Input::Assembly, Input::PipelineCache],
+    ),
+    result: Input::VertexStage,
+};
 
-/// What draws alternate between. It is held by value, because an epoch never comes back.
-#[derive(PartialEq)]
-struct Material {
+const FRAGMENT_STAGE: Step = Step {
+    memo: MemoKind::FragmentStage,
+    reads: Inputs::of(
+        KeyContext::FRAGMENT_READS,
+        &[
+            Input::VertexShader,
+            Input::PixelShader,
+            Input::PixelTextureVariants,
+            Input::Assembly,
+            Input::Outputs,
+            Input::Rendering,
+            Input::PipelineCache,
+        ],
+    ),
+    result: Input::FragmentStage,
+};
+
+const OUTPUT_STATE: Step = Step {
+    memo: MemoKind::OutputState,
+    reads: Inputs::of(
+        KeyContext::OUTPUT_READS,
+        &[Input::Outputs, Input::Rendering, Input::PipelineCache],
+    ),
+    result: Input::OutputState,
+};
+
+/// It runs the three above.
+const PIPELINE: Step = Step {
+    memo: MemoKind::Pipeline,
+    reads: VERTEX_STAGE.reads.with(FRAGMENT_STAGE.reads).with(OUTPUT_STATE.reads),
+    result: Input::Pipeline,
+};
+
+pub(super) struct PipelineStep {
+    pub cache: Pipelines,
+    /// The hashes of the last draw's shaders; 0 for none.
     shaders: [u64; 2],
-    registers: [u32; MATERIAL_REGISTERS.len()],
+    parts: PartIds,
+    chosen: Option<PipelineId>,
 }
 
-impl Material {
-    fn of(state: &GpuState, Programs { vertex, pixel }: Programs<'_>) -> Self {
-        Self {
-            shaders: [vertex.shader.hash(), pixel.map_or(0, |pixel| pixel.shader.hash())],
-            registers: MATERIAL_REGISTERS.map(|index| state.registers.word(index)),
-        }
+impl PipelineStep {
+    pub fn new(cache: Pipelines) -> Self {
+        Self { cache, shaders: [0; 2], parts: PartIds::default(), chosen: None }
     }
 
-    fn place(&self) -> usize {
-        let ([vertex, pixel], blend) = (self.shaders, u64::from(self.registers[0]));
-        let mixed = (vertex.rotate_left(1) ^ pixel ^ blend).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        (mixed >> (u64::BITS - MATERIAL_BITS)) as usize
-    }
-}
-
-/// What the earlier steps of a draw have settled.
-pub(super) struct Inputs<'a> {
-    pub state: &'a GpuState,
-    pub shaders: &'a Shaders,
-    pub programs: Programs<'a>,
-    pub plan: &'a Plan,
-    pub shape: Versioned<'a, (Primitive, TargetLayout)>,
-    pub textures: &'a [StageTextures; 2],
-}
-
-impl Inputs<'_> {
-    fn request(&self) -> PipelineRequest<'_> {
-        let (Programs { vertex, pixel }, (primitive, layout)) = (self.programs, *self.shape.value);
-        PipelineRequest {
-            registers: &self.state.registers,
-            vertex: (&vertex.shader, self.textures[0].variants()),
-            pixel: pixel.map(|pixel| (&pixel.shader, self.textures[1].variants())),
-            color_masks: self.plan.outputs.color_masks,
-            class: primitive.class,
-            expansion: primitive.expansion,
-            layout,
-        }
-    }
-}
-
-/// Each number here is a sum of epochs and versions, which only rise.
-pub(super) struct PipelineChoice {
-    last: Memo<u64, Option<PipelineId>>,
-    by_material: Vec<Memo<(u64, Material), Option<PipelineId>>>,
-}
-
-impl PipelineChoice {
-    pub fn new() -> Self {
-        Self {
-            last: Memo::new(MemoKind::Pipeline),
-            by_material: (0..1 << MATERIAL_BITS).map(|_| Memo::new(MemoKind::Material)).collect(),
-        }
-    }
-
-    /// `None` if the device cannot have such a pipeline.
     #[inline(always)]
     pub fn choose(
         &mut self,
-        memos: &mut MemoControl,
-        pipelines: &mut Pipelines,
-        draw: &Inputs<'_>,
-    ) -> Result<Option<PipelineId>> {
-        let all_but_shaders = draw.state.epoch_of(PipelineKey::READS)
-            + draw.plan.outputs_version
-            + draw.shape.version
-            + draw.textures.iter().map(|stage| stage.versions.variants).sum::<u64>()
-            + pipelines.generation();
-        let mut failure = None;
-        let chosen = *self
-            .last
-            .get(memos, all_but_shaders + draw.shaders.epoch(), |memos| {
-                let material = Material::of(draw.state, draw.programs);
-                let surroundings = all_but_shaders - draw.state.epoch_of(MATERIAL_GROUPS);
-                let look_up = |_: &mut _| {
-                    let found = pipelines.get(&draw.request());
-                    found.map_err(|error| failure = Some(error)).ok().flatten()
-                };
-                *self.by_material[material.place()]
-                    .get(memos, (surroundings, material), look_up)
-                    .value
-            })
-            .value;
-        if let Some(error) = failure {
-            // So that the draw asks again when memory has been freed.
-            *self = Self::new();
-            return Err(error);
-        }
-        Ok(chosen)
+        draw: &mut CurrentDraw<'_>,
+        plan: &Plan,
+        vertices: &Vertices,
+        textures: &DrawTextures,
+        targets: &BoundTargets,
+    ) -> Result<&PipelineSlot, Dropped> {
+        let Self { cache, shaders: [vertex_hash, pixel_hash], parts, chosen } = self;
+        let (memos, shaders) = (&mut draw.resources.gpu.memos, draw.shaders);
+        memos.observe(Input::VertexShader, vertex_hash, shaders.vertex.shader.hash());
+        memos.observe(
+            Input::PixelShader,
+            pixel_hash,
+            shaders.pixel.map_or(0, |it| it.shader.hash()),
+        );
+        PIPELINE.try_run(memos, chosen, |memos| {
+            let (registers, variants) = (&draw.state.registers, textures.variants());
+            let request = pipeline_request(
+                registers,
+                shaders,
+                variants,
+                plan,
+                vertices.primitive,
+                targets.layout,
+            );
+            let [vertex, fragment, output] = parts;
+            VERTEX_STAGE.run(memos, vertex, || cache.vertex_stage(&request));
+            FRAGMENT_STAGE.run(memos, fragment, || cache.fragment_stage(&request));
+            OUTPUT_STATE.run(memos, output, || cache.output_state(&request));
+            Ok::<_, Dropped>(cache.get(*parts, &request))
+        })?;
+        Ok(cache.slot(chosen.ok_or(Dropped::Skipped)?))
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_material_holds_every_register_of_its_groups() {
-        let is_material =
-            |&index: &u32| Group::of(index).is_some_and(|group| MATERIAL_GROUPS.contains(&group));
-        let mut held = MATERIAL_REGISTERS;
-        held.sort_unstable();
-        assert_eq!((0..0x8000).filter(is_material).collect::<Vec<_>>(), held);
-        assert!(MATERIAL_GROUPS.iter().all(|group| PipelineKey::READS.contains(group)));
+/// `variants` are those of the vertex shader's textures, and of the pixel shader's.
+#[inline]
+pub(super) fn pipeline_request<'a>(
+    registers: &'a RegisterFile,
+    shaders: DrawShaders<'a>,
+    variants: [&'a [TextureVariant]; 2],
+    plan: &Plan,
+    primitive: Primitive,
+    layout: TargetLayout,
+) -> PipelineRequest<'a> {
+    PipelineRequest {
+        registers,
+        vertex: ShaderUse { shader: &shaders.vertex.shader, textures: variants[0] },
+        pixel: shaders
+            .pixel
+            .map(|pixel| ShaderUse { shader: &pixel.shader, textures: variants[1] }),
+        class: primitive.class,
+        expansion: primitive.expansion,
+        writes: TargetWrites::new(layout, plan.outputs.color_masks),
     }
 }

@@ -1,170 +1,216 @@
-//! Whether a draw is worth drawing, what it writes, and over which pixels.
+//! Whether a draw is worth drawing, what it writes, and over which pixels. It needs no device.
 
-use xenos_emu_gpu::edram::{GuestRect, TargetUse};
-use xenos_emu_gpu::registers::{PaClClipCntl, VgtDrawInitiator, VgtOutputPathCntl};
-use xenos_emu_gpu::state::{GpuState, Group};
+use std::sync::Arc;
+
+use xenos_emu_gpu::edram::{GuestRect, TargetUse, scissor};
+use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::{OutputPath, PrimitiveType};
 use xenos_emu_gpu::warnings::{Warning, Warnings};
 
-use super::outputs::{self, Effects};
-use super::shaders::Programs;
-use super::{FIXED_GROUPS, HostViewport, Outcome, Outputs, Primitive};
+use super::current::{CurrentDraw, Dropped};
+use super::outputs::{Outputs, SideEffects};
+use super::primitive::Primitive;
+use super::shaders::DrawShaders;
+use super::viewport::HostViewport;
+use crate::edram::OutputMerger;
 use crate::gpu::Gpu;
-use crate::memo::{Memo, MemoControl, MemoKind, Versioned};
+use crate::memo::{Input, Inputs, MemoControl, MemoKind, Step};
 use crate::settings::Skip;
 
-const VIEWPORT_READS: &[Group] = &[Group::Viewport, Group::Raster, Group::Targets];
+const OUTPUTS: Step = Step {
+    memo: MemoKind::Targets,
+    reads: Inputs::of(
+        &[Group::Targets, Group::WriteMasks, Group::Raster, Group::DepthStencil, Group::AlphaTest],
+        &[Input::SideEffects, Input::PrimitiveType],
+    ),
+    result: Input::Outputs,
+};
+
+const VIEWPORT: Step = Step {
+    memo: MemoKind::Viewport,
+    reads: Inputs::of(
+        &[Group::Viewport, Group::ClipControl, Group::Raster, Group::Targets],
+        &[Input::Outputs],
+    ),
+    result: Input::Viewport,
+};
+
+/// It runs the two above, so that most draws make one test for all three.
+const PLAN: Step = Step {
+    memo: MemoKind::Plan,
+    reads: OUTPUTS
+        .reads
+        .with(VIEWPORT.reads)
+        .with(Inputs::of(&[Group::Scissor, Group::Tessellation], &[])),
+    result: Input::Plan,
+};
 
 /// What the fixed-function state makes of a draw. It outlasts most changes of shader.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Plan {
     pub primitive: Primitive,
     pub outputs: Outputs,
-    pub outputs_version: u64,
     pub viewport: HostViewport,
-    pub viewport_version: u64,
     /// The pixels that it may touch; empty if only its vertex shader's exports matter.
     pub area: GuestRect,
+    /// The host samples of each of them.
+    pub sample_mask: u32,
     pub is_clipped: bool,
     /// Whether either shader exports memory.
     pub exports: bool,
+    /// Whether it can write or count anything.
+    pub has_effect: bool,
 }
 
-/// Why a draw goes no further.
-#[derive(Clone, Copy, PartialEq)]
-enum Dismissal {
-    Tessellated,
-    UnknownPrimitive,
-    WritesNothing,
+impl Plan {
+    /// The samples of a pixel: the guest's, and the host's.
+    pub fn sample_counts(&self) -> [u32; 2] {
+        [self.outputs.targets.msaa.count(), self.sample_mask.count_ones()]
+    }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-struct Inputs {
-    epoch: u64,
-    /// Without what differs from draw to draw.
-    initiator: u32,
-    vertex: Effects,
-    pixel: Option<Effects>,
-    is_multipass: bool,
-    counts_samples: bool,
+/// Why a draw has no plan.
+#[derive(Clone, Copy)]
+pub(super) enum Unsupported {
+    Tessellation,
+    PrimitiveType,
 }
 
 pub(super) struct Planner {
-    plan: Memo<Inputs, Result<Plan, Dismissal>>,
-    parts: Parts,
+    plan: Plan,
+    effects: SideEffects,
+    /// The initiator, without what differs from draw to draw.
+    primitive_type: u32,
+    parts: PlanParts,
 }
 
-struct Parts {
-    outputs: Memo<(u64, Option<Effects>, [bool; 2]), Outputs>,
-    viewport: Memo<(u64, bool), HostViewport>,
+struct PlanParts {
+    outputs: Outputs,
+    viewport: HostViewport,
     native_fans: bool,
     /// The longest side of a viewport, in guest pixels.
     largest_side: u32,
+    merger: Arc<dyn OutputMerger>,
 }
 
 impl Planner {
-    pub fn new(gpu: &Gpu) -> Self {
-        let [width, height] = gpu.device.limits().max_viewport_dimensions;
-        let parts = Parts {
-            outputs: Memo::new(MemoKind::Targets),
-            viewport: Memo::new(MemoKind::Viewport),
-            native_fans: gpu.device.capabilities().triangle_fans,
-            largest_side: width.min(height) / gpu.scale().get(),
+    /// For a device that lacks nothing.
+    pub fn new(merger: Arc<dyn OutputMerger>) -> Self {
+        let (outputs, viewport) = Default::default();
+        let parts = PlanParts {
+            outputs,
+            viewport,
+            native_fans: true,
+            largest_side: u16::MAX.into(),
+            merger,
         };
-        Self { plan: Memo::new(MemoKind::Plan), parts }
+        Self { plan: Plan::default(), effects: SideEffects::default(), primitive_type: 0, parts }
     }
 
-    /// The plan for the draw that `state` holds, or what becomes of it without one.
+    pub fn for_device(gpu: &Gpu, merger: Arc<dyn OutputMerger>) -> Self {
+        let ([width, height], mut planner) =
+            (gpu.device.limits().max_viewport_dimensions, Self::new(merger));
+        planner.parts.native_fans = gpu.device.capabilities().triangle_fans;
+        planner.parts.largest_side = width.min(height) / gpu.scale().get();
+        planner
+    }
+
+    /// The plan for the draw that `registers` hold. It takes from `shaders` a pixel shader that
+    /// has no effect.
     #[inline(always)]
     pub fn plan(
         &mut self,
-        gpu: &mut Gpu,
-        state: &GpuState,
-        programs: Programs<'_>,
+        memos: &mut MemoControl,
+        registers: &RegisterFile,
+        shaders: &mut DrawShaders<'_>,
         counts_samples: bool,
-    ) -> Result<Versioned<'_, Plan>, Outcome> {
-        let initiator = state.registers.get::<VgtDrawInitiator>();
-        let inputs = Inputs {
-            epoch: state.epoch_of(FIXED_GROUPS),
-            initiator: initiator.without_indices().into(),
-            vertex: programs.vertex.effects,
-            pixel: programs.pixel.map(|pixel| pixel.effects),
-            is_multipass: outputs::is_multipass(&state.registers),
-            counts_samples,
-        };
-        let derive = |ledger: &mut MemoControl| self.parts.derive(ledger, state, programs, inputs);
-        let Versioned { value, version } = self.plan.get(&mut gpu.memos, inputs, derive);
-        match value {
-            Ok(plan) if is_knocked_out(&gpu.settings.skip, &plan.outputs.targets) => {
-                Err(Outcome::Skipped)
+    ) -> Result<&Plan, Unsupported> {
+        let initiator = registers.get::<VgtDrawInitiator>().without_indices();
+        let effects = SideEffects::of(registers, *shaders, counts_samples);
+        memos.observe(Input::PrimitiveType, &mut self.primitive_type, initiator.into());
+        memos.observe(Input::SideEffects, &mut self.effects, effects);
+        PLAN.try_run(memos, &mut self.plan, |memos| self.parts.derive(memos, registers, effects))?;
+        shaders.pixel = shaders.pixel.filter(|_| self.plan.outputs.runs_pixel_shader);
+        Ok(&self.plan)
+    }
+
+    /// The first step of a draw.
+    #[inline(always)]
+    pub(super) fn plan_draw(
+        &mut self,
+        draw: &mut CurrentDraw<'_>,
+    ) -> Result<(&Plan, &dyn OutputMerger), Dropped> {
+        let Gpu { memos, warnings, settings, .. } = &mut draw.resources.gpu;
+        memos.mark(draw.state.take_dirty_groups());
+        match self.plan(memos, &draw.state.registers, &mut draw.shaders, draw.counts_samples) {
+            Err(unsupported) => {
+                Err(unsupported.report(warnings, draw.record.initiator.prim_type()))
             }
-            Ok(value) => Ok(Versioned { value, version }),
-            Err(dismissal) => Err(dismissal.report(&gpu.warnings, initiator.prim_type())),
+            Ok(plan) if !plan.has_effect => Err(Dropped::Empty),
+            Ok(plan) if is_knocked_out(&settings.skip, &plan.outputs.targets) => {
+                Err(Dropped::Skipped)
+            }
+            Ok(_) => Ok((&self.plan, &*self.parts.merger)),
         }
     }
 }
 
-impl Parts {
+impl PlanParts {
+    #[inline(never)]
     fn derive(
         &mut self,
-        ledger: &mut MemoControl,
-        state: &GpuState,
-        programs: Programs<'_>,
-        inputs: Inputs,
-    ) -> Result<Plan, Dismissal> {
-        let (registers, initiator) = (&state.registers, VgtDrawInitiator::from(inputs.initiator));
+        memos: &mut MemoControl,
+        registers: &RegisterFile,
+        effects: SideEffects,
+    ) -> Result<Plan, Unsupported> {
+        let initiator = registers.get::<VgtDrawInitiator>();
         let path = registers.get::<VgtOutputPathCntl>().path_select();
         if initiator.is_explicit_major_mode() && path == OutputPath::Tessellation {
-            return Err(Dismissal::Tessellated);
+            return Err(Unsupported::Tessellation);
         }
         let primitive = Primitive::of(initiator.prim_type(), self.native_fans)
-            .ok_or(Dismissal::UnknownPrimitive)?;
+            .ok_or(Unsupported::PrimitiveType)?;
+        OUTPUTS.run(memos, &mut self.outputs, || {
+            Outputs::derive(registers, effects, primitive.has_faces())
+        });
+        let outputs = self.outputs;
+        VIEWPORT.run(memos, &mut self.viewport, || {
+            let depth_scale = self.merger.depth_scale(registers);
+            HostViewport::derive(registers, outputs.exports_depth, depth_scale, self.largest_side)
+        });
 
-        let (pixel, has_faces) = (programs.pixel.map(|it| &*it.shader), primitive.has_faces());
-        let reads =
-            (state.epoch_of(Outputs::READS), inputs.pixel, [has_faces, inputs.is_multipass]);
-        let outputs =
-            self.outputs.get(ledger, reads, |_| Outputs::derive(registers, pixel, has_faces));
-        let pixel = pixel.filter(|_| outputs.value.runs_pixel_shader);
-        let exports_depth = pixel.is_some_and(|pixel| pixel.writes_depth());
-        let viewport =
-            self.viewport.get(ledger, (state.epoch_of(VIEWPORT_READS), exports_depth), |_| {
-                HostViewport::derive(registers, exports_depth, self.largest_side)
-            });
-
-        let vertices_export = programs.vertex.shader.exports_memory();
-        let pixels_export = pixel.is_some_and(|pixel| pixel.exports_memory());
-        let pixels_matter = outputs.value.rasterizes
-            && (outputs.value.writes_edram() || inputs.counts_samples || pixels_export);
-        let area = if pixels_matter { viewport.value.area } else { GuestRect::default() };
-        if area.is_empty() && !vertices_export {
-            return Err(Dismissal::WritesNothing);
-        }
+        let pixels_export = outputs.runs_pixel_shader && effects.pixel.exports_memory();
+        let pixels_matter = outputs.rasterizes
+            && (outputs.writes_edram() || effects.counts_samples || pixels_export);
+        let surface = GuestRect::of_size(outputs.targets.pitch, u32::MAX);
+        let area = match pixels_matter {
+            true => self.viewport.rect.intersection(scissor(registers)).intersection(surface),
+            false => GuestRect::default(),
+        };
         Ok(Plan {
             primitive,
-            outputs: *outputs.value,
-            outputs_version: outputs.version,
-            viewport: *viewport.value,
-            viewport_version: viewport.version,
+            outputs,
+            viewport: self.viewport,
             area,
+            sample_mask: self.merger.sample_mask(outputs.targets.msaa),
             is_clipped: !registers.get::<PaClClipCntl>().clip_disable(),
-            exports: vertices_export || pixels_export,
+            exports: effects.vertex.exports_memory() || pixels_export,
+            has_effect: !area.is_empty() || effects.vertex.exports_memory(),
         })
     }
 }
 
-impl Dismissal {
+impl Unsupported {
     #[cold]
-    fn report(self, warnings: &Warnings, kind: PrimitiveType) -> Outcome {
+    fn report(self, warnings: &Warnings, kind: PrimitiveType) -> Dropped {
         match self {
-            Self::Tessellated => warnings
+            Self::Tessellation => warnings
                 .raise(Warning::Tessellation, || format!("a tessellated {kind:?} was skipped")),
-            Self::UnknownPrimitive => warnings.raise(Warning::BadDraw, || {
+            Self::PrimitiveType => warnings.raise(Warning::BadDraw, || {
                 format!("a draw of primitive type {kind:?} was skipped")
             }),
-            Self::WritesNothing => return Outcome::Empty,
         }
-        Outcome::Skipped
+        Dropped::Skipped
     }
 }
 

@@ -5,12 +5,18 @@ use xenos_shader_xlate::abi::{Expansion, PrimitiveClass};
 use xenos_submitter::vk::PrimitiveTopology as Topology;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Primitive {
+pub(super) struct Primitive {
     pub class: PrimitiveClass,
     pub expansion: Expansion,
     pub topology: Topology,
     /// Whether the reset index applies. It does not to lists.
     pub resets: bool,
+}
+
+impl Default for Primitive {
+    fn default() -> Self {
+        Self::of(PrimitiveType::TriangleList, true).expect("every device draws triangles")
+    }
 }
 
 impl Primitive {

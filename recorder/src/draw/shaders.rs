@@ -5,12 +5,14 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use xenos_emu_gpu::prefetch::prefetch_whole;
 use xenos_emu_gpu::record::{Batch, Record, ShaderLoad};
-use xenos_emu_gpu::types::ShaderStage;
+use xenos_emu_gpu::registers::{RbModeControl, RegisterFile};
+use xenos_emu_gpu::types::{EdramMode, ShaderStage};
 use xenos_emu_gpu::warnings::{Warning, Warnings};
 use xenos_shader_xlate::abi::TextureBinding;
 use xenos_shader_xlate::{Shader, ShaderError};
 
-use super::outputs::Effects;
+use super::outputs::ShaderEffects;
+use crate::pipelines::report_bad_shader;
 
 /// The shaders, or their words, at which the table starts afresh. No title comes near, but a guest
 /// that loads noise must not fill the host's memory.
@@ -18,48 +20,52 @@ const MAX_LOADS: usize = 1 << 16;
 const MAX_WORDS: usize = 16 << 20;
 
 /// A parsed shader, with the masks that a draw tests.
-pub(crate) struct Program {
+pub(super) struct ParsedShader {
     pub shader: Arc<Shader>,
     /// A bit for each two-word fetch slot that its textures are described by.
     pub texture_slots: u128,
     /// The same for its vertex buffers.
     pub vertex_slots: u128,
-    pub(super) effects: Effects,
+    pub(super) effects: ShaderEffects,
 }
 
 /// The shaders of one draw.
 #[derive(Clone, Copy)]
-pub(super) struct Programs<'a> {
-    pub vertex: &'a Program,
+pub(super) struct DrawShaders<'a> {
+    pub vertex: &'a ParsedShader,
     /// Absent if the draw needs none.
-    pub pixel: Option<&'a Program>,
+    pub pixel: Option<&'a ParsedShader>,
 }
 
-impl<'a> Programs<'a> {
+impl<'a> DrawShaders<'a> {
+    /// In depth-only mode the loaded pixel shader is a leftover, and need not even be valid.
+    #[inline]
+    pub fn shade_pixels(registers: &RegisterFile) -> bool {
+        registers.get::<RbModeControl>().edram_mode() == EdramMode::ColorDepth
+    }
+
     #[inline(always)]
-    pub fn iter(self) -> impl Iterator<Item = &'a Program> {
+    pub fn iter(self) -> impl Iterator<Item = &'a ParsedShader> {
         std::iter::once(self.vertex).chain(self.pixel)
     }
 }
 
-struct Refusal {
+struct RefusedShader {
     hash: u64,
     cause: ShaderError,
     reported: std::cell::Cell<bool>,
 }
 
 #[derive(Default)]
-pub(crate) struct Shaders {
-    parsed: Vec<Result<Program, Refusal>>,
+pub(crate) struct ShaderCache {
+    parsed: Vec<Result<ParsedShader, RefusedShader>>,
     parsed_words: usize,
     /// For each stage, from the hash of a load to its place in `parsed`.
     places: [AHashMap<u64, usize>; 2],
     loaded: [Option<usize>; 2],
-    /// Rises with each load.
-    epoch: u64,
 }
 
-impl Shaders {
+impl ShaderCache {
     pub fn load(&mut self, batch: &Batch, load: &ShaderLoad) {
         if self.parsed.len() == MAX_LOADS || self.parsed_words >= MAX_WORDS {
             self.forget_all_but_the_loaded();
@@ -69,13 +75,12 @@ impl Shaders {
             let _span = tracing::trace_span!("parse a shader").entered();
             let words = batch.microcode(load);
             self.parsed_words += words.len();
-            let parsed = Shader::parse(load.stage, &words).map(Program::new);
-            let refusal = |cause| Refusal { hash: load.hash, cause, reported: false.into() };
+            let parsed = Shader::parse(load.stage, &words).map(Arc::new).map(ParsedShader::new);
+            let refusal = |cause| RefusedShader { hash: load.hash, cause, reported: false.into() };
             self.parsed.push(parsed.map_err(refusal));
             self.parsed.len() - 1
         });
         self.loaded[stage] = Some(place);
-        self.epoch += 1;
     }
 
     /// Fetches the shaders that `records` load. Together, their cache misses overlap.
@@ -83,9 +88,9 @@ impl Shaders {
         for record in records {
             if let Record::LoadShader(load) = record
                 && let Some(&place) = self.places[load.stage as usize].get(&load.hash)
-                && let Ok(program) = &self.parsed[place]
+                && let Ok(parsed) = &self.parsed[place]
             {
-                prefetch_whole(&*program.shader);
+                prefetch_whole(&*parsed.shader);
             }
         }
     }
@@ -99,30 +104,27 @@ impl Shaders {
         }
     }
 
-    #[inline]
-    pub fn epoch(&self) -> u64 {
-        self.epoch
-    }
-
     /// A draw's shaders, unless one that it needs is missing or does not parse, which is reported.
     #[inline]
-    pub(super) fn programs(
+    pub(super) fn for_draw(
         &self,
-        shades_pixels: bool,
+        registers: &RegisterFile,
         warnings: &Warnings,
-    ) -> Option<Programs<'_>> {
+    ) -> Option<DrawShaders<'_>> {
         let vertex = self.get(ShaderStage::Vertex, warnings)?;
-        let pixel = match shades_pixels && self.loaded[ShaderStage::Pixel as usize].is_some() {
+        let pixel = match DrawShaders::shade_pixels(registers)
+            && self.loaded[ShaderStage::Pixel as usize].is_some()
+        {
             true => Some(self.get(ShaderStage::Pixel, warnings)?),
             false => None,
         };
-        Some(Programs { vertex, pixel })
+        Some(DrawShaders { vertex, pixel })
     }
 
     #[inline(always)]
-    fn get(&self, stage: ShaderStage, warnings: &Warnings) -> Option<&Program> {
+    fn get(&self, stage: ShaderStage, warnings: &Warnings) -> Option<&ParsedShader> {
         match self.loaded[stage as usize].map(|place| &self.parsed[place]) {
-            Some(Ok(program)) => return Some(program),
+            Some(Ok(parsed)) => return Some(parsed),
             Some(Err(refusal)) => refusal.report(stage, warnings),
             None => report_no_shader(stage, warnings),
         }
@@ -141,36 +143,24 @@ pub(super) fn slots_of(binding: TextureBinding) -> u128 {
     0b111 << (3 * binding.constant())
 }
 
-impl Program {
-    fn new(shader: Shader) -> Self {
+impl ParsedShader {
+    pub fn new(shader: Arc<Shader>) -> Self {
         let textures = shader.textures().iter().copied().map(slots_of);
         let buffers = shader.vertex_slots().iter().map(|&slot| 1 << slot);
         Self {
             texture_slots: textures.fold(0, |all, slots: u128| all | slots),
             vertex_slots: buffers.fold(0, |all, slot: u128| all | slot),
-            effects: Effects::of(&shader),
-            shader: Arc::new(shader),
+            effects: ShaderEffects::of(&shader),
+            shader,
         }
     }
 }
 
-impl Refusal {
+impl RefusedShader {
     #[cold]
     fn report(&self, stage: ShaderStage, warnings: &Warnings) {
         if !self.reported.replace(true) {
             report_bad_shader(warnings, stage, self.hash, &self.cause);
         }
     }
-}
-
-pub(crate) fn report_bad_shader(
-    warnings: &Warnings,
-    stage: ShaderStage,
-    hash: u64,
-    cause: &ShaderError,
-) {
-    let stage = ["vertex", "pixel"][stage as usize];
-    warnings.raise(Warning::BadShader, || {
-        format!("the draws of {stage} shader {hash:016x} are skipped: {cause}")
-    });
 }

@@ -3,21 +3,20 @@
 //! The Vulkan viewport is always whole guest pixels, which every driver treats alike. What remains
 //! (fractions, the half-pixel offset, flips) is a scale and an offset in clip space.
 
-use xenos_emu_gpu::edram::{GuestRect, scissor};
+use xenos_emu_gpu::edram::GuestRect;
+use xenos_emu_gpu::float::finite;
 use xenos_emu_gpu::registers::*;
-use xenos_emu_gpu::types::{DepthTargetFormat, PixelCenter};
+use xenos_emu_gpu::types::PixelCenter;
 
 /// The side of the viewport that stands in for none. A power of two keeps positions exact.
-pub(super) const UNCLIPPED_SIDE: u32 = 8192;
+const UNCLIPPED_SIDE: u32 = 8192;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct HostViewport {
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct HostViewport {
     pub rect: GuestRect,
     pub depth_range: [f32; 2],
     pub ndc_scale: [f32; 3],
     pub ndc_offset: [f32; 3],
-    /// The pixels that a draw may touch: inside the viewport, the scissors and the pitch.
-    pub area: GuestRect,
 }
 
 /// From normalized device coordinates to the target's pixels, with their centres at halves.
@@ -37,20 +36,20 @@ pub(super) fn guest_transform(registers: &RegisterFile) -> Viewport {
         shift = [shift[0] + 0.5, shift[1] + 0.5, 0.0];
     }
     Viewport {
-        scale: [0, 1, 2].map(|axis| if scales[axis] { tame(given.scale[axis]) } else { 1.0 }),
+        scale: [0, 1, 2].map(|axis| if scales[axis] { finite(given.scale[axis]) } else { 1.0 }),
         offset: [0, 1, 2]
-            .map(|axis| if offsets[axis] { tame(given.offset[axis]) } else { 0.0 } + shift[axis]),
+            .map(|axis| if offsets[axis] { finite(given.offset[axis]) } else { 0.0 } + shift[axis]),
     }
 }
 
-/// Keeps a guest's NaNs and infinities out of Vulkan calls and comparisons.
-pub(super) fn tame(value: f32) -> f32 {
-    if value.is_nan() { 0.0 } else { value.clamp(-1e18, 1e18) }
-}
-
 impl HostViewport {
-    /// `largest_side` is the device's limit, in guest pixels.
-    pub fn derive(registers: &RegisterFile, exports_depth: bool, largest_side: u32) -> Self {
+    /// `depth_scale` is the output merger's. `largest_side` is the device's limit, in guest pixels.
+    pub fn derive(
+        registers: &RegisterFile,
+        exports_depth: bool,
+        depth_scale: f32,
+        largest_side: u32,
+    ) -> Self {
         let clip = registers.get::<PaClClipCntl>();
         let Viewport { scale, offset } = guest_transform(registers);
         let edges = |axis: usize| {
@@ -78,21 +77,11 @@ impl HostViewport {
         if exports_depth {
             depth_range = [0.0, 1.0];
         }
-        let stored = match registers.get::<RbDepthInfo>().depth_format() {
-            DepthTargetFormat::D24S8 => 1.0,
-            DepthTargetFormat::D24FS8 => 0.5,
-        };
-
-        let rect = GuestRect::new(columns[0], rows[0], columns[1], rows[1]);
-        let pitch = registers.get::<RbSurfaceInfo>().surface_pitch();
         Self {
-            rect,
-            depth_range: depth_range.map(|depth: f32| (depth * stored).clamp(0.0, 1.0)),
+            rect: GuestRect::new(columns[0], rows[0], columns[1], rows[1]),
+            depth_range: depth_range.map(|depth: f32| (depth * depth_scale).clamp(0.0, 1.0)),
             ndc_scale: [x.0, y.0, z.0],
             ndc_offset: [x.1, y.1, z.1],
-            area: rect
-                .intersection(scissor(registers))
-                .intersection(GuestRect::of_size(pitch, u32::MAX)),
         }
     }
 }
@@ -108,7 +97,7 @@ mod tests {
         for (register, value) in (index::PA_CL_VPORT_XSCALE..).zip(values) {
             registers.set_word(register, value.to_bits());
         }
-        HostViewport::derive(&registers, false, 16384)
+        HostViewport::derive(&registers, false, 1.0, 16384)
     }
 
     #[test]

@@ -17,7 +17,7 @@ pub(super) type Slots = [Option<TargetId>; 5];
 ///
 /// It may have attachments that the draw did not ask for, which must not be written or tested,
 /// and lack one whose base an earlier slot has too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct BoundTargets {
     pub layout: TargetLayout,
     /// The pixels that all attachments have.
@@ -25,19 +25,19 @@ pub(crate) struct BoundTargets {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Attached {
+pub(super) struct OpenRendering {
     rendering: RenderingId,
     slots: Slots,
     bound: BoundTargets,
 }
 
-impl Attached {
+impl OpenRendering {
     pub fn renamed(self, rendering: RenderingId) -> Self {
         Self { rendering, ..self }
     }
 }
 
-pub(super) struct Prepared {
+pub(super) struct ClaimedTargets {
     targets: TargetUse,
     /// Draws within this need no more tiles.
     area: GuestRect,
@@ -48,7 +48,7 @@ pub(super) struct Prepared {
     open: Option<(RenderingId, BoundTargets)>,
 }
 
-impl Prepared {
+impl ClaimedTargets {
     #[inline]
     fn serves(&self, targets: &TargetUse, area: GuestRect) -> bool {
         self.targets == *targets && self.area.contains(area)
@@ -67,17 +67,16 @@ impl Edram {
         area: GuestRect,
     ) -> Result<Option<BoundTargets>> {
         let holds = self.prepared.as_ref().is_some_and(|it| it.serves(targets, area));
-        if !gpu.memos.reuses(MemoKind::TileClaims, holds) {
-            self.claim_for_draw(gpu, targets, area, holds)?;
-        }
+        MemoKind::TileClaims
+            .refresh(gpu, holds, |gpu| self.claim_for_draw(gpu, targets, area, holds))?;
         let bound = match self.prepared {
             None => return Ok(None),
-            Some(Prepared { open: Some((id, bound)), .. })
+            Some(ClaimedTargets { open: Some((id, bound)), .. })
                 if gpu.encoder.rendering() == Some(id) =>
             {
                 bound
             }
-            Some(Prepared { slots, needed, .. }) => {
+            Some(ClaimedTargets { slots, needed, .. }) => {
                 self.continue_or_begin(gpu, targets, slots, needed)
             }
         };
@@ -109,7 +108,8 @@ impl Edram {
             && claim.spans().all(|span| self.owners.owns(id, claim.view.base(), span))
     }
 
-    /// Leaves the outcome in `self.prepared`. `held` tells that it is expected to be what is there.
+    /// Leaves the outcome in `self.prepared`, and tells whether that changed. If it `held`, it is
+    /// first checked against the tiles' owners.
     #[inline(never)]
     fn claim_for_draw(
         &mut self,
@@ -117,7 +117,7 @@ impl Edram {
         targets: &TargetUse,
         area: GuestRect,
         held: bool,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let claims = self.claims(targets, area);
         if let Some(prepared) = self.prepared.as_ref().filter(|_| held) {
             // Shared depth has given its tiles to colour, and keeps the copy that it has.
@@ -126,24 +126,24 @@ impl Edram {
                 (claims.slots.iter().zip(prepared.slots).take(checked)).all(|(claim, id)| {
                     claim.zip(id).is_none_or(|(claim, id)| self.has_claimed(id, &claim))
                 });
-            gpu.memos.derived(MemoKind::TileClaims, held, unchanged);
             if unchanged {
-                return Ok(());
+                return Ok(false);
             }
         }
         self.prepared = None;
         if !claims.slots.iter().flatten().all(|claim| self.fits(gpu, claim.view, "a draw")) {
-            return Ok(());
+            return Ok(true);
         }
-        let slots = self.with_room(gpu, |edram, gpu| edram.obtain_all(gpu, &claims))?;
+        self.make_room(gpu)?;
+        let slots = self.obtain_all(gpu, &claims)?;
         // Depth goes first, so that colour ends up with the tiles that they share.
         for (id, claim) in slots.iter().flatten().rev().zip(claims.slots.iter().flatten().rev()) {
             self.claim(gpu, *id, claim.spans())?;
         }
         let needed = self.targets.scale.to_host(claims.area.intersection(self.targets.largest));
         let area = self.served_area(&claims);
-        self.prepared = Some(Prepared { targets: *targets, area, slots, needed, open: None });
-        Ok(())
+        self.prepared = Some(ClaimedTargets { targets: *targets, area, slots, needed, open: None });
+        Ok(true)
     }
 
     fn obtain_all(&mut self, gpu: &mut Gpu, claims: &Claims) -> Result<Slots> {
@@ -174,7 +174,7 @@ impl Edram {
     ) -> BoundTargets {
         let is_asked_for =
             |slot: usize| targets.colors.get(slot).map_or(targets.depth.is_some(), Option::is_some);
-        let will_do = |open: &Attached| {
+        let will_do = |open: &OpenRendering| {
             gpu.encoder.rendering() == Some(open.rendering)
                 && open.bound.layout.msaa() == targets.msaa
                 && open.bound.extent.contains(needed)
@@ -197,7 +197,7 @@ impl Edram {
         slots: Slots,
         msaa: MsaaSamples,
         reason: RenderingEnd,
-    ) -> Attached {
+    ) -> OpenRendering {
         let targets = slots.map(|id| id.map(|id| &self.targets[id]));
         let [colors @ .., depth] = targets.map(|target| target.map(|it| &it.attachment));
         let rendering = gpu.encoder.begin_rendering(&Attachments { colors, depth }, reason);
@@ -209,6 +209,6 @@ impl Edram {
                 .scale
                 .to_host(extents.fold(self.targets.largest, GuestRect::intersection)),
         };
-        *self.attached.insert(Attached { rendering, slots, bound })
+        *self.attached.insert(OpenRendering { rendering, slots, bound })
     }
 }

@@ -108,6 +108,17 @@ pub(super) fn depth_range(storage: Storage) -> u32 {
     u32::from(storage.is_depth()) + u32::from(storage == Storage::Depth20e4)
 }
 
+impl Default for HostFormats {
+    /// Those of a device that lacks nothing.
+    fn default() -> Self {
+        let samples = |guest: MsaaSamples| HostSamples::new(guest, guest.count(), guest.count());
+        Self {
+            formats: Storage::ALL.map(|storage| candidates(storage)[0]),
+            samples: [MsaaSamples::X1, MsaaSamples::X2, MsaaSamples::X4].map(samples),
+        }
+    }
+}
+
 impl HostFormats {
     pub fn new(device: &Device, settings: &Settings) -> Self {
         let formats = Storage::ALL.map(|storage| {

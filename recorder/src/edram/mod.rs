@@ -6,6 +6,7 @@
 
 mod bind;
 mod formats;
+mod merger;
 mod recipes;
 mod resolve;
 mod snapshot;
@@ -13,18 +14,23 @@ mod source;
 mod targets;
 mod transfer;
 
-pub(crate) use formats::{HostFormats, TargetLayout};
-pub(crate) use recipes::recipe;
+use std::sync::Arc;
+
+pub(crate) use bind::BoundTargets;
+pub(crate) use formats::TargetLayout;
+pub(crate) use merger::{HostTargetMerger, MergerState, OutputKey, OutputMerger, TargetWrites};
 use xenos_emu_gpu::edram::{GuestRect, HostRect, Ownership, Storage, TILE_COUNT, TILE_WIDTH, View};
 use xenos_emu_gpu::types::MsaaSamples;
 use xenos_emu_gpu::warnings::Warning;
 use xenos_submitter::Rect;
 
-use self::bind::{Attached, Prepared};
+use self::bind::{ClaimedTargets, OpenRendering};
 use self::targets::{RenderTargets, Role, TargetId};
 use self::transfer::Move;
+use crate::Result;
 use crate::gpu::Gpu;
-use crate::{ErrorKind, Result};
+use crate::helpers::Helpers;
+use crate::store::Entry;
 
 pub(crate) struct Edram {
     targets: RenderTargets,
@@ -32,9 +38,9 @@ pub(crate) struct Edram {
     /// For each tile, the last owner whose depth is finer than the guest's.
     last_fine_depth: Ownership<TargetId>,
     /// The last draw's claims, for as long as they hold.
-    prepared: Option<Prepared>,
+    prepared: Option<ClaimedTargets>,
     /// The last rendering that was opened here.
-    attached: Option<Attached>,
+    attached: Option<OpenRendering>,
     /// The transfers of the claim in progress; kept for its allocation.
     moves: Vec<Move>,
 }
@@ -49,6 +55,18 @@ impl Edram {
             attached: None,
             moves: Vec::new(),
         }
+    }
+
+    /// How draws reach it.
+    pub fn output_merger(&self) -> Arc<dyn OutputMerger> {
+        Arc::new(HostTargetMerger { formats: self.targets.formats, scale: self.targets.scale })
+    }
+
+    /// Starts to build the transfers, resolves and snapshots of a store.
+    pub fn build_stored(helpers: &mut Helpers, entries: &[Entry]) {
+        helpers.build_stored::<transfer::TransferKey>(entries);
+        helpers.build_stored::<resolve::ResolveKey>(entries);
+        helpers.build_stored::<snapshot::SnapshotKey>(entries);
     }
 
     pub fn end_frame(&mut self, gpu: &mut Gpu) {
@@ -72,23 +90,6 @@ impl Edram {
             }
             owns_tiles
         });
-    }
-
-    /// Runs `work`, which makes targets. If memory runs out, it frees what it can and tries again.
-    fn with_room<T>(
-        &mut self,
-        gpu: &mut Gpu,
-        work: impl Fn(&mut Self, &mut Gpu) -> Result<T>,
-    ) -> Result<T> {
-        self.make_room(gpu)?;
-        match work(self, gpu) {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-                self.drop_ownerless();
-                gpu.encoder.finish()?;
-                work(self, gpu)
-            }
-            outcome => outcome,
-        }
     }
 
     /// Bounds the memory that a guest can make targets take.

@@ -3,15 +3,16 @@
 use xenos_emu_gpu::edram::Storage;
 use xenos_emu_gpu::texture::Encoding;
 use xenos_emu_gpu::types::{MsaaSamples, NumberFormat};
-use xenos_submitter::BindingKind;
 use xenos_submitter::vk::Format;
+use xenos_submitter::{BindingKind, ColorTarget, OutputDesc};
 
 use super::formats::{HostFormats, depth_range};
-use super::resolve::ResolveKey;
+use super::resolve::{CopyKey, ResolveKey};
+use super::snapshot::SnapshotKey;
 use super::source::TileSourceKey;
-use super::transfer::{Output, TransferKey};
-use crate::helpers::{HelperContext, HelperKey, HelperKind, Recipe, Stage};
-use crate::textures::{FLOATS_WGSL, TILING_WGSL, texel_writer};
+use super::transfer::{Output, TransferKey, TransferPass};
+use crate::helpers::{HelperContext, HelperKey, HelperKind, Recipe, RecipeKind};
+use crate::textures::{Conversion, FLOATS_WGSL, TILING_WGSL, texel_writer};
 
 /// The types of a source, single-sampled and multisampled.
 const SOURCE_TYPES: [&str; 2] = [
@@ -70,20 +71,31 @@ fn codecs(storage: Storage) -> [&'static str; 2] {
     }
 }
 
-/// How to build a transfer, a resolve or a snapshot. `None` if the key, which may come from disk,
-/// means nothing or does not suit the device.
-pub(crate) fn recipe(key: HelperKey, context: &HelperContext<'_>) -> Option<Recipe> {
-    let [tile_source, details, conversion, ..] = key.words;
-    let mut builder = Builder::for_source(TileSourceKey::from_bits(tile_source), context)?;
-    match key.kind {
-        HelperKind::Transfer => builder.transfer(TransferKey::from_bits(details), context)?,
-        HelperKind::Resolve => builder.resolve(ResolveKey::from_bits(details), conversion)?,
-        _ => builder.snapshot(),
+impl HelperKey for TransferKey {
+    const KIND: HelperKind = HelperKind::Transfer;
+
+    fn recipe(self, context: &HelperContext<'_>) -> Option<Recipe> {
+        RecipeBuilder::for_source(self.source, context)?.transfer(self.pass, context)
     }
-    Some(builder.recipe)
 }
 
-struct Builder {
+impl HelperKey for ResolveKey {
+    const KIND: HelperKind = HelperKind::Resolve;
+
+    fn recipe(self, context: &HelperContext<'_>) -> Option<Recipe> {
+        RecipeBuilder::for_source(self.source, context)?.resolve(self.copy, self.conversion)
+    }
+}
+
+impl HelperKey for SnapshotKey {
+    const KIND: HelperKind = HelperKind::Snapshot;
+
+    fn recipe(self, context: &HelperContext<'_>) -> Option<Recipe> {
+        Some(RecipeBuilder::for_source(self.0, context)?.snapshot())
+    }
+}
+
+struct RecipeBuilder {
     recipe: Recipe,
     formats: HostFormats,
     view: (Storage, MsaaSamples),
@@ -94,7 +106,7 @@ fn packed(samples: [u8; 4]) -> u32 {
     samples.iter().rev().fold(0, |table, &sample| table << 2 | u32::from(sample))
 }
 
-impl Builder {
+impl RecipeBuilder {
     fn for_source(key: TileSourceKey, context: &HelperContext<'_>) -> Option<Self> {
         let formats = HostFormats::new(context.device, context.settings);
         let view = Storage::from_number(key.view_storage() as u8)?;
@@ -131,7 +143,7 @@ impl Builder {
                 ("SAME_VIEW", key.same_view().into()),
             ],
             bindings: vec![BindingKind::SampledImage; images],
-            stage: Stage::Compute,
+            kind: RecipeKind::Compute,
         };
         Some(Self { recipe, formats, view: (view, key.view_samples()) })
     }
@@ -143,7 +155,7 @@ impl Builder {
         self.recipe.bindings.push(kind);
     }
 
-    fn transfer(&mut self, key: TransferKey, context: &HelperContext<'_>) -> Option<()> {
+    fn transfer(mut self, key: TransferPass, context: &HelperContext<'_>) -> Option<Recipe> {
         let (storage, samples) = (self.view.0, self.formats.samples(self.view.1));
         let exports_stencil = key.output() == Output::DepthAndStencil;
         if (key.output() == Output::Color) == storage.is_depth()
@@ -169,20 +181,16 @@ impl Builder {
         } else {
             self.recipe.sources.push(NO_EARLIER_DEPTH);
         }
-        let format_if =
-            |is_it| if is_it { self.formats.format(storage) } else { Format::UNDEFINED };
-        self.recipe.stage = Stage::Fragment {
-            color_format: format_if(!storage.is_depth()),
-            depth_format: format_if(storage.is_depth()),
-            samples: samples.flags(),
-            sample_mask: samples.mask,
-            exports_stencil,
-        };
-        Some(())
+        let (samples, sample_mask) = (samples.flags(), samples.mask);
+        let mut output = OutputDesc { samples, sample_mask, ..OutputDesc::default() };
+        match self.formats.format(storage) {
+            format if storage.is_depth() => output.depth_format = format,
+            format => output.colors[0] = ColorTarget::opaque(format),
+        }
+        Some(Recipe { kind: RecipeKind::Fragment { output, exports_stencil }, ..self.recipe })
     }
 
-    /// `conversion` names the texture that is written too, or is 0.
-    fn resolve(&mut self, key: ResolveKey, conversion: u32) -> Option<()> {
+    fn resolve(mut self, key: CopyKey, conversion: Conversion) -> Option<Recipe> {
         let format = key.format().info();
         let number =
             if format.encoding == Encoding::Float { NumberFormat::Float } else { key.number() };
@@ -207,7 +215,7 @@ impl Builder {
         } else {
             self.recipe.sources.push(NOT_SCALED);
         }
-        if conversion == 0 {
+        if conversion == Conversion::new() {
             self.recipe.sources.push(NO_TEXTURE);
         } else {
             let (sources, constants) = texel_writer(conversion, self.recipe.bindings.len() as u32)?;
@@ -215,12 +223,13 @@ impl Builder {
             self.recipe.constants.extend(constants);
             self.recipe.bindings.push(BindingKind::StorageImage);
         }
-        Some(())
+        Some(self.recipe)
     }
 
-    fn snapshot(&mut self) {
+    fn snapshot(mut self) -> Recipe {
         self.recipe.name = "snapshot";
         let source = include_str!("shaders/snapshot.wgsl");
         self.add_binding(source, "MEMORY_BINDING", BindingKind::StorageBuffer);
+        self.recipe
     }
 }

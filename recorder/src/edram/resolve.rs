@@ -2,29 +2,35 @@
 
 use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::RegisterFile;
-use xenos_emu_gpu::edram::{
-    Clear, Destination, GuestRect, Resolve, ResolveCopy, Storage, TILE_COUNT,
-};
+use xenos_emu_gpu::edram::{Clear, Destination, GuestRect, ResolveCopy, Storage, TILE_COUNT};
 use xenos_emu_gpu::texture::{Encoding, TextureFormat};
 use xenos_emu_gpu::types::{Endian128, NumberFormat};
 use xenos_submitter::{BarrierReason, Binding, Dispatch};
 
 use super::Edram;
-use super::source::{TileSource, TileSourceConstants};
+use super::source::{TileSource, TileSourceConstants, TileSourceKey};
 use super::targets::{Role, clear_value};
 use crate::Result;
 use crate::gpu::Gpu;
-use crate::helpers::HelperKind;
 use crate::memory::{Mirror, ScaledRange};
-use crate::textures::{DirectWrite, Textures};
+use crate::textures::{Conversion, DirectWrite, Textures};
 
 /// The invocations along each side of a workgroup.
 pub(super) const GROUP_SIDE: u32 = 16;
 
-/// What specializes a resolve, beside its source. It is part of stored keys.
-#[bitfield(u32)]
+/// What specializes a resolve.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct ResolveKey {
+    pub source: TileSourceKey,
+    pub copy: CopyKey,
+    /// That of the texture which is written too; zero without one.
+    pub conversion: Conversion,
+}
+
+#[bitfield(u32)]
+#[derive(Pod, Zeroable)]
+pub(super) struct CopyKey {
     #[bits(8)]
     pub format: TextureFormat,
     /// For a fixed-point format; never `Float`.
@@ -44,7 +50,7 @@ pub(super) struct ResolveKey {
     __: u32,
 }
 
-impl ResolveKey {
+impl CopyKey {
     fn of(copy: &ResolveCopy) -> Self {
         let Destination { format, endian, surface, .. } = copy.destination;
         let is_fixed =
@@ -128,33 +134,18 @@ fn may_exceed_half(copy: &ResolveCopy) -> bool {
 }
 
 impl Edram {
-    /// Runs the resolve that the registers describe. A bad one is reported and skipped.
-    pub fn resolve(
+    /// Copies `rect` to guest memory.
+    pub fn copy(
         &mut self,
         gpu: &mut Gpu,
         mirror: &mut Mirror,
         textures: &mut Textures,
-        registers: &RegisterFile,
-    ) -> Result<()> {
-        let Some(resolve) = Resolve::of(registers, mirror.guest(), &gpu.warnings) else {
-            return Ok(());
-        };
-        if let Some(copy) = &resolve.copy {
-            let texture =
-                textures.begin_resolve(gpu, mirror, &copy.destination, may_exceed_half(copy))?;
-            self.copy(gpu, mirror, resolve.rect, copy, texture.as_ref())?;
-        }
-        resolve.clears.iter().flatten().try_for_each(|clear| self.clear(gpu, resolve.rect, clear))
-    }
-
-    fn copy(
-        &mut self,
-        gpu: &mut Gpu,
-        mirror: &mut Mirror,
         rect: GuestRect,
         copy: &ResolveCopy,
-        texture: Option<&DirectWrite>,
     ) -> Result<()> {
+        let texture =
+            textures.begin_resolve(gpu, mirror, &copy.destination, may_exceed_half(copy))?;
+        let texture = texture.as_ref();
         let (view, range) = (copy.source, copy.destination.range);
         let scaled = mirror.scaled_range(gpu, range)?;
         let (memory, memory_offset) = mirror.window(range);
@@ -163,8 +154,8 @@ impl Edram {
             scaled.as_ref().map(|it| Binding::WriteBuffer(it.buffer.whole())),
             texture.map(|it| Binding::StorageImage(&it.view)),
         ];
-        let key = ResolveKey::of(copy).with_is_scaled(scaled.is_some());
-        let words = [key.into_bits(), texture.map_or(0, |it| it.conversion)];
+        let copy_key = CopyKey::of(copy).with_is_scaled(scaled.is_some());
+        let conversion = texture.map_or(Conversion::new(), |it| it.conversion);
         let mut constants =
             ResolveConstants::new(rect, copy, memory_offset, scaled.as_ref(), texture);
         let texels_a_word = (4 / copy.destination.surface.block_bytes).max(1);
@@ -181,7 +172,11 @@ impl Edram {
             for part in parts.filter(|part| !part.is_empty()) {
                 constants.start = [part.left, part.top];
                 constants.end = [part.right, part.bottom];
-                let pipeline = tile_source.pipeline(gpu, HelperKind::Resolve, words)?;
+                let pipeline = gpu.helpers.get(ResolveKey {
+                    source: tile_source.key,
+                    copy: copy_key,
+                    conversion,
+                })?;
                 gpu.encoder.dispatch(Dispatch {
                     pipeline: &pipeline,
                     bindings: tile_source.bindings(outputs).as_slice(),
@@ -194,14 +189,15 @@ impl Edram {
         Ok(())
     }
 
-    fn clear(&mut self, gpu: &mut Gpu, rect: GuestRect, clear: &Clear) -> Result<()> {
+    /// Fills `rect` of a target.
+    pub fn clear(&mut self, gpu: &mut Gpu, rect: GuestRect, clear: &Clear) -> Result<()> {
         let view = clear.view;
         let rect = rect.intersection(view.extent(TILE_COUNT)).intersection(self.targets.largest);
         if rect.is_empty() || !self.fits(gpu, view, "a clear") {
             return Ok(());
         }
-        let id =
-            self.with_room(gpu, |it, gpu| it.targets.obtain(gpu, view, Role::Drawn, rect.bottom))?;
+        self.make_room(gpu)?;
+        let id = self.targets.obtain(gpu, view, Role::Drawn, rect.bottom)?;
         view.spans(view.covered(rect), TILE_COUNT).for_each(|span| self.take(id, span));
         self.claim(gpu, id, view.spans(rect, TILE_COUNT))?;
         // Depth that shares these tiles has a copy of them, which is now out of date.

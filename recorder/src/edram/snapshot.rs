@@ -9,12 +9,16 @@ use xenos_submitter::vk::BufferUsageFlags;
 use xenos_submitter::{BarrierReason, Binding, Buffer, Dispatch, ImageRegion, Memory};
 
 use super::resolve::GROUP_SIDE;
-use super::source::{TileSource, TileSourceConstants};
+use super::source::{TileSource, TileSourceConstants, TileSourceKey};
 use super::targets::Role;
 use super::{Edram, all_tiles};
 use crate::Result;
 use crate::gpu::Gpu;
-use crate::helpers::HelperKind;
+
+/// What specializes the pass that reads tiles into a snapshot.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct SnapshotKey(pub TileSourceKey);
 
 /// `Snapshot` in snapshot.wgsl.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -70,7 +74,7 @@ impl Edram {
                 run.len() as u32,
             );
             let tile_source = TileSource::new(view, &(0..tiles), &self.targets[source]);
-            let pipeline = tile_source.pipeline(gpu, HelperKind::Snapshot, [0; 2])?;
+            let pipeline = gpu.helpers.get(SnapshotKey(tile_source.key))?;
             gpu.encoder.dispatch(Dispatch {
                 pipeline: &pipeline,
                 bindings: tile_source

@@ -7,16 +7,16 @@ use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::edram::{TILE_COUNT, View};
 use xenos_emu_gpu::types::MsaaSamples;
-use xenos_submitter::{Binding, PipelineSlot};
+use xenos_submitter::Binding;
 
 use super::targets::{RenderTarget, Role, TargetId};
 use super::{Edram, all_tiles};
 use crate::Result;
 use crate::gpu::Gpu;
-use crate::helpers::{HelperKey, HelperKind};
 
 /// What specializes source.wgsl. It is part of stored keys.
 #[bitfield(u32)]
+#[derive(Pod, Zeroable)]
 pub(super) struct TileSourceKey {
     #[bits(4)]
     pub view_storage: u32,
@@ -45,7 +45,7 @@ pub(super) struct TileSourceConstants {
 
 /// A span of a view, and the image that it is read from.
 pub(super) struct TileSource<'a> {
-    key: TileSourceKey,
+    pub key: TileSourceKey,
     pub constants: TileSourceConstants,
     source: &'a RenderTarget,
 }
@@ -67,17 +67,6 @@ impl<'a> TileSource<'a> {
             source_scale: source.scale,
         };
         Self { key, constants, source }
-    }
-
-    /// The helper of this `kind` that reads so, and is specialized further by `words`.
-    pub fn pipeline(
-        &self,
-        gpu: &mut Gpu,
-        kind: HelperKind,
-        words: [u32; 2],
-    ) -> Result<PipelineSlot> {
-        let words = [self.key.into_bits(), words[0], words[1], 0, 0, 0, 0];
-        gpu.helpers.get(HelperKey { kind, words })
     }
 
     /// The source's bindings, then those of `others` that are there.

@@ -8,13 +8,12 @@ use xenos_emu_gpu::edram::DEPTH_SLOT;
 use xenos_submitter::{DepthStencil, Pass, RenderingEnd};
 
 use super::Edram;
-use super::bind::{Attached, Slots};
-use super::source::{TileSource, TileSourceConstants};
+use super::bind::{OpenRendering, Slots};
+use super::source::{TileSource, TileSourceConstants, TileSourceKey};
 use super::targets::{Role, TargetId};
+use crate::Result;
 use crate::gpu::Gpu;
-use crate::helpers::HelperKind;
 use crate::settings::Skip;
-use crate::{ErrorKind, Result};
 
 /// Some tiles on their way to a new owner.
 #[derive(Clone)]
@@ -44,9 +43,17 @@ impl Output {
     }
 }
 
-/// What specializes a transfer, beside its source. It is part of stored keys.
-#[bitfield(u32)]
+/// What specializes a transfer.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct TransferKey {
+    pub source: TileSourceKey,
+    pub pass: TransferPass,
+}
+
+#[bitfield(u32)]
+#[derive(Pod, Zeroable)]
+pub(super) struct TransferPass {
     #[bits(2)]
     pub output: Output,
     pub has_earlier_depth: bool,
@@ -63,26 +70,25 @@ struct TransferConstants {
 }
 
 impl Edram {
-    /// Gives `spans` to a target, with their contents.
+    /// Gives `spans` to a target, with their contents. If that fails, no tile has changed hands.
     pub(super) fn claim(
         &mut self,
         gpu: &mut Gpu,
         id: TargetId,
-        spans: impl Iterator<Item = Range<u32>>,
+        spans: impl Iterator<Item = Range<u32>> + Clone,
     ) -> Result<()> {
-        let mut moves = std::mem::take(&mut self.moves);
-        let base = self.targets[id].view.base();
-        for span in spans {
-            if !self.owners.owns(id, base, span.clone()) {
-                self.find_moves(id, span.clone(), &mut moves);
-                self.take(id, span);
-            }
-        }
+        let (mut moves, base) = (std::mem::take(&mut self.moves), self.targets[id].view.base());
+        spans.clone().for_each(|span| self.find_moves(id, span, &mut moves));
         if !moves.is_empty() && gpu.settings.skip != Skip::Transfers {
             self.transfer(gpu, id, &moves)?;
         }
         moves.clear();
         self.moves = moves;
+        for span in spans {
+            if !self.owners.owns(id, base, span.clone()) {
+                self.take(id, span);
+            }
+        }
         Ok(())
     }
 
@@ -154,11 +160,7 @@ impl Edram {
             return Ok(None);
         }
         let (view, rows) = (self.targets[id].view, self.targets[id].extent.bottom);
-        let aside = match self.targets.obtain(gpu, view, Role::EarlierDepth, rows) {
-            // The tiles have changed hands already, and must arrive even if less precisely.
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => return Ok(None),
-            aside => aside?,
-        };
+        let aside = self.targets.obtain(gpu, view, Role::EarlierDepth, rows)?;
         self.begin_transfer(gpu, aside);
         for tiles in restored {
             let tiles = Move { source: id, ..tiles.clone() };
@@ -174,7 +176,7 @@ impl Edram {
         Ok(Some(aside))
     }
 
-    fn begin_transfer(&mut self, gpu: &mut Gpu, id: TargetId) -> Attached {
+    fn begin_transfer(&mut self, gpu: &mut Gpu, id: TargetId) -> OpenRendering {
         let view = self.targets[id].view;
         let mut slots = Slots::default();
         slots[if view.storage.is_depth() { DEPTH_SLOT } else { 0 }] = Some(id);
@@ -192,8 +194,9 @@ impl Edram {
     ) -> Result<()> {
         let view = self.targets[id].view;
         let tile_source = TileSource::new(view, &tiles.span, &self.targets[tiles.source]);
-        let key = TransferKey::new().with_output(output).with_has_earlier_depth(earlier.is_some());
-        let pipeline = tile_source.pipeline(gpu, HelperKind::Transfer, [key.into_bits(), 0])?;
+        let pass =
+            TransferPass::new().with_output(output).with_has_earlier_depth(earlier.is_some());
+        let pipeline = gpu.helpers.get(TransferKey { source: tile_source.key, pass })?;
         let bindings = tile_source.bindings([earlier.map(|id| self.targets[id].values())]);
         let stencil_bit = depth_stencil.front.write_mask.into();
         let constants = TransferConstants { tile_source: tile_source.constants, stencil_bit };

@@ -1,12 +1,15 @@
 //! The pipelines of our own shaders: texture loads, transfers, resolves and the swap.
 //!
-//! A helper is WGSL files joined together, specialized by constants. Its key says all of that in
-//! the guest's terms, so a stored key can be built on any device.
+//! A helper is WGSL files joined together, specialized by constants. Whoever runs one defines its
+//! key and its recipe; this module builds, keeps and stores them, and knows none.
 
-mod compile;
+mod recipe;
 
 use ahash::AHashMap;
-use xenos_submitter::{BindingKind, Device, PipelineSlot, vk};
+use bytemuck::Pod;
+use xenos_submitter::{Device, PipelineSlot};
+
+pub(crate) use recipe::{Recipe, RecipeKind};
 
 use crate::builds::{Builds, Urgency};
 use crate::store::{Entry, kind};
@@ -22,15 +25,13 @@ pub(crate) enum HelperKind {
     Snapshot = 4,
 }
 
-impl HelperKind {
-    const ALL: &[Self] =
-        &[Self::Gamma, Self::TextureLoad, Self::Transfer, Self::Resolve, Self::Snapshot];
-}
+/// What specializes a helper: at most seven words, which stores hold as they are. They are in the
+/// guest's terms, so that a stored key can be built on any device.
+pub(crate) trait HelperKey: Pod {
+    const KIND: HelperKind;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct HelperKey {
-    pub kind: HelperKind,
-    pub words: [u32; 7],
+    /// `None` for a key that means nothing, as one from disk may, or that the device cannot build.
+    fn recipe(self, context: &HelperContext<'_>) -> Option<Recipe>;
 }
 
 /// What a recipe may depend on besides its key.
@@ -39,55 +40,18 @@ pub(crate) struct HelperContext<'a> {
     pub settings: &'a Settings,
 }
 
-/// How to build a helper. Its entry point is `main`.
-pub(crate) struct Recipe {
-    pub name: &'static str,
-    pub sources: Vec<&'static str>,
-    /// Each becomes a WGSL `const` of type `u32`.
-    pub constants: Vec<(&'static str, u32)>,
-    pub bindings: Vec<BindingKind>,
-    pub stage: Stage,
-}
+/// The number of a helper's kind, its key, and zeros.
+type StoredKey = [u32; 8];
 
-pub(crate) enum Stage {
-    Compute,
-    /// Runs over a rectangle of one target, for each sample if it reads `sample_index`.
-    Fragment {
-        color_format: vk::Format,
-        depth_format: vk::Format,
-        samples: vk::SampleCountFlags,
-        sample_mask: u32,
-        /// Whether the `u32` output at location 0 is the stencil reference.
-        exports_stencil: bool,
-    },
-}
-
-impl HelperKey {
-    /// `None` for a key that means nothing, or that this device cannot build.
-    fn recipe(self, context: &HelperContext<'_>) -> Option<Recipe> {
-        match self.kind {
-            HelperKind::Gamma => crate::swap::recipe(self.words),
-            HelperKind::TextureLoad => crate::textures::recipe(self.words),
-            HelperKind::Transfer | HelperKind::Resolve | HelperKind::Snapshot => {
-                crate::edram::recipe(self, context)
-            }
-        }
-    }
-
-    fn to_entry(self) -> Entry {
-        let words = [self.kind as u32].into_iter().chain(self.words).collect();
-        Entry { kind: kind::HELPER, words }
-    }
-
-    fn from_words(words: &[u32]) -> Option<Self> {
-        let (&number, words) = words.split_first()?;
-        let kind = *HelperKind::ALL.iter().find(|&&kind| kind as u32 == number)?;
-        Some(Self { kind, words: words.try_into().ok()? })
-    }
+fn stored_form<K: HelperKey>(key: K) -> StoredKey {
+    let mut words = [K::KIND as u32, 0, 0, 0, 0, 0, 0, 0];
+    bytemuck::cast_slice_mut(&mut words[1..])[..size_of::<K>()]
+        .copy_from_slice(bytemuck::bytes_of(&key));
+    words
 }
 
 pub(crate) struct Helpers {
-    pipelines: AHashMap<HelperKey, (PipelineSlot, Urgency)>,
+    pipelines: AHashMap<StoredKey, (PipelineSlot, Urgency)>,
     builds: Builds,
     settings: Settings,
 }
@@ -98,8 +62,8 @@ impl Helpers {
     }
 
     /// The helper's pipeline, which a worker may still be building.
-    pub fn get(&mut self, key: HelperKey) -> Result<PipelineSlot> {
-        match self.pipelines.get(&key) {
+    pub fn get(&mut self, key: impl HelperKey) -> Result<PipelineSlot> {
+        match self.pipelines.get(&stored_form(key)) {
             // A stored helper may be far down the queue, or fail without a word.
             Some((slot, urgency)) if *urgency == Urgency::Needed || slot.is_ready() => {
                 Ok(slot.clone())
@@ -113,27 +77,34 @@ impl Helpers {
         self.pipelines.clear();
     }
 
-    /// Starts to build a helper that a store names. One that makes no sense here is passed over.
-    pub fn build_stored(&mut self, words: &[u32]) {
-        let key = HelperKey::from_words(words).filter(|key| !self.pipelines.contains_key(key));
-        let _ = key.map(|key| self.start(key, Urgency::Ahead));
+    /// Starts to build a store's helpers of one kind. One that makes no sense here is passed over.
+    pub fn build_stored<K: HelperKey>(&mut self, entries: &[Entry]) {
+        for entry in entries.iter().filter(|entry| entry.kind == kind::HELPER) {
+            let Ok(words) = StoredKey::try_from(&entry.words[..]) else { continue };
+            let key: K =
+                bytemuck::pod_read_unaligned(&bytemuck::cast_slice(&words[1..])[..size_of::<K>()]);
+            if stored_form(key) == words && !self.pipelines.contains_key(&words) {
+                let _ = self.start(key, Urgency::Ahead);
+            }
+        }
     }
 
     #[cold]
-    fn start(&mut self, key: HelperKey, urgency: Urgency) -> Result<PipelineSlot> {
-        let device = &self.builds.device;
+    fn start<K: HelperKey>(&mut self, key: K, urgency: Urgency) -> Result<PipelineSlot> {
+        let (device, words) = (&self.builds.device, stored_form(key));
         let recipe = key.recipe(&HelperContext { device, settings: &self.settings });
         let recipe = recipe.ok_or_else(|| {
-            Error::new(ErrorKind::Vulkan, format!("this device cannot run the helper {key:?}"))
+            let message = format!("this device cannot run the {:?} helper {words:X?}", K::KIND);
+            Error::new(ErrorKind::Vulkan, message)
         })?;
         let (slot, promise) = PipelineSlot::new(device, device.helper_layout(&recipe.bindings)?);
-        let entries = || vec![key.to_entry()];
+        let entries = || vec![Entry { kind: kind::HELPER, words: words.into() }];
         let build = move |promise: &_, cache: &_| match recipe.build(promise, cache) {
             Err(_) if urgency == Urgency::Ahead => Ok(false),
             built => built.map(|()| true),
         };
         self.builds.start(urgency, promise, entries, build);
-        self.pipelines.insert(key, (slot.clone(), urgency));
+        self.pipelines.insert(words, (slot.clone(), urgency));
         Ok(slot)
     }
 }

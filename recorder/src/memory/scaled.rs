@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use xenos_emu_gpu::edram::Scale;
 use xenos_emu_gpu::memory::{GuestRange, PAGE_COUNT};
-use xenos_submitter::{BarrierReason, Buffer, BufferRange, Error, Memory, vk};
+use xenos_submitter::{BarrierReason, Buffer, BufferRange, Memory, vk};
 
 use super::bits::BitSet;
 use super::bytes_of;
@@ -114,10 +114,8 @@ impl ScaledResolveMemory {
         use vk::BufferUsageFlags as Usage;
         let usage = Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let size = (range.len() * self.planes).into();
-        let grown = match Buffer::new(&gpu.device, "scaled resolves", size, usage, Memory::Device) {
-            Err(Error::OutOfMemory(_)) => return Ok(None),
-            buffer => ScaledRegion { range, buffer: buffer? },
-        };
+        let buffer = Buffer::new(&gpu.device, "scaled resolves", size, usage, Memory::Device)?;
+        let grown = ScaledRegion { range, buffer };
         for old in self.regions.extract_if(.., |old| old.range.overlaps(range)) {
             let kept = old.range.intersection(range);
             for plane in 0..self.planes {

@@ -14,5 +14,6 @@ pub(crate) fn shader_features(gpu: &Gpu) -> Features {
         .with_pixel_stores(can.fragment_stores)
         .with_split_memory(!can.large_texel_buffers)
         .with_zeroes_factors(gpu.device.workarounds().avoid_selected_products)
+        .with_bindless_textures(can.bindless_textures)
         .with_general_flow(!settings.structured_flow)
 }

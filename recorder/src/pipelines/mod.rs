@@ -1,210 +1,235 @@
 //! The guest's pipelines. Asking for one never waits: a worker builds it, and the submitter waits.
+//!
+//! Where the device has pipeline libraries, each stage is compiled once, a pipeline is linked from
+//! its stages, and one that is optimized as a whole takes its slot later.
 
+mod build;
 mod features;
 mod key;
+mod parts;
 mod stored;
-mod variant;
+mod translation;
 
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use xenos_emu_gpu::warnings::{Warning, Warnings};
-use xenos_shader_xlate::Shader;
-use xenos_shader_xlate::abi::Features;
-use xenos_submitter::{
-    BindingKind, ColorTarget, Error as VulkanError, GraphicsDesc, PipelineCache, PipelinePromise,
-    PipelineSlot, ShaderCode, vk,
-};
+use xenos_emu_gpu::warnings::Warning;
+use xenos_submitter::{Layout, PipelineSlot};
 
-pub(crate) use key::{PipelineKey, PipelineRequest};
-use variant::{ShaderFolders, Variant, VariantKey};
+use build::{BuildContext, PipelineBuilder, PipelineParts};
+use key::{FragmentStageKey, VertexStageKey};
+pub(crate) use key::{KeyContext, PipelineRequest, ShaderUse};
+pub(crate) use parts::PartId;
+use parts::{PartTable, PipelinePart};
+pub(crate) use translation::report_bad_shader;
+use translation::{ShaderFolders, Translation, VariantKey};
 
-use crate::Result;
-use crate::builds::{Builds, Urgency};
-use crate::edram::HostFormats;
+use crate::builds::Urgency;
+use crate::edram::{OutputKey, OutputMerger};
 use crate::gpu::Gpu;
 use crate::settings::ShadingRate;
 use crate::store::{Entry, kind};
 
-/// The table starts afresh at this size. Large titles need a few thousand.
-const MAX_PIPELINES: usize = 1 << 16;
-
-/// A place in the table. It means nothing once [`Pipelines::generation`] has risen.
+/// A place in the table, which another pipeline may take after the end of a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct PipelineId(u32);
 
-/// What every build needs.
-struct Factory {
-    formats: HostFormats,
-    folders: ShaderFolders,
-    coarse_shading: bool,
-    warnings: Warnings,
+/// A pipeline's vertex stage, fragment stage and output state.
+pub(crate) type PartIds = [PartId; 3];
+
+struct CachedPipeline {
+    slot: PipelineSlot,
+    /// The frame in which a draw last asked for it, from 1; 0 if only the store has.
+    last_used: u64,
+    parts: PipelineParts,
 }
 
 pub(crate) struct Pipelines {
-    ids: AHashMap<PipelineKey, PipelineId>,
-    /// Each with whether a draw has asked for it, and not only the store.
-    slots: Vec<(PipelineSlot, Urgency)>,
-    variants: AHashMap<(u64, VariantKey), Arc<Variant>>,
-    generation: u64,
-    features: Features,
-    shared_bindings: [BindingKind; 6],
-    factory: Arc<Factory>,
-    builds: Builds,
+    keys: KeyContext,
+    vertex_stages: PartTable<VertexStageKey>,
+    fragment_stages: PartTable<FragmentStageKey>,
+    output_states: PartTable<OutputKey>,
+    ids: AHashMap<PartIds, PipelineId>,
+    cached: Vec<Option<CachedPipeline>>,
+    vacant: Vec<PipelineId>,
+    frame: u64,
+    /// How many stay at the end of a frame. Within one, there are never twice as many.
+    budget: usize,
+    builder: PipelineBuilder,
+}
+
+fn budget(gpu: &Gpu) -> usize {
+    let most = gpu.device.workarounds().most_pipelines.unwrap_or(u32::MAX);
+    gpu.settings.pipeline_budget.0.min(most) as usize
 }
 
 impl Pipelines {
-    pub fn new(gpu: &Gpu, formats: HostFormats, shared_bindings: [BindingKind; 6]) -> Self {
-        let (features, settings) = (features::shader_features(gpu), &gpu.settings);
+    pub fn new(gpu: &Gpu, layout: Layout, merger: Arc<dyn OutputMerger>) -> Self {
+        let settings = &gpu.settings;
         let folders = ShaderFolders {
             dump: settings.shader_dump_folder.clone(),
             replacements: settings.shader_folder.clone(),
         };
-        let coarse_shading = settings.shading_rate == ShadingRate::Coarse;
+        let (device, warnings) = (gpu.device.clone(), gpu.warnings.clone());
         Self {
+            keys: KeyContext {
+                features: features::shader_features(gpu),
+                coarse_shading: settings.shading_rate == ShadingRate::Coarse,
+                merger: merger.clone(),
+            },
+            vertex_stages: PartTable::new(),
+            fragment_stages: PartTable::new(),
+            output_states: PartTable::new(),
             ids: AHashMap::new(),
-            slots: Vec::new(),
-            variants: AHashMap::new(),
-            generation: 0,
-            features,
-            shared_bindings,
-            factory: Arc::new(Factory {
-                formats,
-                folders,
-                coarse_shading,
-                warnings: gpu.warnings.clone(),
-            }),
-            builds: gpu.builds.clone(),
+            cached: Vec::new(),
+            vacant: Vec::new(),
+            frame: 1,
+            budget: budget(gpu),
+            builder: PipelineBuilder {
+                context: Arc::new(BuildContext { device, layout, merger, folders, warnings }),
+                builds: gpu.builds.clone(),
+            },
         }
     }
 
     #[inline]
-    pub fn generation(&self) -> u64 {
-        self.generation
+    pub fn slot(&self, id: PipelineId) -> &PipelineSlot {
+        &self.cached[id.0 as usize].as_ref().expect("an id is asked for again in each frame").slot
+    }
+
+    pub fn vertex_stage(&mut self, request: &PipelineRequest<'_>) -> PartId {
+        self.vertex_part(request).0
+    }
+
+    pub fn fragment_stage(&mut self, request: &PipelineRequest<'_>) -> PartId {
+        self.fragment_part(request).0
+    }
+
+    pub fn output_state(&mut self, request: &PipelineRequest<'_>) -> PartId {
+        self.output_part(request).0
     }
 
     #[inline]
-    pub fn slot(&self, id: PipelineId) -> &PipelineSlot {
-        &self.slots[id.0 as usize].0
+    fn vertex_part(
+        &mut self,
+        request: &PipelineRequest<'_>,
+    ) -> &(PartId, Arc<PipelinePart<VertexStageKey>>) {
+        let (key, shader) = (self.keys.vertex(request), request.vertex.shader);
+        self.vertex_stages
+            .get(key, || Some(Translation::new(shader.clone(), VariantKey::Vertex(key.variant))))
     }
 
-    /// `None` if the device cannot have such a pipeline, which is a warning.
-    pub fn get(&mut self, request: &PipelineRequest<'_>) -> Result<Option<PipelineId>> {
-        let key = PipelineKey::derive(request, self.features);
-        let known = self.ids.get(&key).copied().filter(|id| {
-            // A stored pipeline may be far down the queue, and a draw must not wait behind that.
-            let (slot, urgency) = &self.slots[id.0 as usize];
-            *urgency == Urgency::Needed || slot.is_ready()
-        });
-        known.map_or_else(|| self.start(request, key, Urgency::Needed), |id| Ok(Some(id)))
+    #[inline]
+    fn fragment_part(
+        &mut self,
+        request: &PipelineRequest<'_>,
+    ) -> &(PartId, Arc<PipelinePart<FragmentStageKey>>) {
+        let key = self.keys.fragment(request);
+        self.fragment_stages.get(key, || {
+            Some(Translation::new(request.pixel?.shader.clone(), VariantKey::Pixel(key.variant)))
+        })
+    }
+
+    #[inline]
+    fn output_part(
+        &mut self,
+        request: &PipelineRequest<'_>,
+    ) -> &(PartId, Arc<PipelinePart<OutputKey>>) {
+        self.output_states.get(self.keys.output(request), || None)
+    }
+
+    /// The pipeline for `request`, whose parts these are. `None` if the device cannot have it,
+    /// which is a warning.
+    pub fn get(&mut self, parts: PartIds, request: &PipelineRequest<'_>) -> Option<PipelineId> {
+        let Some(&id) = self.ids.get(&parts) else { return self.add(request, Urgency::Needed) };
+        let cached = self.cached[id.0 as usize].as_mut()?;
+        // A stored pipeline may be far down the queue, and a draw must not wait behind that.
+        if std::mem::replace(&mut cached.last_used, self.frame) == 0 && !cached.slot.is_ready() {
+            self.builder.start(&cached.slot, &cached.parts, request, Urgency::Needed);
+        }
+        Some(id)
     }
 
     /// Starts to build the pipelines of a store. Those that make no sense here are passed over.
     pub fn build_stored(&mut self, entries: &[Entry]) {
         let shaders = stored::shaders(entries);
         for entry in entries.iter().filter(|entry| entry.kind == kind::PIPELINE) {
-            stored::read(&entry.words, &shaders, |request| {
-                let key = PipelineKey::derive(request, self.features);
-                if !self.ids.contains_key(&key) {
-                    let _ = self.start(request, key, Urgency::Ahead);
-                }
-            });
+            stored::read(&entry.words, &shaders, |request| self.add(request, Urgency::Ahead));
         }
     }
 
     /// Forgets every pipeline, so that each is asked for, and stored, again.
     pub fn clear(&mut self) {
-        self.ids.clear();
-        self.slots.clear();
-        self.variants.clear();
-        self.generation += 1;
+        self.evict(0, u64::MAX);
+    }
+
+    /// Evicts what is over the budget and was not used in this frame.
+    pub fn end_frame(&mut self, gpu: &Gpu) {
+        self.budget = budget(gpu);
+        if self.ids.len() > self.budget {
+            self.evict(self.budget, self.frame);
+        }
+        self.frame += 1;
     }
 
     #[cold]
-    fn start(
-        &mut self,
-        request: &PipelineRequest<'_>,
-        key: PipelineKey,
-        urgency: Urgency,
-    ) -> Result<Option<PipelineId>> {
-        if self.slots.len() == MAX_PIPELINES {
-            self.clear();
+    fn add(&mut self, request: &PipelineRequest<'_>, urgency: Urgency) -> Option<PipelineId> {
+        let BuildContext { device, layout, warnings, .. } = &*self.builder.context;
+        let textures =
+            request.vertex.textures.len().max(request.pixel.map_or(0, |it| it.textures.len()));
+        let can = device.capabilities();
+        if !can.bindless_textures && textures > can.max_textures as usize {
+            let text = || {
+                format!(
+                    "a draw was skipped: the device has no room for {textures} textures in a shader"
+                )
+            };
+            warnings.raise(Warning::BadDraw, text);
+            return None;
         }
-        let textures = request.vertex.1.len() + request.pixel.map_or(0, |pixel| pixel.1.len());
-        let layout = match self.builds.device.draw_layout(&self.shared_bindings, textures as u32) {
-            Err(error @ VulkanError::Unsupported(_)) => {
-                self.factory
-                    .warnings
-                    .raise(Warning::BadDraw, || format!("a draw was skipped: {error}"));
-                return Ok(None);
-            }
-            layout => layout?,
-        };
-        let (slot, promise) = PipelineSlot::new(&self.builds.device, layout);
-        let vertex = self.variant(request.vertex.0, VariantKey::Vertex(key.vertex));
-        let pixel = request.pixel.map(|pixel| self.variant(pixel.0, VariantKey::Pixel(key.pixel)));
-        let factory = self.factory.clone();
-        let build = move |promise: &_, cache: &_| {
-            factory.build(promise, cache, &key, &vertex, pixel.as_deref())
-        };
-        self.builds.start(urgency, promise, || stored::entries(request), build);
+        // What a shader exports may never be written again.
+        let exports =
+            request.pixel.iter().chain([&request.vertex]).any(|it| it.shader.exports_memory());
+        let (slot, _) =
+            PipelineSlot::new(device, if exports { layout.never_skipped() } else { *layout });
+        let (vertex_id, vertex) = self.vertex_part(request).clone();
+        let (fragment_id, fragment) = self.fragment_part(request).clone();
+        let (output_id, output) = self.output_part(request).clone();
+        let (ids, parts) =
+            ([vertex_id, fragment_id, output_id], PipelineParts { vertex, fragment, output });
+        if let Some(&id) = self.ids.get(&ids) {
+            return Some(id);
+        }
+        if self.ids.len() >= 2 * self.budget {
+            self.evict(self.budget, u64::MAX);
+        }
+        self.builder.start(&slot, &parts, request, urgency);
 
-        let id = PipelineId(self.slots.len() as u32);
-        self.slots.push((slot, urgency));
-        self.ids.insert(key, id);
-        Ok(Some(id))
+        let id = self.vacant.pop().unwrap_or_else(|| {
+            self.cached.push(None);
+            PipelineId(self.cached.len() as u32 - 1)
+        });
+        let last_used = if urgency == Urgency::Needed { self.frame } else { 0 };
+        self.cached[id.0 as usize] = Some(CachedPipeline { slot, last_used, parts });
+        self.ids.insert(ids, id);
+        Some(id)
     }
 
-    fn variant(&mut self, shader: &Arc<Shader>, key: VariantKey) -> Arc<Variant> {
-        let new = || Arc::new(Variant::new(shader.clone(), key));
-        self.variants.entry((shader.hash(), key)).or_insert_with(new).clone()
-    }
-}
-
-impl Factory {
-    /// Tells whether there is a pipeline now. Without one, the submitter skips its draws.
-    fn build(
-        &self,
-        promise: &PipelinePromise,
-        cache: &PipelineCache,
-        key: &PipelineKey,
-        vertex: &Variant,
-        pixel: Option<&Variant>,
-    ) -> Result<bool> {
-        let code =
-            |variant| Variant::spirv(variant, &self.folders, &self.warnings).map(ShaderCode::main);
-        let (Some(vertex), pixel @ (None | Some(Some(_)))) = (code(vertex), pixel.map(code)) else {
-            return Ok(false);
-        };
-        let name = format!("vs {:016x} ps {:016x}", key.vertex_hash, key.pixel_hash);
-        let (formats, samples) =
-            (self.formats.color_formats(key.layout), self.formats.samples(key.layout.msaa()));
-        let mut desc = GraphicsDesc {
-            polygon_mode: key.polygon_mode(),
-            depth_clamp: key.clamps_depth != 0,
-            colors: [0, 1, 2, 3].map(|n| ColorTarget {
-                format: formats[n],
-                write_mask: vk::ColorComponentFlags::from_raw(key.color_masks[n].into()),
-                blend: key.blend(n),
-            }),
-            depth_format: self.formats.depth_format(key.layout),
-            samples: samples.flags(),
-            sample_mask: samples.mask,
-            // Coarse shading turns alpha to coverage into a ghost of its dither.
-            coarse_shading: self.coarse_shading && !key.pixel.alpha_to_coverage(),
-            ..GraphicsDesc::new(&name, vertex, pixel.flatten())
-        };
-        if key.draws_lines != 0 {
-            desc.topology = vk::PrimitiveTopology::LINE_LIST;
+    /// Evicts the least recently used of those last used before `frame`, until `kept` are left.
+    fn evict(&mut self, kept: usize, frame: u64) {
+        let last_used =
+            |id: PipelineId| self.cached[id.0 as usize].as_ref().map_or(0, |it| it.last_used);
+        let mut victims =
+            Vec::from_iter(self.ids.iter().map(|(&ids, &id)| (last_used(id), ids, id)));
+        victims.sort_unstable_by_key(|victim| victim.0);
+        victims.truncate(victims.len().saturating_sub(kept));
+        for (_, ids, id) in victims.into_iter().take_while(|victim| victim.0 < frame) {
+            self.ids.remove(&ids);
+            self.cached[id.0 as usize] = None;
+            self.vacant.push(id);
         }
-        match promise.build_graphics(cache, &desc) {
-            Err(error @ (VulkanError::Vulkan { .. } | VulkanError::Unsupported(_))) => {
-                self.warnings.raise(Warning::BadShader, || {
-                    format!("the draws of {name} are skipped: {error}")
-                });
-                Ok(false)
-            }
-            built => Ok(built.map(|()| true)?),
-        }
+        self.vertex_stages.drop_unused();
+        self.fragment_stages.drop_unused();
+        self.output_states.drop_unused();
     }
 }

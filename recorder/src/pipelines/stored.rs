@@ -13,14 +13,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use xenos_emu_gpu::registers::RegisterFile;
-use xenos_emu_gpu::state::Group;
+use xenos_emu_gpu::registers::{Group, RegisterFile};
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::abi::{Expansion, PrimitiveClass, TextureVariant};
 
-use super::{PipelineKey, PipelineRequest};
-use crate::edram::TargetLayout;
+use super::{KeyContext, PipelineRequest, ShaderUse};
+use crate::edram::{TargetLayout, TargetWrites};
 use crate::store::{Entry, kind};
 
 const DRAWING_REGISTERS: Range<u32> = 0x2000..0x2400;
@@ -43,22 +42,27 @@ fn place<T: PartialEq>(table: &[T], value: T) -> u32 {
 /// The entries of a pipeline's shaders, and then its own.
 pub(super) fn entries(request: &PipelineRequest<'_>) -> Vec<Entry> {
     let stages = || std::iter::once(request.vertex).chain(request.pixel);
-    let hashes = [request.vertex.0.hash(), request.pixel.map_or(0, |pixel| pixel.0.hash())];
+    let hashes =
+        [request.vertex.shader.hash(), request.pixel.map_or(0, |pixel| pixel.shader.hash())];
     let mut words: Vec<u32> =
         hashes.iter().flat_map(|&hash| [hash as u32, (hash >> 32) as u32]).collect();
-    words.push(u32::from_le_bytes(request.color_masks));
+    words.push(u32::from_le_bytes(request.writes.color_masks));
     words.extend([place(&CLASSES, request.class), place(&EXPANSIONS, request.expansion)]);
-    words.extend(bytemuck::cast::<_, [[u8; 4]; 2]>(request.layout).map(u32::from_le_bytes));
-    words.extend(stages().flat_map(|stage| stage.1).map(|variant| u32::from(variant.into_bits())));
-    let is_read =
-        |&index: &u32| Group::of(index).is_some_and(|it| PipelineKey::READS.contains(&it));
+    words.extend(bytemuck::cast::<_, [[u8; 4]; 2]>(request.writes.layout).map(u32::from_le_bytes));
+    words.extend(
+        stages().flat_map(|stage| stage.textures).map(|variant| u32::from(variant.into_bits())),
+    );
+    let groups =
+        [KeyContext::VERTEX_READS, KeyContext::FRAGMENT_READS, KeyContext::OUTPUT_READS].concat();
+    let is_read = |&index: &u32| Group::of(index).is_some_and(|it| groups.contains(&it));
     let values =
         DRAWING_REGISTERS.filter(is_read).map(|index| [index, request.registers.word(index)]);
     words.extend(values.filter(|[_, value]| *value != 0).flatten());
 
     let kinds = [kind::VERTEX_SHADER, kind::PIXEL_SHADER].into_iter();
-    let shaders =
-        stages().zip(kinds).map(|(stage, kind)| Entry { kind, words: stage.0.words().to_vec() });
+    let shaders = stages()
+        .zip(kinds)
+        .map(|(stage, kind)| Entry { kind, words: stage.shader.words().to_vec() });
     shaders.chain([Entry { kind: kind::PIPELINE, words }]).collect()
 }
 
@@ -102,11 +106,13 @@ pub(super) fn read<T>(
     rest.as_chunks().0.iter().for_each(|&[index, value]| registers.set_word(index, value));
     Some(use_request(&PipelineRequest {
         registers: &registers,
-        vertex: (vertex.0, &vertex.1),
-        pixel: pixel.as_ref().map(|pixel| (pixel.0, &pixel.1[..])),
-        color_masks: masks.to_le_bytes(),
+        vertex: ShaderUse { shader: vertex.0, textures: &vertex.1 },
+        pixel: pixel.as_ref().map(|(shader, textures)| ShaderUse { shader, textures }),
         class: *CLASSES.get(class as usize)?,
         expansion: *EXPANSIONS.get(expansion as usize)?,
-        layout: bytemuck::cast::<_, TargetLayout>(layout.map(u32::to_le_bytes)),
+        writes: TargetWrites::new(
+            bytemuck::cast::<_, TargetLayout>(layout.map(u32::to_le_bytes)),
+            masks.to_le_bytes(),
+        ),
     }))
 }

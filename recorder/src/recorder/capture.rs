@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 use crossbeam_channel::Sender;
 use tempfile::NamedTempFile;
-use xenos_emu_gpu::decoder::{DecoderState, Event};
+use xenos_emu_gpu::decoder::DecoderState;
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::pm4::Header;
-use xenos_emu_gpu::record::{Batch, Draw, Indices, Origin, Record};
+use xenos_emu_gpu::record::{Batch, Draw, Event, Indices, Origin, Record};
 use xenos_emu_gpu::trace::CaptureWriter;
 
 use super::Recorder;

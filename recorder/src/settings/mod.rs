@@ -9,6 +9,7 @@ pub(crate) use values::*;
 use xenos_emu_gpu::edram::Scale;
 use xenos_submitter::{Fallback, PresentMode};
 
+use crate::memo::MemoMode;
 use crate::{Error, Result};
 
 /// A setting as `xenos-replay settings` lists it.
@@ -102,6 +103,8 @@ settings! {
     /// How many milliseconds a live host waits for a pipeline before its draws are skipped. A
     /// replay always waits.
     fixed pipeline_wait_ms: Number<0, 3_600_000> = Number(250),
+    /// How many pipelines stay built before the least recently used are evicted.
+    live pipeline_budget: Number<1, 1_048_576> = Number(4096),
     /// How many MiB of textures stay cached before the least recently used are evicted.
     live texture_budget_mib: Number<1, 1_048_576> = Number(1024),
     /// A folder of DDS or KTX2 files, named as `xenos-replay textures` names its dumps, that replace
@@ -117,6 +120,7 @@ settings! {
     /// Inexact.
     fixed shading_rate: ShadingRate = ShadingRate::Full,
     /// A folder of SPIR-V files, named `GUESTHASH-SPIRVHASH.spv`, that replace translated shaders.
+    /// They go to the driver as they are, so each must pass `spirv-val` and keep to its dump's interface.
     fixed shader_folder: Option<PathBuf> = None,
     /// A folder to which translated shaders are written, under the names that replace them.
     fixed shader_dump_folder: Option<PathBuf> = None,

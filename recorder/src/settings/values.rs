@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use xenos_submitter::{Fallback, PresentMode};
 
-use crate::memo::MemoKind;
+use crate::memo::{MemoKind, MemoMode};
 
 pub(crate) trait Value: Sized {
     /// What it accepts, with alternatives between bars.
@@ -44,6 +44,7 @@ macro_rules! choices {
 }
 
 words!(bool { true => "on", false => "off" });
+words!(MemoMode { MemoMode::On => "on", MemoMode::Off => "off", MemoMode::Verify => "verify" });
 words!(PresentMode {
     PresentMode::Fifo => "fifo",
     PresentMode::Mailbox => "mailbox",
@@ -53,7 +54,6 @@ words!(PresentMode {
 choices! {
     Msaa { Guest = "guest", Two = "2", Off = "off" }
     TargetFormats { Exact = "exact", Fallback = "fallback" }
-    MemoMode { On = "on", Off = "off", Verify = "verify" }
     TextureGamma { Exact = "exact", Fast = "fast" }
     PresentFilter { Nearest = "nearest", Bilinear = "bilinear" }
     ShaderMath { Exact = "exact", Fast = "fast" }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::gamma::GammaRamp;
 use xenos_emu_gpu::registers::RegisterFile;
 use xenos_emu_gpu::texture::{TextureFetch, TextureFormat};
@@ -15,7 +16,7 @@ use xenos_submitter::{
 
 use crate::Result;
 use crate::gpu::Gpu;
-use crate::helpers::{HelperKey, HelperKind, Recipe, Stage};
+use crate::helpers::{HelperContext, HelperKey, HelperKind, Recipe, RecipeKind};
 use crate::resources::Resources;
 use crate::settings::PresentFilter;
 
@@ -35,18 +36,29 @@ pub struct Picture {
     pub rgba: Vec<u8>,
 }
 
-pub(crate) fn recipe(words: [u32; 7]) -> Option<Recipe> {
-    Some(Recipe {
-        name: "gamma ramp",
-        sources: vec![include_str!("gamma.wgsl")],
-        constants: vec![("PIECEWISE", words[0])],
-        bindings: vec![
-            BindingKind::SampledImage,
-            BindingKind::StorageBuffer,
-            BindingKind::StorageImage,
-        ],
-        stage: Stage::Compute,
-    })
+/// The pass that applies the gamma ramp.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct GammaKey {
+    piecewise: u32,
+}
+
+impl HelperKey for GammaKey {
+    const KIND: HelperKind = HelperKind::Gamma;
+
+    fn recipe(self, _: &HelperContext<'_>) -> Option<Recipe> {
+        Some(Recipe {
+            name: "gamma ramp",
+            sources: vec![include_str!("gamma.wgsl")],
+            constants: vec![("PIECEWISE", self.piecewise)],
+            bindings: vec![
+                BindingKind::SampledImage,
+                BindingKind::StorageBuffer,
+                BindingKind::StorageImage,
+            ],
+            kind: RecipeKind::Compute,
+        })
+    }
 }
 
 pub(crate) struct Display {
@@ -89,8 +101,7 @@ impl Display {
         let output = self.output_of_size(gpu, width, height)?;
 
         let piecewise = fetch.format().base() == TextureFormat::K2_10_10_10;
-        let key =
-            HelperKey { kind: HelperKind::Gamma, words: [piecewise.into(), 0, 0, 0, 0, 0, 0] };
+        let key = GammaKey { piecewise: piecewise.into() };
         gpu.encoder.dispatch(Dispatch {
             pipeline: &gpu.helpers.get(key)?,
             bindings: &[

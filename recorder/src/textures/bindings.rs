@@ -4,25 +4,26 @@ use std::hash::{Hash, Hasher};
 
 use ahash::HashMap;
 use xenos_shader_xlate::abi::{TextureBinding, TextureParameters, TextureVariant};
-use xenos_submitter::vk;
+use xenos_submitter::TextureHandle;
 
 use super::TextureId;
 
 /// The table starts again when it holds this many.
 const MAX_BINDINGS: usize = 1 << 17;
 
-/// Equal parameters have one id. Like a [`TextureId`], it lasts for a generation.
+/// Equal parameters have one id. It may stand for others once the generation has risen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct ParametersId(u32);
 
 /// What a draw needs of one texture binding.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Bound {
-    pub view: vk::ImageView,
-    pub sampler: vk::Sampler,
+pub(crate) struct BoundTexture {
+    pub handle: TextureHandle,
     pub parameters: ParametersId,
     pub variant: TextureVariant,
     pub id: TextureId,
+    /// How many textures had left that place before. It is void when another has.
+    pub(super) evictions: u32,
 }
 
 /// A fetch constant, and how a shader uses it.
@@ -40,7 +41,7 @@ impl Hash for BindingKey {
 
 #[derive(Default)]
 pub(super) struct Bindings {
-    pub bound: HashMap<BindingKey, Bound>,
+    pub bound: HashMap<BindingKey, BoundTexture>,
     parameters: Vec<TextureParameters>,
     ids: HashMap<[u32; size_of::<TextureParameters>() / 4], ParametersId>,
 }

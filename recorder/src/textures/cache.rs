@@ -2,13 +2,16 @@
 
 use ahash::HashMap;
 use xenos_emu_gpu::memory::GuestRange;
-use xenos_submitter::RenderingId;
+use xenos_emu_gpu::texture::Swizzle;
+use xenos_shader_xlate::abi::TextureShape;
+use xenos_submitter::{RenderingId, TextureTable};
 
 use super::TextureId;
 use super::buckets::Buckets;
 use super::image::HostImage;
 use super::request::Key;
 use super::source::Source;
+use crate::Result;
 
 /// More uses than binding one draw's textures makes. Those used this recently are never evicted.
 const RECENT_USES: u64 = 256;
@@ -30,6 +33,8 @@ pub(super) struct Usage {
     pub sampled_in: Option<RenderingId>,
     /// Whether it is known to have nothing stale.
     pub is_fresh: bool,
+    /// How many textures have left this place.
+    pub evictions: u32,
 }
 
 impl Texture {
@@ -60,6 +65,8 @@ pub(super) struct Layer {
 }
 
 pub(super) struct Cache {
+    /// It numbers the views of these textures, and the samplers.
+    pub table: TextureTable,
     slots: Vec<Option<Texture>>,
     usages: Vec<Usage>,
     free: Vec<TextureId>,
@@ -71,8 +78,9 @@ pub(super) struct Cache {
 }
 
 impl Cache {
-    pub fn new() -> Self {
+    pub fn new(table: TextureTable) -> Self {
         Self {
+            table,
             slots: Vec::new(),
             usages: Vec::new(),
             free: Vec::new(),
@@ -106,6 +114,28 @@ impl Cache {
         usage
     }
 
+    /// The same, if the texture that an earlier binding found is still there, with nothing stale.
+    #[inline]
+    pub fn touch_if_fresh(&mut self, id: TextureId, evictions: u32) -> bool {
+        let usage = self.usages[id.0 as usize];
+        let is_fresh = usage.is_fresh && usage.evictions == evictions;
+        if is_fresh {
+            self.touch(id);
+        }
+        is_fresh
+    }
+
+    /// The number of a view through which a draw samples a texture.
+    pub fn sampled_view(
+        &mut self,
+        id: TextureId,
+        shape: TextureShape,
+        swizzle: [Swizzle; 4],
+    ) -> Result<u32> {
+        let texture = self.slots[id.0 as usize].as_mut().expect("it has just been found");
+        texture.image.sampled_view(&mut self.table, shape, swizzle)
+    }
+
     pub fn insert(&mut self, texture: Texture) -> TextureId {
         let id = self.free.pop().unwrap_or_else(|| {
             self.slots.push(None);
@@ -124,7 +154,9 @@ impl Cache {
             self.bytes -= texture.bytes();
             self.by_key.remove(&texture.key);
             texture.extents().for_each(|extent| self.by_address.remove(extent, id));
-            self.usages[id.0 as usize] = Usage::default();
+            texture.image.sampled_views().for_each(|view| self.table.remove_view(view));
+            let usage = &mut self.usages[id.0 as usize];
+            *usage = Usage { evictions: usage.evictions.wrapping_add(1), ..Usage::default() };
             self.free.push(id);
         }
     }

@@ -1,6 +1,7 @@
 //! How guest blocks become host texels, and the WGSL that does it.
 
 use bitfield_struct::bitfield;
+use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::texture::{Swizzle, TextureFormat};
 
 /// WGSL for `tiled_offset` and `swap_bytes`.
@@ -14,7 +15,7 @@ pub(crate) type Wgsl = (Vec<&'static str>, Vec<(&'static str, u32)>);
 /// What each host component holds. The numbers are `TEXEL_AS_*` in texel.wgsl, and are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
-pub(super) enum ComponentType {
+pub(crate) enum ComponentType {
     /// The guest's block as it is.
     Raw = 0,
     /// The same, with what the host would take for infinity or NaN clamped.
@@ -45,8 +46,8 @@ impl ComponentType {
 
 /// Everything that specializes a load, and nothing about the device: it is part of stored keys.
 #[bitfield(u32)]
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Conversion {
+#[derive(PartialEq, Eq, Hash, Pod, Zeroable)]
+pub(crate) struct Conversion {
     /// Ignored, and so left zero, where blocks are kept: those loads differ only in size.
     #[bits(8)]
     format: TextureFormat,
@@ -91,9 +92,9 @@ impl Conversion {
         self.with_format(format).with_signed(signed).with_swizzle(swizzle)
     }
 
-    /// Checks a word that may come from disk.
-    pub fn from_word(word: u32) -> Option<Self> {
-        Some(Self::from_bits(word)).filter(|conversion| conversion.bytes().is_power_of_two())
+    /// Checks one that may come from disk.
+    pub fn checked(self) -> Option<Self> {
+        self.bytes().is_power_of_two().then_some(self)
     }
 
     /// WGSL for `texel_convert`.
@@ -125,9 +126,8 @@ impl Conversion {
 
 /// WGSL for `store_texel(position, bits)`, which writes a guest texel, before its bytes are
 /// swapped, to a resolve's destination at `binding`. It needs [`FLOATS_WGSL`].
-pub(crate) fn texel_writer(conversion: u32, binding: u32) -> Option<Wgsl> {
-    let (mut sources, constants) =
-        Conversion::from_word(conversion)?.wgsl_with_image(false, binding);
+pub(crate) fn texel_writer(conversion: Conversion, binding: u32) -> Option<Wgsl> {
+    let (mut sources, constants) = conversion.checked()?.wgsl_with_image(false, binding);
     sources.push(
         "fn store_texel(position: vec3<u32>, bits: vec4<u32>) {
             texel_put(position, texel_convert(bits, 0u));

@@ -7,6 +7,7 @@ use xenos_submitter::ImageView;
 
 use super::Textures;
 use super::cache::{Layer, Texture};
+use super::conversion::Conversion;
 use super::image::Filling;
 use crate::Result;
 use crate::gpu::Gpu;
@@ -16,8 +17,8 @@ use crate::memory::Mirror;
 pub(crate) struct DirectWrite {
     /// The raw bits of every layer of one level.
     pub view: ImageView,
-    /// For `texel_writer`; never 0.
-    pub conversion: u32,
+    /// For `texel_writer`.
+    pub conversion: Conversion,
     /// The host texel and the layer of the resolve's first pixel.
     pub origin: [u32; 3],
     /// How many host pixels of the resolve lie in the texture, across and down.
@@ -65,7 +66,7 @@ impl Textures {
         let rect = gpu.scale().to_host(rect);
         gpu.stats.direct_resolves += 1;
         Ok(DirectWrite {
-            conversion: image.plan.host.conversion.into_bits(),
+            conversion: image.plan.host.conversion,
             view: image.storage_view(index)?.clone(),
             origin: [rect.left, rect.top, to.layer],
             size: [rect.width(), rect.height()],

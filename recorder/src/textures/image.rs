@@ -4,7 +4,8 @@ use xenos_emu_gpu::texture::{Dimension, Swizzle};
 use xenos_shader_xlate::abi::TextureShape;
 use xenos_submitter::vk::{self, FormatFeatureFlags as Features, ImageUsageFlags as Usage};
 use xenos_submitter::{
-    BarrierReason, ClearValue, Device, Image, ImageDesc, ImageView, TexelBlock, ViewDesc,
+    BarrierReason, ClearValue, Device, Image, ImageDesc, ImageView, TexelBlock, TextureTable,
+    ViewDesc,
 };
 
 use super::host_format::{HostFormat, Needs};
@@ -123,7 +124,8 @@ impl Plan {
 pub(super) struct HostImage {
     pub plan: Plan,
     image: Image,
-    sampled: Vec<((TextureShape, [Swizzle; 4]), ImageView)>,
+    /// Each with its number in the table.
+    sampled: Vec<((TextureShape, [Swizzle; 4]), u32)>,
     /// By level.
     storage: Vec<Option<ImageView>>,
 }
@@ -150,17 +152,18 @@ impl HostImage {
         &self.image
     }
 
-    pub fn views(&self) -> impl Iterator<Item = &ImageView> {
-        self.sampled.iter().map(|view| &view.1)
+    pub fn sampled_views(&self) -> impl Iterator<Item = u32> {
+        self.sampled.iter().map(|view| view.1)
     }
 
     pub fn sampled_view(
         &mut self,
+        table: &mut TextureTable,
         shape: TextureShape,
         swizzle: [Swizzle; 4],
-    ) -> Result<&ImageView> {
-        if let Some(place) = self.sampled.iter().position(|view| view.0 == (shape, swizzle)) {
-            return Ok(&self.sampled[place].1);
+    ) -> Result<u32> {
+        if let Some(&(_, view)) = self.sampled.iter().find(|view| view.0 == (shape, swizzle)) {
+            return Ok(view);
         }
         use vk::ComponentSwizzle as From;
         let [r, g, b, a] = swizzle.map(|source| match source.component() {
@@ -176,8 +179,9 @@ impl HostImage {
         };
         let (mapping, usage) = (vk::ComponentMapping { r, g, b, a }, Usage::SAMPLED);
         let view = self.image.view(&ViewDesc { kind, layers, swizzle: mapping, usage, ..whole })?;
+        let view = table.add_view(view)?;
         self.sampled.push(((shape, swizzle), view));
-        Ok(&self.sampled[self.sampled.len() - 1].1)
+        Ok(view)
     }
 
     /// The raw bits of every layer of one level. The plan must be [`Filling::View`].

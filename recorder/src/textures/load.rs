@@ -12,7 +12,7 @@ use super::source::Source;
 use super::stale::{Piece, TrackedLevel};
 use crate::Result;
 use crate::gpu::Gpu;
-use crate::helpers::{HelperKey, HelperKind, Recipe, Stage};
+use crate::helpers::{HelperContext, HelperKey, HelperKind, Recipe, RecipeKind};
 use crate::memory::{MAX_WINDOW, Mirror};
 use crate::settings::Skip;
 
@@ -29,24 +29,42 @@ const TO_LAYERS: u32 = 0;
 const TO_VOLUME: u32 = 1;
 const TO_BUFFER: u32 = 2;
 
-/// The load for the words of a key: a conversion, and where it writes. Tiling, byte order and scale
-/// are push constants, which keeps the pipelines few.
-pub(crate) fn recipe([conversion, target, ..]: [u32; 7]) -> Option<Recipe> {
-    let conversion = Conversion::from_word(conversion)?;
-    let ((mut sources, constants), main, output) = match target {
-        TO_LAYERS | TO_VOLUME => (
-            conversion.wgsl_with_image(target == TO_VOLUME, 1),
-            include_str!("load_to_view.wgsl"),
-            BindingKind::StorageImage,
-        ),
-        TO_BUFFER => {
-            (conversion.wgsl(), include_str!("load_to_buffer.wgsl"), BindingKind::StorageBuffer)
-        }
-        _ => return None,
-    };
-    sources.extend([TILING_WGSL, FLOATS_WGSL, include_str!("load.wgsl"), main]);
-    let bindings = vec![BindingKind::StorageBuffer, output];
-    Some(Recipe { name: "texture load", sources, constants, bindings, stage: Stage::Compute })
+/// What specializes a load. Tiling, byte order and scale are push constants, which keeps the
+/// pipelines few.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LoadKey {
+    conversion: Conversion,
+    /// Where it writes.
+    target: u32,
+}
+
+impl HelperKey for LoadKey {
+    const KIND: HelperKind = HelperKind::TextureLoad;
+
+    fn recipe(self, _: &HelperContext<'_>) -> Option<Recipe> {
+        let (conversion, target) = (self.conversion.checked()?, self.target);
+        let ((mut sources, constants), main, output) = match target {
+            TO_LAYERS | TO_VOLUME => (
+                conversion.wgsl_with_image(target == TO_VOLUME, 1),
+                include_str!("load_to_view.wgsl"),
+                BindingKind::StorageImage,
+            ),
+            TO_BUFFER => {
+                (conversion.wgsl(), include_str!("load_to_buffer.wgsl"), BindingKind::StorageBuffer)
+            }
+            _ => return None,
+        };
+        sources.extend([TILING_WGSL, FLOATS_WGSL, include_str!("load.wgsl"), main]);
+        let bindings = vec![BindingKind::StorageBuffer, output];
+        Some(Recipe {
+            name: "texture load",
+            sources,
+            constants,
+            bindings,
+            kind: RecipeKind::Compute,
+        })
+    }
 }
 
 /// `Load` in load.wgsl, which explains the fields.
@@ -174,8 +192,7 @@ impl Job {
             let invocations = self.host_bytes(plan) as u32 / plan.host.conversion.bytes().max(4);
             (TO_BUFFER, [invocations.div_ceil(BUFFER_GROUP), 1, 1])
         };
-        let words = [plan.host.conversion.into_bits(), target, 0, 0, 0, 0, 0];
-        let pipeline = gpu.helpers.get(HelperKey { kind: HelperKind::TextureLoad, words })?;
+        let pipeline = gpu.helpers.get(LoadKey { conversion: plan.host.conversion, target })?;
         gpu.encoder.dispatch(Dispatch {
             pipeline: &pipeline,
             bindings: &[Binding::ReadBuffer(input), output],

@@ -23,12 +23,12 @@ use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::texture::TextureFetch;
 use xenos_emu_gpu::warnings::Warning;
 use xenos_shader_xlate::abi::{TextureBinding, TextureParameters, TextureVariant};
-use xenos_submitter::ImageView;
+use xenos_submitter::{ImageView, TextureHandle, TextureTable};
 
-pub(crate) use bindings::{Bound, ParametersId};
-pub(crate) use conversion::{FLOATS_WGSL, TILING_WGSL, texel_writer};
+pub(crate) use bindings::{BoundTexture, ParametersId};
+pub(crate) use conversion::{Conversion, FLOATS_WGSL, TILING_WGSL, texel_writer};
 pub(crate) use direct::DirectWrite;
-pub(crate) use load::recipe;
+pub(crate) use load::LoadKey;
 
 use self::bindings::{BindingKey, Bindings};
 use self::cache::{Cache, Texture};
@@ -38,12 +38,12 @@ use self::pack::Pack;
 use self::request::{Key, Request};
 use self::sampler::Samplers;
 use self::source::{Contents, Refusal, Source};
+use crate::Result;
 use crate::gpu::Gpu;
 use crate::memo::MemoKind;
 use crate::memory::{BitSet, Mirror};
-use crate::{ErrorKind, Result};
 
-/// A cached texture. It means nothing once [`Textures::generation`] has risen.
+/// A place in the cache, which another texture may take once [`Textures::generation`] has risen.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct TextureId(u32);
 
@@ -63,7 +63,7 @@ impl Textures {
         Ok(Self {
             bindings: Bindings::default(),
             generation: 0,
-            cache: Cache::new(),
+            cache: Cache::new(TextureTable::new(&gpu.device)?),
             samplers: Samplers::default(),
             loader: Loader::default(),
             pack: Pack::open(gpu.settings.texture_pack.as_deref())?,
@@ -71,7 +71,7 @@ impl Textures {
         })
     }
 
-    /// Rises whenever an earlier [`Bound`] may have become stale or invalid, even within `bind`.
+    /// Rises whenever an earlier [`BoundTexture`] may have become stale or invalid, even within `bind`.
     #[inline]
     pub fn generation(&self) -> u64 {
         self.generation
@@ -86,13 +86,11 @@ impl Textures {
         mirror: &mut Mirror,
         words: [u32; 6],
         binding: TextureBinding,
-    ) -> Result<Bound> {
-        let held = self.bindings.bound.get(&BindingKey(words, binding));
-        let held = held.filter(|bound| self.cache.touch(bound.id).is_fresh);
-        match (gpu.memos.reuses(MemoKind::TextureBinding, held.is_some()), held) {
-            (true, Some(bound)) => Ok(*bound),
-            _ => self.bind_afresh(gpu, mirror, words, binding, held.copied()),
-        }
+    ) -> Result<BoundTexture> {
+        let key = BindingKey(words, binding);
+        let held = self.bindings.bound.get(&key).copied();
+        let held = held.filter(|bound| self.cache.touch_if_fresh(bound.id, bound.evictions));
+        MemoKind::TextureBinding.get(gpu, held, |gpu| self.bind_afresh(gpu, mirror, key))
     }
 
     /// The view that `bind` gives, for a helper's binding, and its scale.
@@ -103,10 +101,14 @@ impl Textures {
         fetch: TextureFetch,
         binding: TextureBinding,
     ) -> Result<(ImageView, u32)> {
-        let Bound { id, view, .. } = self.bind(gpu, mirror, fetch.words(), binding)?;
-        let image = &self.cache.get(id).image;
-        let view = image.views().find(|owned| owned.raw() == view);
-        Ok((view.expect("a texture owns its views").clone(), image.plan.scale))
+        let BoundTexture { id, handle, .. } = self.bind(gpu, mirror, fetch.words(), binding)?;
+        Ok((self.table().view(handle.view).clone(), self.cache.get(id).image.plan.scale))
+    }
+
+    /// What the handles of bound textures refer to.
+    #[inline]
+    pub fn table(&self) -> &TextureTable {
+        &self.cache.table
     }
 
     #[inline]
@@ -151,24 +153,13 @@ impl Textures {
         &mut self,
         gpu: &mut Gpu,
         mirror: &mut Mirror,
-        words: [u32; 6],
-        binding: TextureBinding,
-        held: Option<Bound>,
-    ) -> Result<Bound> {
-        let (fetch, generation) = (TextureFetch::from_words(words), self.generation);
-        if self.bindings.is_full() {
+        key: BindingKey,
+    ) -> Result<BoundTexture> {
+        if self.bindings.is_full() && !self.bindings.bound.contains_key(&key) {
             self.forget_bindings();
         }
-        let bound = match self.derive(gpu, mirror, fetch, binding) {
-            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
-                self.release_memory(gpu)?;
-                self.derive(gpu, mirror, fetch, binding)
-            }
-            result => result,
-        }?;
-        let inputs_hold = held.is_some() && generation == self.generation;
-        gpu.memos.derived(MemoKind::TextureBinding, inputs_hold, held == Some(bound));
-        self.bindings.bound.insert(BindingKey(words, binding), bound);
+        let bound = self.derive(gpu, mirror, TextureFetch::from_words(key.0), key.1)?;
+        self.bindings.bound.insert(key, bound);
         Ok(bound)
     }
 
@@ -178,7 +169,7 @@ impl Textures {
         mirror: &mut Mirror,
         fetch: TextureFetch,
         binding: TextureBinding,
-    ) -> Result<Bound> {
+    ) -> Result<BoundTexture> {
         let mut request = Request::of(gpu, fetch, binding);
         let id = loop {
             match self.find_or_create(gpu, mirror, request.key)? {
@@ -187,20 +178,24 @@ impl Textures {
             }
             request = Request::null(fetch, binding);
         };
-        if self.samplers.is_full() {
-            self.samplers = Samplers::default();
+        let plan = self.cache.get(id).image.plan;
+        let (sampler, sampled) = (request.sampler_for(&plan), request.as_the_shader_sees(&plan));
+        if !self.samplers.has_room_for(sampler) {
+            self.samplers.clear(&mut self.cache.table);
             self.forget_bindings();
             gpu.encoder.finish()?;
         }
+        let handle = TextureHandle {
+            view: self.cache.sampled_view(id, request.shape, request.view_swizzle)?,
+            sampler: self.samplers.get(gpu, &mut self.cache.table, sampler)?,
+        };
         self.cache.touch(id).is_fresh = self.cache.get(id).is_fresh();
-        let image = &mut self.cache.get(id).image;
-        let (plan, sampled) = (image.plan, request.as_the_shader_sees(&image.plan));
-        Ok(Bound {
-            view: image.sampled_view(request.shape, request.view_swizzle)?.raw(),
-            sampler: self.samplers.get(gpu, request.sampler_for(&plan))?,
+        Ok(BoundTexture {
+            handle,
             parameters: self.bindings.id_of(TextureParameters::of(&sampled, binding, plan.scale)),
             variant: TextureVariant::of(&sampled, binding),
             id,
+            evictions: self.cache.touch(id).evictions,
         })
     }
 
@@ -216,7 +211,7 @@ impl Textures {
                 return Ok(Ok(id));
             }
             self.cache.remove(id);
-            self.forget_bindings();
+            self.generation += 1;
         }
         let texture = match key {
             Key::Null { volume, ones } => {
@@ -281,9 +276,7 @@ impl Textures {
 
     fn note_evictions(&mut self, gpu: &mut Gpu, count: u64) {
         gpu.stats.textures_evicted += count;
-        if count > 0 {
-            self.forget_bindings();
-        }
+        self.generation += count;
     }
 
     fn forget_bindings(&mut self) {

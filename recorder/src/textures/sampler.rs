@@ -3,7 +3,7 @@
 use ahash::HashMap;
 use xenos_emu_gpu::texture::{BorderColor, Clamp, Dimension, Filter, TextureFetch};
 use xenos_submitter::vk::{self, SamplerAddressMode as Mode};
-use xenos_submitter::{Device, Sampler};
+use xenos_submitter::{Device, Sampler, TextureTable};
 
 use crate::Result;
 use crate::gpu::Gpu;
@@ -140,24 +140,30 @@ impl SamplerKey {
 
 #[derive(Default)]
 pub(super) struct Samplers {
-    samplers: HashMap<SamplerKey, Sampler>,
+    /// Their numbers in the table.
+    samplers: HashMap<SamplerKey, u32>,
     custom_borders: usize,
 }
 
 impl Samplers {
-    pub fn is_full(&self) -> bool {
-        self.samplers.len() >= MAX_SAMPLERS
+    pub fn has_room_for(&self, key: SamplerKey) -> bool {
+        self.samplers.len() < MAX_SAMPLERS || self.samplers.contains_key(&key)
     }
 
-    pub fn get(&mut self, gpu: &Gpu, key: SamplerKey) -> Result<vk::Sampler> {
-        if let Some(sampler) = self.samplers.get(&key) {
-            return Ok(sampler.raw());
+    pub fn clear(&mut self, table: &mut TextureTable) {
+        std::mem::take(self).samplers.into_values().for_each(|it| table.remove_sampler(it));
+    }
+
+    pub fn get(&mut self, gpu: &Gpu, table: &mut TextureTable, key: SamplerKey) -> Result<u32> {
+        if let Some(&sampler) = self.samplers.get(&key) {
+            return Ok(sampler);
         }
         let custom_border = key.nearest_border().0 != key.border
             && gpu.device.capabilities().custom_border
             && self.custom_borders < MAX_CUSTOM_BORDERS;
-        let sampler = key.create(&gpu.device, custom_border)?;
+        let sampler = table.add_sampler(key.create(&gpu.device, custom_border)?)?;
         self.custom_borders += usize::from(custom_border);
-        Ok(self.samplers.entry(key).or_insert(sampler).raw())
+        self.samplers.insert(key, sampler);
+        Ok(sampler)
     }
 }

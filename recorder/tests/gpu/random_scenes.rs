@@ -121,7 +121,7 @@ fn the_default_path_gives_the_bits_of_the_plainest() {
 #[test]
 fn a_scene_draws_much_and_notices_a_missing_phase() {
     let scene = random_scene(0);
-    let whole = Outcome::of(0, &scene, &[]);
+    let whole = Outcome::of(0, &scene, &["memo=verify"]);
     for (_, rgba) in &whole.pictures {
         let colors: HashSet<_> = rgba.chunks(4).collect();
         assert!(colors.len() > 500, "{} colours", colors.len());

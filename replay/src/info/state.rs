@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 use xenos_emu_gpu::record::Indices;
+use xenos_emu_gpu::registers::Group;
 use xenos_emu_gpu::registers::{self, RegisterFile, index};
-use xenos_emu_gpu::state::Group;
 use xenos_emu_gpu::texture::TextureFetch;
 use xenos_shader_xlate::Shader;
 
@@ -136,7 +136,13 @@ fn of_record(draw: &Draw) -> impl Iterator<Item = Entry> {
 fn of_registers(draw: &Draw, registers: &RegisterFile) -> Vec<Entry> {
     let has_name = |number: u32| !registers::name(number).starts_with("0x");
     let matters = |number: u32| match Group::of(number) {
-        Some(Group::Targets | Group::Viewport) => true,
+        Some(
+            Group::Targets
+            | Group::WriteMasks
+            | Group::Viewport
+            | Group::Scissor
+            | Group::ClipControl,
+        ) => true,
         Some(Group::ClipPlanes) => false,
         Some(_) => !draw.is_resolve,
         None if draw.is_resolve => {
@@ -177,9 +183,9 @@ fn read_by(shader: &Shader, registers: &RegisterFile) -> Vec<Entry> {
         let address = ("address", format!("{:#010X}", fetch.base_address()));
         Entry::new(format!("{stage}.tf{slot}"), [address].into_iter().chain(fetch.fields()))
     });
-    let mask = shader.float_constants().mask();
-    let constants = (0..256).filter(|n| mask[n / 64] >> (n % 64) & 1 != 0).map(|n| {
-        let value = registers.float_constants(shader.stage())[n].map(f32::from_bits);
+    let is_read = |&n: &u8| shader.float_blocks().iter().any(|block| block.place(n).is_some());
+    let constants = (0..=u8::MAX).filter(is_read).map(|n| {
+        let value = registers.float_constants(shader.stage())[usize::from(n)].map(f32::from_bits);
         Entry::plain(format!("{stage}.c{n}"), format!("{value:?}"))
     });
     buffers.chain(textures).chain(constants).collect()

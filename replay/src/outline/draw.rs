@@ -51,8 +51,10 @@ impl Draw {
         loaded: &LoadedShaders,
     ) -> Self {
         let mut draw = Self { programs: loaded.clone(), ..Self::bare(record, registers) };
-        let pixel = loaded[1].as_ref().and_then(|program| program.shader.as_ref().ok());
-        let Some(plan) = DrawPlan::new(registers, pixel) else { return draw };
+        let [vertex, pixel] = loaded.each_ref().map(|it| it.as_ref()?.shader.as_ref().ok());
+        let Some(plan) = vertex.and_then(|vertex| DrawPlan::new(registers, vertex, pixel)) else {
+            return draw;
+        };
         draw.programs[1].take_if(|_| pixel.is_some() && !plan.runs_pixel_shader());
         for (slot, claim) in plan.written().into_iter().enumerate() {
             draw.written.extend(claim.map(|it| Region { slot, view: it.view, rect: it.area }));

@@ -115,7 +115,7 @@ fn disasm_reads_a_file_of_microcode() {
     assert_holds(&sandbox.run("disasm vs.bin --stage vertex", 0).out, &["vf95"]);
     assert_holds(&sandbox.run("disasm vs.bin --stage vertex --spirv", 0).out, &["Location 0"]);
     let pixel = sandbox.run("disasm ps.bin --stage pixel --little-endian --spirv", 0).out;
-    assert_eq!(pixel.matches("Location 0").count(), 2, "an input and an output:\n{pixel}");
+    assert_holds(&pixel, &["Location 3", "Location 0"]);
     assert_holds(&sandbox.run("disasm vs.bin", 2).err, &["--stage"]);
     for (bytes, cause) in [(5, "whole number"), (4, "at least 3"), (1 << 20, "longer than")] {
         sandbox.write("bad.bin", vec![0; bytes]);

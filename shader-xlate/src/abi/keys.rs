@@ -6,14 +6,12 @@
 use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::registers::{
-    PaClClipCntl, PaClVteCntl, RbColorControl, RbDepthInfo, RbSurfaceInfo, RegisterFile,
-    SqContextMisc, SqInterpolatorCntl, SqProgramCntl,
+    PaClClipCntl, PaClVteCntl, RbColorControl, RbSurfaceInfo, RegisterFile, SqContextMisc,
+    SqInterpolatorCntl, SqProgramCntl,
 };
-use xenos_emu_gpu::types::{
-    ColorTargetFormat, CompareFunction, DepthTargetFormat, MsaaSamples, SampleControl,
-};
+use xenos_emu_gpu::types::{CompareFunction, MsaaSamples, SampleControl};
 
-use super::{MAX_TEXTURES, TextureVariant};
+use super::{AttachmentOutput, MAX_TEXTURES, TextureVariant};
 use crate::Shader;
 
 /// What the device can do, and which rare paths are forced. Clip distances are taken for granted.
@@ -36,7 +34,9 @@ pub struct Features {
     pub split_memory: bool,
     /// Zero times anything is zero because the factors are replaced, and not the product.
     pub zeroes_factors: bool,
-    #[bits(8)]
+    /// Textures are found by number in arrays, and have no bindings of their own.
+    pub bindless_textures: bool,
+    #[bits(7)]
     __: u16,
 }
 
@@ -47,7 +47,8 @@ impl Features {
         .with_flush_denormals(true)
         .with_cull_distance(true)
         .with_vertex_stores(true)
-        .with_pixel_stores(true);
+        .with_pixel_stores(true)
+        .with_bindless_textures(true);
 }
 
 macro_rules! key_enum {
@@ -68,6 +69,8 @@ macro_rules! key_enum {
         }
     };
 }
+
+pub(super) use key_enum;
 
 key_enum! {
     /// How the host's vertices stand for the guest's. Every expansion is a draw without indices,
@@ -130,34 +133,6 @@ key_enum! {
     }
 }
 
-key_enum! {
-    /// The values that a target can hold, where its host format holds more.
-    pub ColorRange {
-        /// The host's are the same.
-        Host,
-        /// 7e3 colour and a fraction for alpha.
-        Float7e3,
-        /// 16 signed bits, 10 of them a fraction.
-        Fixed16,
-        /// Half floats without infinity.
-        Half,
-        /// From 0 to 1.
-        Fraction,
-    }
-}
-
-impl ColorRange {
-    fn of(format: ColorTargetFormat) -> Self {
-        match format.storage() {
-            ColorTargetFormat::Rgb10A2Float => Self::Float7e3,
-            ColorTargetFormat::Rg16 | ColorTargetFormat::Rgba16 => Self::Fixed16,
-            ColorTargetFormat::Rg16Float | ColorTargetFormat::Rgba16Float => Self::Half,
-            ColorTargetFormat::Rgba8Gamma => Self::Fraction,
-            _ => Self::Host,
-        }
-    }
-}
-
 /// What the recorder has decided about a draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct DrawSetup {
@@ -167,26 +142,16 @@ pub struct DrawSetup {
     pub expansion: Expansion,
     /// What the guest draws.
     pub primitive: PrimitiveClass,
-    /// A bit for each colour attachment that the draw writes.
-    pub color_targets: u8,
-    /// Whether there is a depth attachment.
-    pub has_depth: bool,
 }
 
 #[bitfield(u64)]
 #[derive(PartialEq, Eq, Hash, Pod, Zeroable)]
 pub struct VertexState {
-    /// The interpolators that reach the pixel shader. They take locations in order.
-    pub interpolators: u16,
-    /// Whether the next location holds the position within a point.
-    pub point_coordinates: bool,
     #[bits(3)]
     pub expansion: Expansion,
     /// How many registers relative addressing can reach; 0 without it.
     #[bits(7)]
     pub registers: u8,
-    #[bits(6)]
-    pub first_texture: u32,
     /// Whether x and y come divided by w.
     pub xy_divided: bool,
     /// Whether z does.
@@ -199,8 +164,8 @@ pub struct VertexState {
     pub planes_cull: bool,
     #[bits(2)]
     pub kill: VertexKill,
-    #[bits(22)]
-    __: u32,
+    #[bits(45)]
+    __: u64,
 }
 
 /// A variant of a vertex shader.
@@ -216,16 +181,9 @@ pub struct VertexKey {
 }
 
 impl VertexKey {
-    /// Reads the program, clip and viewport-control registers. `pixel` is absent if the draw runs
-    /// no pixel shader.
-    pub fn new(
-        registers: &RegisterFile,
-        vertex: &Shader,
-        pixel: Option<&Shader>,
-        setup: &DrawSetup,
-    ) -> Self {
+    /// Reads the program, clip and viewport-control registers.
+    pub fn new(registers: &RegisterFile, vertex: &Shader, setup: &DrawSetup) -> Self {
         let (clip, transform) = (registers.get::<PaClClipCntl>(), registers.get::<PaClVteCntl>());
-        let link = pixel.map(|pixel| Link::new(registers, vertex, pixel)).unwrap_or_default();
         let planes = if clip.clip_disable() { 0 } else { clip.ucp_ena().count_ones() };
         let kill = match (vertex.usage.misc.has(2), clip.vtx_kill_or()) {
             (false, _) => VertexKill::Never,
@@ -233,16 +191,8 @@ impl VertexKey {
             (true, false) => VertexKill::All,
         };
         let state = VertexState::new()
-            .with_interpolators(link.interpolators)
-            .with_point_coordinates(
-                link.parameters.is_some() && setup.expansion == Expansion::Points,
-            )
             .with_expansion(setup.expansion)
             .with_registers(vertex.relative_reach(registers))
-            .with_first_texture(match vertex.textures() {
-                [] => 0,
-                _ => pixel.map_or(0, |pixel| pixel.textures().len() as u32),
-            })
             .with_xy_divided(transform.vtx_xy_fmt())
             .with_z_divided(transform.vtx_z_fmt())
             .with_w_reciprocal(!transform.vtx_w0_fmt())
@@ -250,11 +200,6 @@ impl VertexKey {
             .with_planes_cull(planes > 0 && clip.ucp_cull_only_ena())
             .with_kill(kill);
         Self { state, features: setup.features, ..Self::zeroed() }
-    }
-
-    /// The binding of the vertex shader's first texture, which follows the pixel shader's last.
-    pub fn first_texture(&self) -> u32 {
-        self.state.first_texture()
     }
 
     /// The same variant for another device.
@@ -267,7 +212,7 @@ impl VertexKey {
 #[bitfield(u64)]
 #[derive(PartialEq, Eq, Hash, Pod, Zeroable)]
 pub struct PixelState {
-    /// As in the vertex shader's key.
+    /// The interpolators that it reads and that are written. The others read as zero.
     pub interpolators: u16,
     /// Those of them that are sampled at the centroid.
     pub centroid: u16,
@@ -280,17 +225,12 @@ pub struct PixelState {
     /// How many registers relative addressing can reach; 0 without it.
     #[bits(7)]
     pub registers: u8,
-    #[bits(4)]
-    pub color_targets: u8,
     /// The alpha test's `CompareFunction`.
     #[bits(3)]
     pub alpha_test: u32,
     pub alpha_to_coverage: bool,
-    pub writes_depth: bool,
-    /// Whether depth is stored at half its value, as a 20e4 target's is.
-    pub halves_depth: bool,
-    #[bits(8)]
-    __: u8,
+    #[bits(14)]
+    __: u16,
 }
 
 /// A variant of a pixel shader.
@@ -302,29 +242,26 @@ pub struct PixelKey {
     pub textures: [TextureVariant; MAX_TEXTURES],
     /// The only part that depends on the device.
     pub features: Features,
-    color_ranges: [u8; 4],
-    padding: u16,
+    pub(crate) output: AttachmentOutput,
 }
 
 impl PixelKey {
-    /// Reads the program, colour-control and target registers.
+    /// Reads the program, colour-control and surface registers. `interpolators` has a bit for each
+    /// that the stage before writes.
     pub fn new(
         registers: &RegisterFile,
-        vertex: &Shader,
         pixel: &Shader,
+        interpolators: u16,
         setup: &DrawSetup,
+        output: AttachmentOutput,
     ) -> Self {
-        let link = Link::new(registers, vertex, pixel);
+        let link = Link::new(registers, pixel, interpolators);
         let control = registers.get::<RbColorControl>();
         let has_alpha = pixel.color_targets() & 1 != 0;
         let alpha_test = match has_alpha && control.alpha_test_enable() {
             true => control.alpha_func(),
             false => CompareFunction::Always,
         };
-        let targets = pixel.color_targets() & setup.color_targets;
-        let writes_depth = pixel.writes_depth() && setup.has_depth;
-        let float_depth =
-            registers.get::<RbDepthInfo>().depth_format() == DepthTargetFormat::D24FS8;
         let state = PixelState::new()
             .with_interpolators(link.interpolators)
             .with_centroid(link.interpolators & centroid_mask(registers))
@@ -332,16 +269,9 @@ impl PixelKey {
             .with_parameter_register(link.parameters.unwrap_or(0))
             .with_primitive(link.parameters.map_or(PrimitiveClass::Polygons, |_| setup.primitive))
             .with_registers(pixel.relative_reach(registers))
-            .with_color_targets(targets)
             .with_alpha_test(alpha_test.into_bits())
-            .with_alpha_to_coverage(has_alpha && control.alpha_to_mask_enable())
-            .with_writes_depth(writes_depth)
-            .with_halves_depth(writes_depth && float_depth);
-        let color_ranges = std::array::from_fn(|n| match targets >> n & 1 {
-            0 => ColorRange::Host.into_bits(),
-            _ => ColorRange::of(registers.color_info(n).color_format()).into_bits(),
-        });
-        Self { state, color_ranges, features: setup.features, ..Self::zeroed() }
+            .with_alpha_to_coverage(has_alpha && control.alpha_to_mask_enable());
+        Self { state, output, features: setup.features, ..Self::zeroed() }
     }
 
     /// The same variant for another device.
@@ -349,19 +279,9 @@ impl PixelKey {
     pub fn with_features(self, features: Features) -> Self {
         Self { features, ..self }
     }
-
-    /// Whether the shader turns alpha into a sample mask.
-    pub fn alpha_to_coverage(&self) -> bool {
-        self.state.alpha_to_coverage()
-    }
-
-    pub(crate) fn color_range(&self, target: usize) -> ColorRange {
-        ColorRange::from_bits(self.color_ranges[target])
-    }
 }
 
 /// What a pixel shader's first registers start with.
-#[derive(Default)]
 struct Link {
     interpolators: u16,
     /// The register that takes the generated parameters in place of its interpolator.
@@ -369,13 +289,13 @@ struct Link {
 }
 
 impl Link {
-    fn new(registers: &RegisterFile, vertex: &Shader, pixel: &Shader) -> Self {
+    fn new(registers: &RegisterFile, pixel: &Shader, written: u16) -> Self {
         let read = pixel.usage.inputs as u16;
         let place = registers.get::<SqContextMisc>().param_gen_pos() as usize;
         let generated = registers.get::<SqProgramCntl>().param_gen() && place < 16;
         let parameters = (generated && read >> place & 1 != 0).then_some(place);
         let replaced = parameters.map_or(0, |place| 1 << place);
-        Self { interpolators: vertex.usage.interpolators & read & !replaced, parameters }
+        Self { interpolators: written & read & !replaced, parameters }
     }
 }
 

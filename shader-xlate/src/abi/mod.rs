@@ -7,19 +7,29 @@
 //! | 0 | [`EXPORT_BINDING`] | the same as a storage texel buffer, if the shader exports |
 //! | 0 | [`STAGED_INDICES_BINDING`] | a storage buffer of native `u32` indices, if it expands |
 //! | 0 | [`UPPER_MEMORY_BINDING`], [`UPPER_EXPORT_BINDING`] | the second half of guest memory, under [`Features::split_memory`] |
-//! | 1 | from 0 | a combined image sampler for each of the pixel shader's textures |
-//! | 1 | from [`VertexKey::first_texture`] | the same for the vertex shader's |
+//! | 1 | [`IMAGES_BINDING`], [`SAMPLERS_BINDING`] | arrays of every view and sampler, under [`Features::bindless_textures`] |
+//! | 1 | from [`first_texture_binding`] | otherwise, a combined image sampler for each of a stage's textures |
 //!
 //! The push constants, for both stages, are the [`DrawParameters`]. They say where in the window
 //! each block of constants starts. The entry point is `main`.
+//!
+//! A stage is translated without the other: interpolator `n` is at location `n`, and the position
+//! within a point at [`POINT_COORDINATES_LOCATION`].
 
+mod floats;
 mod keys;
+mod output;
 mod parameters;
 mod system;
 mod texture;
 
-pub(crate) use keys::{ColorRange, VertexKill};
+use xenos_emu_gpu::types::ShaderStage;
+
+pub use floats::FloatBlock;
+pub(crate) use keys::VertexKill;
 pub use keys::{DrawSetup, Expansion, Features, PixelKey, PrimitiveClass, VertexKey};
+pub use output::AttachmentOutput;
+pub(crate) use output::ColorRange;
 pub use parameters::{DrawParameters, FlowConstants, IndexSource, StageBlocks};
 pub use system::{HostView, SystemConstants};
 pub use texture::{TextureBinding, TextureParameters, TextureShape, TextureVariant};
@@ -41,6 +51,19 @@ pub const STAGED_INDICES_BINDING: u32 = 3;
 pub const UPPER_MEMORY_BINDING: u32 = 4;
 /// The second half of guest memory, to write.
 pub const UPPER_EXPORT_BINDING: u32 = 5;
+
+/// In the set of textures, the array of views.
+pub const IMAGES_BINDING: u32 = 0;
+/// In the set of textures, the array of samplers.
+pub const SAMPLERS_BINDING: u32 = 1;
+
+/// In the set of textures, the binding of a stage's first one where they are not bindless.
+pub const fn first_texture_binding(stage: ShaderStage) -> u32 {
+    stage as u32 * MAX_TEXTURES as u32
+}
+
+/// The location that follows the 16 interpolators.
+pub const POINT_COORDINATES_LOCATION: u32 = 16;
 
 /// The size of the window of constants, in vectors of 16 bytes.
 pub const WINDOW_VECTORS: u32 = 4096;

@@ -9,10 +9,11 @@ use xenos_emu_gpu::types::Endian;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct StageBlocks {
-    /// The runs of [`crate::FloatConstants::ranges`].
-    pub floats: u32,
-    /// The two words of each of [`crate::Shader::vertex_slots`].
-    pub vertex_fetch: u32,
+    /// Each of [`crate::Shader::float_blocks`].
+    pub floats: [u32; 2],
+    /// The two words of each of [`crate::Shader::vertex_slots`]. Where textures are bindless, the
+    /// numbers of the view and the sampler of each of [`crate::Shader::textures`] follow.
+    pub fetches: u32,
     /// The [`super::TextureParameters`] of each of [`crate::Shader::textures`].
     pub textures: u32,
 }
@@ -43,6 +44,8 @@ pub struct DrawParameters {
     pub flow: u32,
     /// Where the [`super::SystemConstants`] start, in vectors.
     pub system: u32,
+    /// `VGT_INDX_OFFSET`, which many titles change for each draw.
+    pub base_vertex: u32,
     pub(crate) index_source: u32,
     pub(crate) index_address: u32,
     pub(crate) index_endian: u32,

@@ -4,8 +4,8 @@ use std::array;
 
 use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::registers::{
-    PaClClipCntl, PaSuPointMinMax, PaSuPointSize, RbColorControl, RegisterFile, VgtIndxOffset,
-    VgtMaxVtxIndx, VgtMinVtxIndx,
+    PaClClipCntl, PaSuPointMinMax, PaSuPointSize, RbColorControl, RegisterFile, VgtMaxVtxIndx,
+    VgtMinVtxIndx,
 };
 
 /// How the host rasterizes a draw.
@@ -28,15 +28,15 @@ pub struct HostView {
 #[repr(C)]
 pub struct SystemConstants {
     pub(crate) ndc_scale: [f32; 3],
-    pub(crate) index_offset: u32,
+    pub(crate) index_max: u32,
     pub(crate) ndc_offset: [f32; 3],
     pub(crate) index_min: u32,
     /// From a point's diameter in guest pixels to its radius in the host's NDC.
     pub(crate) point_to_ndc: [f32; 2],
     pub(crate) point_diameter: [f32; 2],
     pub(crate) point_diameter_limits: [f32; 2],
-    pub(crate) index_max: u32,
     pub(crate) alpha_reference: f32,
+    unused: u32,
     pub(crate) color_scale: [f32; 4],
     /// The alpha from which each host sample is covered, before dithering.
     pub(crate) coverage_thresholds: [f32; 4],
@@ -57,7 +57,7 @@ impl PartialEq for SystemConstants {
 }
 
 impl SystemConstants {
-    /// Reads the index, clip, point, colour-control and colour-target registers.
+    /// Reads the index-limit, clip, point, colour-control and colour-target registers.
     pub fn new(registers: &RegisterFile, view: &HostView) -> Self {
         // The registers hold radii, with four fraction bits.
         let diameter = |radius: u32| radius as f32 / 8.0;
@@ -75,7 +75,7 @@ impl SystemConstants {
         Self {
             ndc_scale: view.ndc_scale,
             ndc_offset: view.ndc_offset,
-            index_offset: registers.get::<VgtIndxOffset>().indx_offset(),
+            unused: 0,
             index_min: registers.get::<VgtMinVtxIndx>().min_indx(),
             index_max: registers.get::<VgtMaxVtxIndx>().max_indx(),
             point_to_ndc: view.viewport_size.map(|size| 1.0 / size.max(1.0)),

@@ -169,6 +169,14 @@ impl Builder {
         id
     }
 
+    /// The same, computed anew even if it already has been.
+    pub fn compute_here(&self, op: Op, kind: Word, operands: Vec<Operand>) -> Word {
+        let mut parts = self.0.borrow_mut();
+        let id = parts.id();
+        parts.push(op, Some(kind), Some(id), operands);
+        id
+    }
+
     /// An instruction that is there for its effect. `kind` is the type of its result, if it has one.
     pub fn effect(&self, op: Op, kind: Option<Word>, operands: Vec<Operand>) {
         let mut parts = self.0.borrow_mut();

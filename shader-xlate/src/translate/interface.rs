@@ -1,6 +1,7 @@
 //! The resources, inputs and outputs of a module, as [`crate::abi`] lays them out.
 
 use std::array;
+use std::cell::RefCell;
 use std::mem::offset_of;
 
 use rspirv::dr::Operand;
@@ -13,7 +14,7 @@ use xenos_emu_gpu::memory::MEMORY_SIZE;
 use crate::abi::{self, DrawParameters, Features};
 use crate::spirv::{Bool, Builder, Float, Scalar, Uint, Value, ids};
 
-/// The push constants and set 0.
+/// The push constants and the descriptors.
 pub struct Resources<'b> {
     builder: &'b Builder,
     parameters: Word,
@@ -23,6 +24,8 @@ pub struct Resources<'b> {
     export: [Word; 2],
     is_split: bool,
     staged_indices: Word,
+    /// The variables of the set of textures, by binding and type.
+    textures: RefCell<Vec<((u32, Word), Word)>>,
 }
 
 /// A block of the constant window.
@@ -37,6 +40,11 @@ impl<'b> Block<'b> {
     /// The block that starts `vectors` further on.
     pub fn skip(self, vectors: Uint<'b>) -> Self {
         Self { start: self.start + vectors, ..self }
+    }
+
+    /// This block where `condition` holds, and otherwise `other`.
+    pub fn or_else(self, condition: Bool<'b>, other: Self) -> Self {
+        Self { start: condition.select(self.start, other.start), ..self }
     }
 
     /// The word at a byte offset.
@@ -108,6 +116,7 @@ impl<'b> Resources<'b> {
                 .map(|binding| texels(ImageFormat::R32ui, binding)),
             is_split: features.split_memory(),
             staged_indices,
+            textures: RefCell::default(),
         }
     }
 
@@ -200,16 +209,19 @@ impl<'b> Resources<'b> {
     }
 }
 
-/// A combined image sampler.
+/// Where a shader finds a view and a sampler.
 #[derive(Clone, Copy)]
-pub struct Sampler {
-    variable: Word,
-    kind: Word,
+pub enum TextureSource<'b> {
+    /// At this binding, combined.
+    Binding(u32),
+    /// At these places in the arrays of all views and of all samplers.
+    Bindless([Uint<'b>; 2]),
 }
 
-impl Sampler {
-    /// Declares one in the set of textures.
-    pub fn declare(builder: &Builder, binding: u32, shape: abi::TextureShape) -> Self {
+impl<'b> Resources<'b> {
+    /// The sampled image of a texture.
+    pub fn sampled_image(&self, source: TextureSource<'b>, shape: abi::TextureShape) -> Word {
+        let builder = self.builder;
         let dim = match shape {
             abi::TextureShape::Volume => Dim::Dim3D,
             abi::TextureShape::Cube => Dim::DimCube,
@@ -218,14 +230,39 @@ impl Sampler {
         let arrayed = shape == abi::TextureShape::Layered;
         let image = image_type::<f32>(builder, dim, arrayed, ImageFormat::Unknown);
         let kind = builder.global(Op::TypeSampledImage, None, ids([image]));
-        let variable =
-            descriptor(builder, StorageClass::UniformConstant, kind, abi::TEXTURE_SET, binding);
-        Self { variable, kind }
+        match source {
+            TextureSource::Binding(binding) => {
+                builder.compute(Op::Load, kind, ids([self.texture_variable(binding, kind)]))
+            }
+            TextureSource::Bindless([view, sampler]) => {
+                let sampler_type = builder.global(Op::TypeSampler, None, Vec::new());
+                let view = self.texture_element(abi::IMAGES_BINDING, image, view);
+                let sampler = self.texture_element(abi::SAMPLERS_BINDING, sampler_type, sampler);
+                // It may be used only in the block that makes it, so it is never shared.
+                builder.compute_here(Op::SampledImage, kind, ids([view, sampler]))
+            }
+        }
     }
 
-    /// The sampled image.
-    pub fn load(self, builder: &Builder) -> Word {
-        builder.compute(Op::Load, self.kind, ids([self.variable]))
+    fn texture_element(&self, binding: u32, kind: Word, index: Uint<'b>) -> Word {
+        let builder = self.builder;
+        builder.require(Capability::RuntimeDescriptorArray);
+        builder.require(Capability::SampledImageArrayDynamicIndexing);
+        let array = builder.global(Op::TypeRuntimeArray, None, ids([kind]));
+        let path = ids([self.texture_variable(binding, array), index.id()]);
+        let pointer_type = builder.pointer_type(StorageClass::UniformConstant, kind);
+        builder.compute(Op::Load, kind, ids([builder.compute(Op::AccessChain, pointer_type, path)]))
+    }
+
+    fn texture_variable(&self, binding: u32, kind: Word) -> Word {
+        let mut declared = self.textures.borrow_mut();
+        if let Some(&(_, variable)) = declared.iter().find(|it| it.0 == (binding, kind)) {
+            return variable;
+        }
+        let class = StorageClass::UniformConstant;
+        let variable = descriptor(self.builder, class, kind, abi::TEXTURE_SET, binding);
+        declared.push(((binding, kind), variable));
+        variable
     }
 }
 

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 
 use xenos_emu_gpu::types::ShaderStage;
 
-use super::interface::{Block, Resources, Sampler};
+use super::interface::{Block, Resources};
 use crate::Shader;
 use crate::abi::{DrawParameters, Features, StageBlocks, TextureVariant};
 use crate::microcode::{
@@ -22,7 +22,6 @@ pub type Vector<'b> = [Float<'b>; 4];
 pub struct Variant<'b> {
     pub features: Features,
     pub textures: &'b [TextureVariant],
-    pub first_texture: u32,
     /// How many registers relative addressing can reach.
     pub registers: u8,
 }
@@ -49,7 +48,6 @@ pub struct Machine<'b> {
     pub resources: &'b Resources<'b>,
     pub shader: &'b Shader,
     pub variant: Variant<'b>,
-    pub samplers: Vec<Sampler>,
     pub registers: Vec<[Variable<'b, f32>; 4]>,
     outputs: Vec<Output<'b>>,
     /// `ps`
@@ -94,17 +92,12 @@ impl<'b> Machine<'b> {
                 });
             }
         }
-        let textures =
-            (variant.first_texture..).zip(variant.textures).take(shader.textures().len());
         let register_count = shader.usage.registers.max(variant.registers).clamp(1, 64);
         Self {
             builder,
             resources,
             shader,
             variant,
-            samplers: textures
-                .map(|(at, texture)| Sampler::declare(builder, at, texture.shape()))
-                .collect(),
             registers: (0..register_count).map(|_| array::from_fn(|_| float())).collect(),
             outputs,
             previous: float(),
@@ -179,16 +172,25 @@ impl<'b> Machine<'b> {
     }
 
     fn read_constant(&self, index: u8, addressing: Addressing) -> Vector<'b> {
-        let block = self.stage_block(offset_of!(StageBlocks, floats));
+        let blocks = self.shader.float_blocks();
+        let [lower, upper] =
+            [0, 4].map(|at| self.stage_block(offset_of!(StageBlocks, floats) + at));
         let displacement = match addressing {
             Addressing::Absolute => {
-                return block.floats(16 * self.shader.float_constants().place(index.into()));
+                let mut places = blocks.iter().zip([lower, upper]);
+                let found =
+                    places.find_map(|(block, at)| Some(at.floats(16 * block.place(index)?)));
+                return found.expect("a block holds each constant that is named");
             }
             Addressing::AddressRegister => self.address.get(),
             Addressing::LoopIndex => self.loop_index.get(),
         };
-        let number = displacement + u32::from(index);
-        block.skip(number & 255).floats(0).map(|lane| number.lt(256).select(lane, 0.0))
+        // Whatever is out of range, below as above, reads the zeros that follow the last constant.
+        let (number, split) =
+            ((displacement + u32::from(index)).min(256), blocks[0].vectors() as u32);
+        let upper = upper.skip(self.builder.constant(split.wrapping_neg()));
+        let block = if split == 0 { upper } else { lower.or_else(number.lt(split), upper) };
+        block.skip(number).floats(0)
     }
 
     pub fn read(&self, source: &Source) -> Vector<'b> {

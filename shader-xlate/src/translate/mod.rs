@@ -4,6 +4,7 @@
 //! variables, run the program on it through [`flow`], and turn what it exported into outputs.
 
 mod alu;
+mod attachments;
 mod expansion;
 mod export;
 mod flow;

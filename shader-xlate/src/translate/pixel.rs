@@ -1,16 +1,15 @@
-//! A pixel shader around its program: its first registers, the alpha test and the outputs.
+//! A pixel shader around its program: its first registers, and the tests that drop a pixel.
 
-use std::array;
 use std::mem::offset_of;
 
 use rspirv::spirv::{BuiltIn, ExecutionMode};
 use xenos_emu_gpu::types::CompareFunction;
 
-use super::half;
+use super::attachments;
 use super::interface::{Block, Port, Resources, set_bits};
 use super::machine::{Machine, Variant, Vector};
 use crate::Shader;
-use crate::abi::{ColorRange, PixelKey, PrimitiveClass, SystemConstants};
+use crate::abi::{POINT_COORDINATES_LOCATION, PixelKey, PrimitiveClass, SystemConstants};
 use crate::microcode::{Destination, Export, Register};
 use crate::spirv::{Bool, Builder, Float, Uint};
 
@@ -27,12 +26,8 @@ struct PixelEmitter<'b> {
 pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey) {
     builder.mode(ExecutionMode::OriginUpperLeft, None);
     let (state, resources) = (key.state, Resources::declare(builder, key.features));
-    let variant = Variant {
-        features: key.features,
-        textures: &key.textures,
-        first_texture: 0,
-        registers: state.registers(),
-    };
+    let variant =
+        Variant { features: key.features, textures: &key.textures, registers: state.registers() };
     let mut pixel = [builder.constant(0); 2];
     if state.has_parameters() || state.alpha_to_coverage() || shader.exports_memory() {
         let [x, y, ..]: Vector = Port::BuiltIn(BuiltIn::FragCoord).read(builder);
@@ -44,8 +39,7 @@ pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey) {
     stage.choose_exporter();
     stage.machine.run();
     stage.drop_rejected();
-    stage.write_colors();
-    stage.write_depth();
+    attachments::write(&stage.machine, key.output);
 }
 
 impl<'b> PixelEmitter<'b> {
@@ -55,10 +49,10 @@ impl<'b> PixelEmitter<'b> {
             let register = Destination::Register(Register { index, relative: false });
             self.machine.write(self.builder.constant(true), register, value.map(Some));
         };
-        for (location, n) in (0..).zip(set_bits(state.interpolators())) {
+        for n in set_bits(state.interpolators()) {
             let at_centroid = state.centroid() >> n & 1 != 0;
             let port =
-                if at_centroid { Port::Centroid(location) } else { Port::Location(location) };
+                if at_centroid { Port::Centroid(n.into()) } else { Port::Location(n.into()) };
             load(n, port.read(self.builder));
         }
         if state.has_parameters() {
@@ -74,9 +68,9 @@ impl<'b> PixelEmitter<'b> {
         let inverse_scale = self.system.float(offset_of!(SystemConstants, inverse_scale));
         let [x, y] = self.pixel.map(|host| host.float() * inverse_scale);
         let [s, t] = match state.primitive() {
-            PrimitiveClass::Points => Port::Location(state.interpolators().count_ones())
-                .read(builder)
-                .map(Float::saturate),
+            PrimitiveClass::Points => {
+                Port::Location(POINT_COORDINATES_LOCATION).read(builder).map(Float::saturate)
+            }
             _ => [self.machine.zero(); 2],
         };
         let back = match state.primitive() {
@@ -136,32 +130,5 @@ impl<'b> PixelEmitter<'b> {
         let dither: Float = right.select(in_column(2), in_column(0));
         let covered = |n: usize| alpha.ge(thresholds[n] - dither).select::<u32>(1 << n, 0);
         covered(0) | covered(1) | covered(2) | covered(3)
-    }
-
-    fn write_colors(&self) {
-        let scales: Vector = self.system.floats(offset_of!(SystemConstants, color_scale));
-        for target in set_bits(self.key.state.color_targets()) {
-            let (color, n) = (self.machine.exported(Export::Color(target)), usize::from(target));
-            let stored: Vector = array::from_fn(|lane| {
-                let value = color[lane] * scales[n];
-                match self.key.color_range(n) {
-                    ColorRange::Host => value,
-                    ColorRange::Fraction => value.saturate(),
-                    ColorRange::Float7e3 => value.clamp(0.0, if lane == 3 { 1.0 } else { 31.875 }),
-                    ColorRange::Fixed16 => value.or_zero().clamp(-32.0, 32767.0 / 1024.0),
-                    ColorRange::Half => value.or_zero().clamp(-half::MAX, half::MAX),
-                }
-            });
-            Port::Location(target.into()).write(self.builder, &stored);
-        }
-    }
-
-    fn write_depth(&self) {
-        if self.key.state.writes_depth() {
-            let factor = if self.key.state.halves_depth() { 0.5 } else { 1.0 };
-            let depth = self.machine.exported(Export::Depth)[0].saturate() * factor;
-            self.builder.mode(ExecutionMode::DepthReplacing, None);
-            Port::BuiltIn(BuiltIn::FragDepth).write(self.builder, &[depth]);
-        }
     }
 }

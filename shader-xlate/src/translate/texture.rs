@@ -3,12 +3,13 @@
 use std::array;
 use std::mem::offset_of;
 
-use rspirv::spirv::{ImageOperands, Op};
+use rspirv::spirv::{ImageOperands, Op, Word};
 
-use super::interface::{Block, Sampler};
+use super::interface::{Block, Resources, TextureSource};
 use super::machine::{Machine, Vector};
 use crate::abi::{
     FOLDED_WIDTH, StageBlocks, TextureBinding, TextureParameters, TextureShape, TextureVariant,
+    first_texture_binding,
 };
 use crate::microcode::{Lanes, TextureInstruction, TextureOp};
 use crate::spirv::{Bool, Builder, Float, ids};
@@ -22,7 +23,8 @@ pub struct Access<'b> {
     pub builder: &'b Builder,
     pub fetch: TextureInstruction,
     pub variant: TextureVariant,
-    pub sampler: Sampler,
+    resources: &'b Resources<'b>,
+    source: TextureSource<'b>,
     pub parameters: Block<'b>,
     /// The coordinates as the instruction gives them.
     given: [Float<'b>; 3],
@@ -72,10 +74,22 @@ impl<'b> Machine<'b> {
             builder: self.builder,
             fetch: *fetch,
             variant: self.variant.textures[place],
-            sampler: self.samplers[place],
+            resources: self.resources,
+            source: self.texture_source(place),
             parameters: self.stage_block(offset_of!(StageBlocks, textures)).skip(vectors),
             given,
         }
+    }
+
+    fn texture_source(&self, place: usize) -> TextureSource<'b> {
+        if !self.variant.features.bindless_textures() {
+            return TextureSource::Binding(
+                first_texture_binding(self.shader.stage()) + place as u32,
+            );
+        }
+        let fetches = self.stage_block(offset_of!(StageBlocks, fetches));
+        let start = 8 * (self.shader.vertex_slots().len() + place);
+        TextureSource::Bindless([fetches.word(start), fetches.word(start + 4)])
     }
 
     fn sample(&self, access: &Access<'b>) -> Vector<'b> {
@@ -157,6 +171,10 @@ fn blend<'b>(
 }
 
 impl<'b> Access<'b> {
+    pub fn sampled_image(&self) -> Word {
+        self.resources.sampled_image(self.source, self.variant.shape())
+    }
+
     /// The texture's size in host texels.
     pub fn size(&self, axis: usize) -> Float<'b> {
         self.parameters.floats::<3>(offset_of!(TextureParameters, size))[axis]
@@ -216,7 +234,7 @@ impl<'b> Access<'b> {
                 (Op::ImageSampleExplicitLod, ImageOperands::GRAD, both)
             }
         };
-        let mut operands = ids([self.sampler.load(builder), builder.join(position)]);
+        let mut operands = ids([self.sampled_image(), builder.join(position)]);
         operands.push(kind.into());
         operands.extend(ids(arguments));
         builder.split(op, operands)

@@ -12,7 +12,7 @@ impl<'b> Access<'b> {
     pub fn levels(&self) -> [Float<'b>; 2] {
         let builder = self.builder;
         builder.require(Capability::ImageQuery);
-        let operands = ids([self.sampler.load(builder), builder.join(&self.position())]);
+        let operands = ids([self.sampled_image(), builder.join(&self.position())]);
         builder.split(Op::ImageQueryLod, operands)
     }
 

@@ -8,7 +8,9 @@ use rspirv::spirv::{BuiltIn, Capability};
 use super::interface::{Port, Resources, set_bits};
 use super::machine::{Machine, Variant, Vector};
 use crate::Shader;
-use crate::abi::{Expansion, SystemConstants, VertexKey, VertexKill};
+use crate::abi::{
+    DrawParameters, Expansion, POINT_COORDINATES_LOCATION, SystemConstants, VertexKey, VertexKill,
+};
 use crate::microcode::{Export, INDEX_MASK};
 use crate::spirv::{Bool, Builder, Float, Uint};
 
@@ -47,14 +49,10 @@ impl<'b> VertexEmitter<'b> {
     pub fn run(&self, index: Uint<'b>, may_export: Bool<'b>) -> Vertex<'b> {
         let (VertexKey { state, textures, features, .. }, system) =
             (self.key, self.resources.system());
-        let variant = Variant {
-            features: *features,
-            textures,
-            first_texture: state.first_texture(),
-            registers: state.registers(),
-        };
+        let variant = Variant { features: *features, textures, registers: state.registers() };
         let machine = Machine::new(self.builder, self.resources, self.shader, variant);
-        let index = ((index + system.word(offset_of!(SystemConstants, index_offset))) & INDEX_MASK)
+        let base_vertex = self.resources.parameter(offset_of!(DrawParameters, base_vertex));
+        let index = ((index + base_vertex) & INDEX_MASK)
             .max(system.word(offset_of!(SystemConstants, index_min)))
             .min(system.word(offset_of!(SystemConstants, index_max)));
         machine.registers[0][0].set(index.float());
@@ -63,7 +61,7 @@ impl<'b> VertexEmitter<'b> {
 
         let position = self.clip_space(machine.exported(Export::Position));
         let mut values = self.host_position(position).to_vec();
-        for n in set_bits(state.interpolators()) {
+        for n in set_bits(self.shader.interpolators()) {
             values.extend(machine.exported(Export::Interpolator(n)));
         }
         values.extend((0..self.plane_count()).map(|n| {
@@ -84,7 +82,7 @@ impl<'b> VertexEmitter<'b> {
 
     /// The length of [`Vertex::values`].
     pub fn value_count(&self) -> usize {
-        4 + 4 * self.key.state.interpolators().count_ones() as usize + self.plane_count()
+        4 + 4 * self.shader.interpolators().count_ones() as usize + self.plane_count()
     }
 
     fn plane_count(&self) -> usize {
@@ -125,12 +123,12 @@ impl<'b> VertexEmitter<'b> {
         let (builder, state) = (self.builder, self.key.state);
         let (vectors, distances) = vertex.values.split_at(vertex.values.len() - self.plane_count());
         let (position, interpolators) = vectors.split_at(4);
-        for (location, interpolator) in (0..).zip(interpolators.chunks(4)) {
-            Port::Location(location).write(builder, interpolator);
+        for (n, interpolator) in set_bits(self.shader.interpolators()).zip(interpolators.chunks(4))
+        {
+            Port::Location(n.into()).write(builder, interpolator);
         }
-        if state.point_coordinates() {
-            Port::Location(state.interpolators().count_ones())
-                .write(builder, &vertex.point_coordinates);
+        if state.expansion() == Expansion::Points {
+            Port::Location(POINT_COORDINATES_LOCATION).write(builder, &vertex.point_coordinates);
         }
 
         let can_cull = self.key.features.cull_distance();

@@ -36,7 +36,7 @@ impl<'b> Machine<'b> {
     fn move_cursor(&self, guard: Bool<'b>, address: &VertexAddress) {
         let place =
             self.shader.vertex_slots().iter().take_while(|&&slot| slot != address.slot).count();
-        let block = self.stage_block(offset_of!(StageBlocks, vertex_fetch));
+        let block = self.stage_block(offset_of!(StageBlocks, fetches));
         for (n, word) in self.cursor.constant.into_iter().enumerate() {
             word.set_if(guard, block.word(8 * place + 4 * n));
         }

@@ -28,9 +28,18 @@ fn errors_name_their_cause() {
 #[test]
 fn constants_merge_across_small_gaps() {
     let shader = pixel("add r0, c1, c4; add r0, c40, c255; alloc colors; mov oC0, r0");
-    assert_eq!(Vec::from_iter(shader.float_constants().ranges()), [1..5, 40..41, 255..256]);
-    assert_eq!(shader.float_constants().mask(), &[1 << 1 | 1 << 4 | 1 << 40, 0, 0, 1 << 63]);
-    assert_eq!(vertex("mov oPos, c[9+a0]").float_constants().count(), 256);
+    let [block, other] = shader.float_blocks();
+    assert_eq!(Vec::from_iter(block.runs()), [1..5, 40..41, 255..256]);
+    assert_eq!(block.mask(), &[1 << 1 | 1 << 4 | 1 << 40, 0, 0, 1 << 63]);
+    assert_eq!(other.vectors(), 0);
+}
+
+#[test]
+fn a_palette_lies_apart_from_the_constants_that_are_named() {
+    let sizes = |text| vertex(text).float_blocks().each_ref().map(FloatBlock::vectors);
+    assert_eq!(sizes("add oPos, c[64+a0], c3"), [64, 193]);
+    assert_eq!(sizes("add r0, c[0+a0], c[2+a0]; add oPos, c1, c200"), [200, 57]);
+    assert_eq!(sizes("add oPos, c[9+a0], c255"), [0, 257]);
 }
 
 #[test]
@@ -65,15 +74,13 @@ fn export_ranges_are_masked_to_physical_memory() {
 fn keys_ignore_what_cannot_matter() {
     let (vertex, pixel) = (vertex(QUAD_VS), pixel("mov r0, c0; alloc colors; mov oC1, r0"));
     let keys = |registers: &RegisterFile, setup| {
-        let vertex_key = VertexKey::new(registers, &vertex, Some(&pixel), setup);
-        (vertex_key, PixelKey::new(registers, &vertex, &pixel, setup))
+        (VertexKey::new(registers, &vertex, setup), pixel_key(registers, &pixel, setup))
     };
     let mut changed = registers();
     changed.set(SqProgramCntl::new().with_param_gen(true).with_ps_num_reg(30).with_vs_num_reg(9));
     changed.set(RbColorControl::new().with_alpha_test_enable(true).with_alpha_to_mask_enable(true));
     changed.set(RbColorInfo::new().with_color_format(ColorTargetFormat::Rg16));
     changed.set(PaClClipCntl::new().with_ucp_ena(3).with_clip_disable(true).with_vtx_kill_or(true));
-    let lines = DrawSetup { primitive: PrimitiveClass::Lines, has_depth: false, ..TRIANGLES };
+    let lines = DrawSetup { primitive: PrimitiveClass::Lines, ..TRIANGLES };
     assert_eq!(keys(&changed, &lines), keys(&registers(), &TRIANGLES));
-    assert_eq!(keys(&changed, &lines).0, VertexKey::new(&changed, &vertex, None, &lines));
 }

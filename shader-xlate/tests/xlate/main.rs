@@ -16,14 +16,13 @@ const ALL_FEATURES: Features = Features::new()
     .with_flush_denormals(true)
     .with_cull_distance(true)
     .with_vertex_stores(true)
-    .with_pixel_stores(true);
+    .with_pixel_stores(true)
+    .with_bindless_textures(true);
 
 const TRIANGLES: DrawSetup = DrawSetup {
     features: ALL_FEATURES,
     expansion: Expansion::None,
     primitive: PrimitiveClass::Polygons,
-    color_targets: 0b1111,
-    has_depth: true,
 };
 
 #[track_caller]
@@ -44,6 +43,11 @@ fn pixel(text: &str) -> Shader {
 /// The registers of a guest with ordinary state.
 fn registers() -> RegisterFile {
     Guest::new(64, 64).registers().clone()
+}
+
+/// The key of a pixel shader that gets one interpolator, and writes to every attachment.
+fn pixel_key(registers: &RegisterFile, pixel: &Shader, setup: &DrawSetup) -> PixelKey {
+    PixelKey::new(registers, pixel, 1, setup, AttachmentOutput::new(registers, pixel, 0b1111, true))
 }
 
 /// Passes a translation through `spirv-val`, and gives its disassembly.

@@ -15,16 +15,13 @@ const EXPORTING: &str = "
 
 fn pixel_module(text: &str, setup: DrawSetup) -> String {
     let shader = pixel(text);
-    validated(translate_pixel(
-        &shader,
-        &PixelKey::new(&registers(), &vertex(QUAD_VS), &shader, &setup),
-    ))
+    validated(translate_pixel(&shader, &pixel_key(&registers(), &shader, &setup)))
 }
 
 #[test]
 fn listings_match_their_snapshots() {
-    let (vertex, pixel) = (vertex(QUAD_VS), pixel(TEXTURE_PS));
-    let key = VertexKey::new(&registers(), &vertex, Some(&pixel), &TRIANGLES);
+    let vertex = vertex(QUAD_VS);
+    let key = VertexKey::new(&registers(), &vertex, &TRIANGLES);
     insta::assert_snapshot!("quad_vertex", validated(translate_vertex(&vertex, &key)));
     insta::assert_snapshot!("textured_pixel", pixel_module(TEXTURE_PS, TRIANGLES));
     insta::assert_snapshot!("exporting_microcode", disassemble(&super::vertex(EXPORTING)));
@@ -39,11 +36,7 @@ fn listings_match_their_snapshots() {
 #[test]
 fn every_expansion_is_valid_with_planes_kills_and_exports() {
     use Expansion::*;
-    let (vertex, pixel) =
-        (vertex(EXPORTING), pixel("add r0, r0, r5; alloc colors; add oC0, r0, r1"));
-    let mut registers = registers();
-    registers.set(SqProgramCntl::new().with_param_gen(true));
-    registers.set(SqContextMisc::new().with_param_gen_pos(1));
+    let (vertex, mut registers) = (vertex(EXPORTING), registers());
     for (n, expansion) in [None, Points, Rectangles, Quads, LineLoop, Fan].into_iter().enumerate() {
         for features in [ALL_FEATURES, Features::new()] {
             let clip = PaClClipCntl::new().with_ucp_ena(0b101101);
@@ -51,7 +44,6 @@ fn every_expansion_is_valid_with_planes_kills_and_exports() {
             let key = VertexKey::new(
                 &registers,
                 &vertex,
-                Some(&pixel),
                 &DrawSetup { features, expansion, ..TRIANGLES },
             );
             let text = validated(translate_vertex(&vertex, &key));
@@ -81,9 +73,11 @@ fn every_texture_instruction_is_valid_for_every_shape() {
             alloc colors; mov oC0, r0; mov oPos, r0"
         );
         let (vertex, pixel) = (vertex(&text), pixel(&text));
-        for constant in &constants {
-            let mut vertex_key = VertexKey::new(&registers(), &vertex, Some(&pixel), &TRIANGLES);
-            let mut pixel_key = PixelKey::new(&registers(), &vertex, &pixel, &TRIANGLES);
+        for (constant, is_bindless) in constants.iter().flat_map(|it| [(it, true), (it, false)]) {
+            let features = ALL_FEATURES.with_bindless_textures(is_bindless);
+            let setup = DrawSetup { features, ..TRIANGLES };
+            let mut vertex_key = VertexKey::new(&registers(), &vertex, &setup);
+            let mut pixel_key = pixel_key(&registers(), &pixel, &setup);
             for (shader, variants) in
                 [(&vertex, &mut vertex_key.textures), (&pixel, &mut pixel_key.textures)]
             {
@@ -137,10 +131,7 @@ fn straight_code_uses_no_variables_and_nothing_dead() {
 fn a_shader_of_full_length_translates_and_a_monstrous_one_is_refused() {
     let translate = |text: String| {
         let shader = pixel(&format!("{text}; alloc colors; mov oC0, r0"));
-        translate_pixel(
-            &shader,
-            &PixelKey::new(&registers(), &vertex(QUAD_VS), &shader, &TRIANGLES),
-        )
+        translate_pixel(&shader, &pixel_key(&registers(), &shader, &TRIANGLES))
     };
     assert!(translate("mad_sat r0, r0.yzwx, c1, -r0;".repeat(3700)).is_ok());
     let indexed = format!("loop i0; {} endloop i0", "add r[0+aL], r[1+aL], r63;".repeat(3700));

@@ -7,6 +7,8 @@ use std::str::FromStr;
 pub const BINDLESS_IMAGES: u32 = 1 << 16;
 /// The same for samplers.
 pub const BINDLESS_SAMPLERS: u32 = 1 << 12;
+/// The most that [`Capabilities::max_textures`] can be.
+pub const MAX_STAGE_TEXTURES: u32 = 32;
 
 macro_rules! capabilities {
     ($($(#[$doc:meta])* $field:ident, $fallback:ident;)*) => {
@@ -17,7 +19,7 @@ macro_rules! capabilities {
             $($(#[$doc])* pub $field: bool,)*
             /// Whether the device can present to windows.
             pub swapchain: bool,
-            /// The most textures in a draw's layout.
+            /// The most textures of one stage, where textures are not bindless.
             pub max_textures: u32,
             /// The most descriptors that can be pushed. Larger layouts use descriptor sets.
             pub max_push_descriptors: u32,

@@ -184,7 +184,7 @@ pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
         // The set that all draws share takes two sampled images, as texel buffers.
         max_textures: (limits.max_per_stage_descriptor_samplers)
             .min(limits.max_per_stage_descriptor_sampled_images - 2)
-            .min(crate::pipeline::MAX_BINDINGS),
+            .min(crate::MAX_STAGE_TEXTURES),
         max_push_descriptors: push.max_push_descriptors,
         max_buffer_size: sizes.max_buffer_size.min(memory.max_memory_allocation_size),
         timestamp_bits: adapter.timestamp_bits,

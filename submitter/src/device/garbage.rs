@@ -8,7 +8,6 @@ use gpu_allocator::vulkan::Allocation;
 
 use super::Device;
 use crate::error::During;
-use crate::pipeline::Slot;
 use crate::timeline::lock;
 use crate::{Fault, Result, Serial};
 
@@ -16,8 +15,8 @@ pub(crate) enum Garbage {
     Object(Kind, u64),
     Memory(Allocation),
     ImageIndex(u32),
-    /// Streams point to slots without counting a reference.
-    Slot(Arc<Slot>),
+    /// Something that streams point to without counting a reference.
+    Referent(Arc<dyn Send + Sync>),
 }
 
 impl Garbage {
@@ -115,12 +114,7 @@ impl Device {
                 self.probe.count_objects(-1);
             }
             Garbage::ImageIndex(index) => lock(&self.image_indices).free.push(index),
-            Garbage::Slot(slot) => {
-                if let Some(pipeline) = slot.pipeline() {
-                    // SAFETY: the caller's promise.
-                    unsafe { self.destroy(Garbage::object(pipeline)) };
-                }
-            }
+            Garbage::Referent(referent) => drop(referent),
         }
     }
 }

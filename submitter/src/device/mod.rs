@@ -1,9 +1,11 @@
 //! The Vulkan device and what it owns.
 
+mod build_counts;
 mod capabilities;
 mod features;
 mod garbage;
 mod instance;
+mod layouts;
 mod memory;
 mod selection;
 mod workarounds;
@@ -15,14 +17,18 @@ use std::sync::{Arc, Mutex};
 
 use ash::{ext, khr, vk};
 
-pub use capabilities::{BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Fallback};
+pub use build_counts::{BuildCounts, declare_build_thread};
+pub use capabilities::{
+    BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Fallback, MAX_STAGE_TEXTURES,
+};
 pub(crate) use garbage::{Garbage, Owned};
 pub use instance::MessageSink;
+pub use layouts::MAX_PUSH_BYTES;
+pub(crate) use layouts::{SetBinding, SetUpdate};
 pub(crate) use memory::Backing;
 pub use selection::DeviceInfo;
 pub use workarounds::Workarounds;
 
-use crate::pipeline::Layouts;
 use crate::timeline::{Timeline, lock};
 use crate::{Error, Probe, Result, Serial};
 
@@ -55,7 +61,8 @@ pub struct Device {
     pub(crate) push_descriptor: khr::push_descriptor::Device,
     pub(crate) debug_utils: Option<ext::debug_utils::Device>,
     pub(crate) timeline: Timeline,
-    pub(crate) layouts: Mutex<Layouts>,
+    layouts: Mutex<layouts::Layouts>,
+    pub(crate) build_counts: BuildCounts,
     pub(crate) image_indices: Mutex<garbage::Indices>,
     pub(crate) has_encoder: AtomicBool,
     pub(crate) probe: Probe,
@@ -95,6 +102,7 @@ impl Device {
             graveyard: Default::default(),
             timeline: Timeline::default(),
             layouts: Mutex::default(),
+            build_counts: BuildCounts::default(),
             image_indices: Mutex::default(),
             has_encoder: AtomicBool::new(false),
             probe: options.probe.clone(),
@@ -174,6 +182,11 @@ impl Device {
             }
             _ => features,
         }
+    }
+
+    /// What has been built on it.
+    pub fn build_counts(&self) -> &BuildCounts {
+        &self.build_counts
     }
 
     /// The validation errors and warnings so far.

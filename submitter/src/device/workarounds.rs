@@ -30,6 +30,14 @@ pub struct Workarounds {
     /// Turnip turns a product that is replaced by zero into an `fmadz`, which it then cannot
     /// compile, and crashes. A shader must replace the factors instead.
     pub avoid_selected_products: bool,
+    /// After a pipeline that names no colour attachment, lavapipe 26 gives every attachment the
+    /// first one's write mask and blend. Naming an unused one avoids that.
+    pub always_name_a_color_attachment: bool,
+    /// Lavapipe compiles each stage alone in any case, so a whole pipeline is no better than a
+    /// linked one, and would be compiled again at its first draw.
+    pub keep_linked_pipelines: bool,
+    /// A pipeline takes nearly a megabyte on lavapipe, so no more than this many are kept there.
+    pub most_pipelines: Option<u32>,
 }
 
 impl Workarounds {
@@ -39,6 +47,9 @@ impl Workarounds {
             avoid_triangle_fans: driver == DriverId::MOLTENVK,
             depth24_reads_high: driver == DriverId::MESA_LLVMPIPE,
             avoid_selected_products: driver == DriverId::MESA_TURNIP,
+            always_name_a_color_attachment: driver == DriverId::MESA_LLVMPIPE,
+            keep_linked_pipelines: driver == DriverId::MESA_LLVMPIPE,
+            most_pipelines: (driver == DriverId::MESA_LLVMPIPE).then_some(512),
         }
     }
 }

@@ -4,7 +4,7 @@ use ash::vk::{self, AccessFlags2 as Flags, ImageLayout as Layout, PipelineStageF
 
 use super::ranges::Bytes;
 use crate::resource::ImageKey;
-use crate::{Binding, BufferRange, Image, ImageView};
+use crate::{Binding, BufferRange, GraphicsStage, Image, ImageView};
 
 /// Whether work changes a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,10 +55,9 @@ impl ImageUse {
     pub fn scope(self) -> Scope {
         let (stages, access) = match self {
             Self::Undefined => (Stage::NONE, Flags::NONE),
-            Self::Sampled => (
-                Stage::VERTEX_SHADER | Stage::FRAGMENT_SHADER | Stage::COMPUTE_SHADER,
-                Flags::SHADER_READ,
-            ),
+            Self::Sampled => {
+                (GraphicsStage::all_pipeline_flags() | Stage::COMPUTE_SHADER, Flags::SHADER_READ)
+            }
             Self::Storage => (
                 Stage::FRAGMENT_SHADER | Stage::COMPUTE_SHADER,
                 Flags::SHADER_READ | Flags::SHADER_WRITE,
@@ -157,10 +156,9 @@ impl BufferAccess {
         let (stages, writes) = match self.user {
             User::Copy => (Stage::TRANSFER, Flags::TRANSFER_WRITE),
             User::Dispatch => (Stage::COMPUTE_SHADER, Flags::SHADER_WRITE),
-            User::Draw => (
-                Stage::INDEX_INPUT | Stage::VERTEX_SHADER | Stage::FRAGMENT_SHADER,
-                Flags::SHADER_WRITE,
-            ),
+            User::Draw => {
+                (Stage::INDEX_INPUT | GraphicsStage::all_pipeline_flags(), Flags::SHADER_WRITE)
+            }
         };
         Scope { stages, access: if self.access == Access::Write { writes } else { Flags::NONE } }
     }

@@ -4,6 +4,7 @@ use ash::vk::{self, AccessFlags2 as Flags, PipelineStageFlags2 as Stage};
 
 use super::access::{Accesses, BufferAccess, Scope};
 use super::hazards::{Hazards, Need, Transition};
+use crate::GraphicsStage;
 use crate::stream::{Barrier, Span, Stream, Work};
 
 #[derive(Default)]
@@ -73,8 +74,7 @@ fn wait_for(barrier: &mut Barrier, before: Scope) {
     memory.dst_stage_mask = Stage::TRANSFER
         | Stage::COMPUTE_SHADER
         | Stage::INDEX_INPUT
-        | Stage::VERTEX_SHADER
-        | Stage::FRAGMENT_SHADER;
+        | GraphicsStage::all_pipeline_flags();
     memory.dst_access_mask = Flags::TRANSFER_READ
         | Flags::TRANSFER_WRITE
         | Flags::SHADER_READ

@@ -8,8 +8,8 @@ use super::access::User;
 use crate::results::Callback;
 use crate::stream::{Command, Span, State};
 use crate::{
-    Binding, Buffer, DepthStencil, DescriptorSet, MAX_PUSH_BYTES, PipelineSlot, QueryResult,
-    Raster, Rect, Texture,
+    Binding, Buffer, DepthStencil, DescriptorSet, GraphicsStage, MAX_PUSH_BYTES, PipelineSlot,
+    QueryResult, Raster, Rect, TextureHandle, TextureTable,
 };
 
 /// A helper's draw of three vertices over a rectangle, which is its viewport and its scissor.
@@ -85,7 +85,12 @@ impl Encoder {
     #[inline]
     pub fn bind_set(&mut self, set: &DescriptorSet, offset: u32) {
         debug_assert!(self.rendering.pipeline.is_some(), "no pipeline is bound");
-        self.command(Command::BindSet { set: set.raw, is_dynamic: set.is_dynamic, offset });
+        self.command(Command::BindSet {
+            set: set.raw,
+            number: 0,
+            is_dynamic: set.is_dynamic,
+            offset,
+        });
     }
 
     /// Binds indices of 16 or 32 bits. Declare the buffer with [`Encoder::use_buffer`].
@@ -106,14 +111,26 @@ impl Encoder {
         }
     }
 
-    /// Fills set 1 of a draw's layout from binding 0. Declare each image with [`Encoder::sample`].
+    /// Binds set 1 of a draw's layout, with these textures for each [`GraphicsStage`]. Where
+    /// textures are bindless it binds the whole table, and is needed once for a rendering.
+    /// Declare each image with [`Encoder::sample`].
     #[inline]
-    pub fn push_textures(&mut self, textures: &[Texture]) {
+    pub fn bind_textures(
+        &mut self,
+        table: &TextureTable,
+        stages: [&[TextureHandle]; GraphicsStage::COUNT],
+    ) {
         debug_assert!(self.rendering.pipeline.is_some(), "no pipeline is bound");
-        if !textures.is_empty() {
-            let infos =
-                Span::append(&mut self.stream.textures, textures.iter().map(|it| it.info()));
-            self.command(Command::PushTextures(infos));
+        if let Some(set) = table.bindless_set() {
+            return self.command(Command::BindSet { set, number: 1, is_dynamic: false, offset: 0 });
+        }
+        let most = self.device.capabilities().max_textures as usize;
+        assert!(stages.iter().all(|textures| textures.len() <= most), "too many textures");
+        if stages.iter().any(|textures| !textures.is_empty()) {
+            let all = stages.into_iter().flatten().map(|&texture| table.descriptor(texture));
+            let textures = Span::append(&mut self.stream.textures, all);
+            let counts = stages.map(|textures| textures.len() as u8);
+            self.command(Command::BindTextures { textures, counts });
         }
     }
 

@@ -16,7 +16,7 @@ pub enum BindingKind {
     SampledImage,
     /// For [`Binding::StorageImage`].
     StorageImage,
-    /// For a [`Texture`] of a draw.
+    /// For a texture of a draw, where textures are not bindless.
     Texture,
     /// For [`Binding::ReadBuffer`] and [`Binding::WriteBuffer`].
     StorageBuffer,
@@ -74,10 +74,23 @@ impl Binding<'_> {
         }
     }
 
+    /// A reference that keeps the resource from being destroyed.
+    fn keep(&self) -> Box<dyn Send + Sync> {
+        match *self {
+            Self::SampledImage(view) | Self::StorageImage(view) => Box::new(view.clone()),
+            Self::ReadBuffer(range)
+            | Self::WriteBuffer(range)
+            | Self::DynamicUniformBuffer(range) => Box::new(range.buffer.clone()),
+            Self::UniformTexelBuffer(view) | Self::StorageTexelBuffer(view) => {
+                Box::new(view.clone())
+            }
+        }
+    }
+
     pub(crate) fn descriptor(&self) -> Descriptor {
         let resource = match *self {
             Self::SampledImage(view) => {
-                Resource::Image(Texture { view: view.raw(), sampler: vk::Sampler::null() }.info())
+                Resource::Image(sampled_image(view.raw(), vk::Sampler::null()))
             }
             Self::StorageImage(view) => Resource::Image(vk::DescriptorImageInfo {
                 sampler: vk::Sampler::null(),
@@ -99,24 +112,13 @@ impl Binding<'_> {
     }
 }
 
-/// A draw's texture as bare handles. Its image is declared apart, by `Encoder::sample`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Texture {
-    /// From [`ImageView::raw`].
-    pub view: vk::ImageView,
-    /// From [`Sampler::raw`](crate::Sampler::raw).
-    pub sampler: vk::Sampler,
-}
-
-impl Texture {
-    #[inline]
-    pub(crate) fn info(self) -> vk::DescriptorImageInfo {
-        vk::DescriptorImageInfo {
-            sampler: self.sampler,
-            image_view: self.view,
-            image_layout: vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL,
-        }
-    }
+#[inline]
+pub(super) fn sampled_image(
+    image_view: vk::ImageView,
+    sampler: vk::Sampler,
+) -> vk::DescriptorImageInfo {
+    let image_layout = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
+    vk::DescriptorImageInfo { sampler, image_view, image_layout }
 }
 
 /// A binding as a stream keeps it.
@@ -162,25 +164,33 @@ pub(crate) fn descriptor_pool(
     })
 }
 
-/// The set that all draws share, written once. Its resources must outlive its last use, and
-/// their hazards are declared with `Encoder::use_buffer`.
+/// Takes the one set that `pool` was sized for.
+pub(super) fn allocate_set(
+    pool: &Owned<vk::DescriptorPool>,
+    layout: vk::DescriptorSetLayout,
+) -> Result<vk::DescriptorSet> {
+    let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.raw);
+    // SAFETY: the layout is the device's, and no other thread has the pool.
+    let sets = unsafe { pool.device.raw().allocate_descriptor_sets(&info.set_layouts(&[layout])) };
+    Ok(sets.during("allocating a descriptor set")?[0])
+}
+
+/// The set that all draws share, written once. It keeps its resources, whose hazards are declared
+/// with `Encoder::use_buffer`.
 pub struct DescriptorSet {
     pub(crate) raw: vk::DescriptorSet,
     pub(crate) is_dynamic: bool,
     _pool: Owned<vk::DescriptorPool>,
+    _resources: Vec<Box<dyn Send + Sync>>,
 }
 
 impl DescriptorSet {
-    /// Makes set 0 of each `Device::draw_layout` whose shared kinds are those of `bindings`.
+    /// Makes set 0 of the `Device::draw_layout` whose shared kinds are those of `bindings`.
     /// At most one binding may be dynamic.
     pub fn new(device: &Arc<Device>, bindings: &[Binding<'_>]) -> Result<Self> {
         let kinds: Vec<_> = bindings.iter().map(Binding::kind).collect();
-        let layouts = [device.shared_set_layout(&kinds)?];
         let pool = descriptor_pool(device, 1, &kinds, 1)?;
-        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool.raw);
-        // SAFETY: the pool was sized for this set, and no other thread has it.
-        let raw = unsafe { device.raw().allocate_descriptor_sets(&info.set_layouts(&layouts)) }
-            .during("allocating a descriptor set")?[0];
+        let raw = allocate_set(&pool, device.shared_set_layout(&kinds)?)?;
         let descriptors: Vec<_> = bindings.iter().map(Binding::descriptor).collect();
         let writes: Vec<_> =
             descriptors.iter().enumerate().map(|(binding, it)| it.write(raw, binding)).collect();
@@ -190,6 +200,7 @@ impl DescriptorSet {
             raw,
             is_dynamic: kinds.contains(&BindingKind::DynamicUniformBuffer),
             _pool: pool,
+            _resources: bindings.iter().map(Binding::keep).collect(),
         })
     }
 }

@@ -1,14 +1,15 @@
-//! Building pipelines from plain descriptions, on any thread.
+//! Building pipelines, whole or from libraries, on any thread.
 
-use std::ffi::CStr;
+use std::sync::Arc;
 
-use ash::vk::{self, DynamicState as Dynamic};
+use ash::vk::{self, DynamicState as Dynamic, GraphicsPipelineLibraryFlagsEXT as Subset};
 
-use crate::device::Garbage;
-use crate::{Capabilities, Device, Fault, PipelineCache, PipelinePromise, Result, format};
-
-/// The most colour targets in a rendering.
-pub const MAX_COLOR_TARGETS: usize = 4;
+use super::slot::BuiltPipeline;
+use crate::device::{Garbage, Owned};
+use crate::{
+    Device, Error, Fault, FragmentDesc, GraphicsDesc, GraphicsStage, Layout, OutputDesc,
+    PipelineCache, PipelinePromise, Result, ShaderCode, VertexDesc,
+};
 
 const DYNAMIC_STATE: &[Dynamic] = &[
     Dynamic::VIEWPORT,
@@ -31,176 +32,74 @@ const DYNAMIC_STATE: &[Dynamic] = &[
     Dynamic::STENCIL_REFERENCE,
 ];
 
-/// A valid SPIR-V module, and where to enter it.
-#[derive(Clone, Copy, Debug)]
-pub struct ShaderCode<'a> {
-    /// The module.
-    pub words: &'a [u32],
-    /// The entry point's name.
-    pub entry: &'a CStr,
-}
-
-impl<'a> ShaderCode<'a> {
-    /// A module that is entered at `main`.
-    pub fn main(words: &'a [u32]) -> Self {
-        Self { words, entry: c"main" }
-    }
-}
-
-/// A blend equation, each half as source factor, operation and destination factor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Blend {
-    /// For red, green and blue.
-    pub color: (vk::BlendFactor, vk::BlendOp, vk::BlendFactor),
-    /// For alpha.
-    pub alpha: (vk::BlendFactor, vk::BlendOp, vk::BlendFactor),
-}
-
-/// One colour attachment of a pipeline. The default is none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ColorTarget {
-    /// The format of the rendering's attachment, or `UNDEFINED` where it has none.
-    pub format: vk::Format,
-    /// The components that are written.
-    pub write_mask: vk::ColorComponentFlags,
-    /// How they blend. A format that cannot blend is overwritten.
-    pub blend: Option<Blend>,
-}
-
-impl ColorTarget {
-    /// A target that is overwritten whole.
-    pub fn opaque(format: vk::Format) -> Self {
-        Self { format, write_mask: vk::ColorComponentFlags::RGBA, blend: None }
-    }
-
-    fn state(&self, device: &Device) -> vk::PipelineColorBlendAttachmentState {
-        let state =
-            vk::PipelineColorBlendAttachmentState::default().color_write_mask(self.write_mask);
-        let blends = vk::FormatFeatureFlags::COLOR_ATTACHMENT_BLEND;
-        let blend = self.blend.filter(|_| device.format_features(self.format).contains(blends));
-        let Some(Blend { color, alpha }) = blend else { return state };
-        let color_factor = |factor| match factor {
-            _ if device.capabilities().constant_alpha_blend => factor,
-            vk::BlendFactor::CONSTANT_ALPHA => vk::BlendFactor::CONSTANT_COLOR,
-            vk::BlendFactor::ONE_MINUS_CONSTANT_ALPHA => vk::BlendFactor::ONE_MINUS_CONSTANT_COLOR,
-            _ => factor,
-        };
-        state
-            .blend_enable(true)
-            .src_color_blend_factor(color_factor(color.0))
-            .color_blend_op(color.1)
-            .dst_color_blend_factor(color_factor(color.2))
-            .src_alpha_blend_factor(alpha.0)
-            .alpha_blend_op(alpha.1)
-            .dst_alpha_blend_factor(alpha.2)
-    }
-}
-
-/// What a graphics pipeline fixes; the rest is set on the encoder. It has no vertex input.
-/// Whatever the device lacks of it is left out.
-#[derive(Clone, Copy, Debug)]
-pub struct GraphicsDesc<'a> {
-    /// Its name in debuggers.
-    pub name: &'a str,
-    /// The vertex shader.
-    pub vertex: ShaderCode<'a>,
-    /// The fragment shader, unless only depth is drawn.
-    pub fragment: Option<ShaderCode<'a>>,
-    /// Any topology of the class that will be drawn.
-    pub topology: vk::PrimitiveTopology,
-    /// Whether polygons are filled.
-    pub polygon_mode: vk::PolygonMode,
-    /// Whether depth is clamped instead of clipped.
-    pub depth_clamp: bool,
-    /// The colour attachments, exactly as the rendering has them.
-    pub colors: [ColorTarget; MAX_COLOR_TARGETS],
-    /// The format of the rendering's depth attachment, or `UNDEFINED`.
-    pub depth_format: vk::Format,
-    /// The samples of a pixel.
-    pub samples: vk::SampleCountFlags,
-    /// The samples that are drawn.
-    pub sample_mask: u32,
-    /// Whether the fragment shader runs once for 2x2 pixels.
-    pub coarse_shading: bool,
-}
-
-impl<'a> GraphicsDesc<'a> {
-    /// Filled triangles at one sample, into no attachment yet.
-    pub fn new(name: &'a str, vertex: ShaderCode<'a>, fragment: Option<ShaderCode<'a>>) -> Self {
-        Self {
-            name,
-            vertex,
-            fragment,
-            topology: vk::PrimitiveTopology::TRIANGLE_LIST,
-            polygon_mode: vk::PolygonMode::FILL,
-            depth_clamp: false,
-            colors: Default::default(),
-            depth_format: vk::Format::UNDEFINED,
-            samples: vk::SampleCountFlags::TYPE_1,
-            sample_mask: u32::MAX,
-            coarse_shading: false,
-        }
-    }
-
-    /// The colour targets up to the last one that exists.
-    fn used_colors(&self) -> &[ColorTarget] {
-        let last = self.colors.iter().rposition(|it| it.format != vk::Format::UNDEFINED);
-        &self.colors[..last.map_or(0, |last| last + 1)]
-    }
-
-    fn blend_states(&self, device: &Device) -> Vec<vk::PipelineColorBlendAttachmentState> {
-        // Without a fragment shader, colours would be written with undefined values.
-        let state = |it: &ColorTarget| self.fragment.map(|_| it.state(device)).unwrap_or_default();
-        self.used_colors().iter().map(state).collect()
-    }
-
-    fn rasterization(&self, on: &Capabilities) -> vk::PipelineRasterizationStateCreateInfo<'_> {
-        let polygon_mode = match self.polygon_mode {
-            _ if !on.fill_mode => vk::PolygonMode::FILL,
-            vk::PolygonMode::POINT if !on.point_polygons => vk::PolygonMode::LINE,
-            mode => mode,
-        };
-        vk::PipelineRasterizationStateCreateInfo::default()
-            .polygon_mode(polygon_mode)
-            .depth_clamp_enable(self.depth_clamp && on.depth_clamp)
-            .line_width(1.0)
-    }
-
-    fn multisample(&self) -> vk::PipelineMultisampleStateCreateInfo<'_> {
-        vk::PipelineMultisampleStateCreateInfo::default()
-            .rasterization_samples(self.samples)
-            .sample_mask(std::slice::from_ref(&self.sample_mask))
-    }
-
-    /// The depth format, if it has `aspect`.
-    fn format_of(&self, aspect: vk::ImageAspectFlags) -> vk::Format {
-        let has = format::aspects(self.depth_format).contains(aspect);
-        if has { self.depth_format } else { vk::Format::UNDEFINED }
-    }
-}
-
 /// A shader module for the length of one build.
-struct Module<'a> {
+struct ShaderModule<'a> {
     device: &'a Device,
-    stage: vk::PipelineShaderStageCreateInfo<'a>,
+    stage: vk::PipelineShaderStageCreateInfo<'static>,
 }
 
-impl<'a> Module<'a> {
-    fn new(device: &'a Device, code: ShaderCode<'a>, stage: vk::ShaderStageFlags) -> Result<Self> {
-        let info = vk::ShaderModuleCreateInfo::default().code(code.words);
+impl<'a> ShaderModule<'a> {
+    fn new(device: &'a Device, code: ShaderCode<'_>, stage: vk::ShaderStageFlags) -> Result<Self> {
+        let info = vk::ShaderModuleCreateInfo::default().code(code.words());
         let module = device.create(Fault::ObjectMemory, "creating a shader module", |raw| {
-            // SAFETY: a `ShaderCode` holds valid SPIR-V.
+            // SAFETY: whoever made the `ShaderCode` has vouched for it.
             unsafe { raw.create_shader_module(&info, None) }
         })?;
         let stage = vk::PipelineShaderStageCreateInfo::default().stage(stage);
-        Ok(Self { device, stage: stage.module(module).name(code.entry) })
+        Ok(Self { device, stage: stage.module(module).name(c"main") })
     }
 }
 
-impl Drop for Module<'_> {
+impl Drop for ShaderModule<'_> {
     fn drop(&mut self) {
         // SAFETY: a pipeline does not need its modules once it is built.
         unsafe { self.device.destroy(Garbage::object(self.stage.module)) };
+    }
+}
+
+/// A part of a graphics pipeline that was built alone, for [`PipelinePromise::link`].
+#[derive(Clone)]
+pub struct PipelineLibrary(Arc<Owned<vk::Pipeline>>);
+
+/// Builds libraries for the pipelines of one layout.
+#[derive(Clone, Copy)]
+pub struct LibraryBuilder<'a> {
+    device: &'a Arc<Device>,
+    cache: &'a PipelineCache,
+    layout: Layout,
+}
+
+impl<'a> LibraryBuilder<'a> {
+    /// Fails on a device without [`pipeline_libraries`](crate::Capabilities::pipeline_libraries).
+    pub fn new(device: &'a Arc<Device>, cache: &'a PipelineCache, layout: Layout) -> Result<Self> {
+        match device.capabilities().pipeline_libraries {
+            true => Ok(Self { device, cache, layout }),
+            false => Err(Error::Unsupported("pipeline libraries".into())),
+        }
+    }
+
+    /// Compiles a vertex shader.
+    pub fn vertex(self, desc: VertexDesc<'_>) -> Result<PipelineLibrary> {
+        self.build(GraphicsParts { vertex: Some(desc), ..GraphicsParts::default() })
+    }
+
+    /// Compiles a fragment shader.
+    pub fn fragment(self, desc: FragmentDesc<'_>) -> Result<PipelineLibrary> {
+        self.build(GraphicsParts { fragment: Some(desc), ..GraphicsParts::default() })
+    }
+
+    /// Compiles blending and the writes to attachments.
+    pub fn output(self, desc: OutputDesc) -> Result<PipelineLibrary> {
+        self.build(GraphicsParts { output: Some(desc), ..GraphicsParts::default() })
+    }
+
+    fn build(self, parts: GraphicsParts<'_>) -> Result<PipelineLibrary> {
+        let mut subset = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(parts.subset());
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .flags(vk::PipelineCreateFlags::LIBRARY_KHR)
+            .layout(self.layout.raw)
+            .push_next(&mut subset);
+        Ok(PipelineLibrary(Arc::new(parts.build(self.device, self.cache, info)?)))
     }
 }
 
@@ -212,79 +111,143 @@ impl PipelinePromise {
         name: &str,
         code: ShaderCode<'_>,
     ) -> Result<()> {
-        let device = self.device().clone();
-        let module = Module::new(&device, code, vk::ShaderStageFlags::COMPUTE)?;
+        let module = ShaderModule::new(self.device(), code, vk::ShaderStageFlags::COMPUTE)?;
         let info =
             vk::ComputePipelineCreateInfo::default().stage(module.stage).layout(self.layout().raw);
-        let pipeline = device.create(Fault::PipelineMemory, "building a pipeline", |raw| {
+        let pipeline = create(self.device(), |raw| {
             // SAFETY: the module, the layout and the cache are the device's.
-            only(unsafe { raw.create_compute_pipelines(cache.raw(), &[info], None) })
+            unsafe { raw.create_compute_pipelines(cache.raw(), &[info], None) }
         })?;
-        self.keep(pipeline, name);
+        self.keep(BuiltPipeline { pipeline, libraries: Vec::new() }, name);
         Ok(())
     }
 
-    /// Builds a graphics pipeline into the slot.
-    pub fn build_graphics(&self, cache: &PipelineCache, desc: &GraphicsDesc<'_>) -> Result<()> {
-        let device = self.device().clone();
-        let mut modules = vec![Module::new(&device, desc.vertex, vk::ShaderStageFlags::VERTEX)?];
-        if let Some(code) = desc.fragment {
-            modules.push(Module::new(&device, code, vk::ShaderStageFlags::FRAGMENT)?);
+    /// Builds a graphics pipeline into the slot, with its stages optimized together.
+    pub fn build_graphics(
+        &self,
+        cache: &PipelineCache,
+        name: &str,
+        desc: &GraphicsDesc<'_>,
+    ) -> Result<()> {
+        let GraphicsDesc { vertex, fragment, output } = *desc;
+        let parts =
+            GraphicsParts { vertex: Some(vertex), fragment: Some(fragment), output: Some(output) };
+        let info = vk::GraphicsPipelineCreateInfo::default().layout(self.layout().raw);
+        let pipeline = parts.build(self.device(), cache, info)?;
+        self.keep(BuiltPipeline { pipeline, libraries: Vec::new() }, name);
+        Ok(())
+    }
+
+    /// Links a vertex, a fragment and an output library into the slot. It compiles nothing.
+    pub fn link(&self, name: &str, libraries: [PipelineLibrary; 3]) -> Result<()> {
+        let handles = libraries.each_ref().map(|library| library.0.raw);
+        let mut linked = vk::PipelineLibraryCreateInfoKHR::default().libraries(&handles);
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .layout(self.layout().raw)
+            .push_next(&mut linked);
+        let pipeline = create(self.device(), |raw| {
+            // SAFETY: the libraries and the layout are the device's.
+            unsafe { raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
+        })?;
+        self.keep(BuiltPipeline { pipeline, libraries: libraries.into() }, name);
+        Ok(())
+    }
+}
+
+/// The parts that one call of the driver builds.
+#[derive(Clone, Copy, Default)]
+struct GraphicsParts<'a> {
+    vertex: Option<VertexDesc<'a>>,
+    fragment: Option<FragmentDesc<'a>>,
+    output: Option<OutputDesc>,
+}
+
+impl GraphicsParts<'_> {
+    fn subset(&self) -> Subset {
+        let vertex = Subset::VERTEX_INPUT_INTERFACE | Subset::PRE_RASTERIZATION_SHADERS;
+        self.vertex.map_or(Subset::empty(), |_| vertex)
+            | self.fragment.map_or(Subset::empty(), |_| Subset::FRAGMENT_SHADER)
+            | self.output.map_or(Subset::empty(), |_| Subset::FRAGMENT_OUTPUT_INTERFACE)
+    }
+
+    fn code(&self, stage: GraphicsStage) -> Option<ShaderCode<'_>> {
+        match stage {
+            GraphicsStage::Vertex => Some(self.vertex?.code),
+            GraphicsStage::Fragment => self.fragment?.code,
         }
+    }
+
+    /// Adds the shaders and the fixed-function state to `info`, and builds it.
+    fn build(
+        &self,
+        device: &Arc<Device>,
+        cache: &PipelineCache,
+        info: vk::GraphicsPipelineCreateInfo<'_>,
+    ) -> Result<Owned<vk::Pipeline>> {
+        let module =
+            |stage| Some(ShaderModule::new(device, self.code(stage)?, stage.shader_flag()));
+        let modules: Vec<_> =
+            GraphicsStage::ALL.into_iter().filter_map(module).collect::<Result<_>>()?;
         let stages: Vec<_> = modules.iter().map(|module| module.stage).collect();
-        let info =
-            vk::GraphicsPipelineCreateInfo::default().stages(&stages).layout(self.layout().raw);
-        let pipeline = create_graphics(&device, cache, desc, info)?;
-        self.keep(pipeline, desc.name);
-        Ok(())
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(DYNAMIC_STATE);
+        let mut info = info.stages(&stages).dynamic_state(&dynamic);
+
+        let input = vk::PipelineVertexInputStateCreateInfo::default();
+        let viewport =
+            vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+        let (assembly, rasterization);
+        if let Some(vertex) = &self.vertex {
+            assembly =
+                vk::PipelineInputAssemblyStateCreateInfo::default().topology(vertex.topology);
+            rasterization = vertex.rasterization(device);
+            info = (info.vertex_input_state(&input).input_assembly_state(&assembly))
+                .viewport_state(&viewport)
+                .rasterization_state(&rasterization);
+        }
+
+        let depth_stencil = vk::PipelineDepthStencilStateCreateInfo::default();
+        if self.fragment.is_some() {
+            info = info.depth_stencil_state(&depth_stencil);
+        }
+
+        let mut rendering = vk::PipelineRenderingCreateInfo::default();
+        let (formats, blends, blend, multisample): (Vec<_>, Vec<_>, _, _);
+        if let Some(output) = &self.output {
+            let colors = output.used_colors(device).iter();
+            (formats, blends) = colors.map(|color| (color.format, color.state(device))).unzip();
+            blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
+            multisample = vk::PipelineMultisampleStateCreateInfo::default()
+                .rasterization_samples(output.samples)
+                .sample_mask(std::slice::from_ref(&output.sample_mask));
+            info = info.color_blend_state(&blend).multisample_state(&multisample);
+            rendering = rendering
+                .color_attachment_formats(&formats)
+                .depth_attachment_format(output.format_of(vk::ImageAspectFlags::DEPTH))
+                .stencil_attachment_format(output.format_of(vk::ImageAspectFlags::STENCIL));
+        }
+        info = info.push_next(&mut rendering);
+
+        let mut rate = vk::PipelineFragmentShadingRateStateCreateInfoKHR::default()
+            .fragment_size(vk::Extent2D { width: 2, height: 2 });
+        let is_coarse = self.vertex.is_some_and(|vertex| vertex.coarse_shading)
+            || self.fragment.is_some_and(|fragment| fragment.coarse_shading);
+        if is_coarse && device.capabilities().shading_rate {
+            info = info.push_next(&mut rate);
+        }
+        create(device, |raw| {
+            // SAFETY: everything that `info` points to lives through the call, and is enabled.
+            unsafe { raw.create_graphics_pipelines(cache.raw(), &[info], None) }
+        })
     }
 }
 
-/// Adds the fixed-function state to `info`, and builds it.
-fn create_graphics(
-    device: &Device,
-    cache: &PipelineCache,
-    desc: &GraphicsDesc<'_>,
-    info: vk::GraphicsPipelineCreateInfo<'_>,
-) -> Result<vk::Pipeline> {
-    let on = device.capabilities();
-    let input = vk::PipelineVertexInputStateCreateInfo::default();
-    let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(desc.topology);
-    let viewport =
-        vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-    let (rasterization, multisample) = (desc.rasterization(on), desc.multisample());
-    let depth_stencil = vk::PipelineDepthStencilStateCreateInfo::default();
-    let blends = desc.blend_states(device);
-    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
-    let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(DYNAMIC_STATE);
-    let formats: Vec<_> = desc.used_colors().iter().map(|target| target.format).collect();
-    let mut rendering = vk::PipelineRenderingCreateInfo::default()
-        .color_attachment_formats(&formats)
-        .depth_attachment_format(desc.format_of(vk::ImageAspectFlags::DEPTH))
-        .stencil_attachment_format(desc.format_of(vk::ImageAspectFlags::STENCIL));
-    let mut rate = vk::PipelineFragmentShadingRateStateCreateInfoKHR::default()
-        .fragment_size(vk::Extent2D { width: 2, height: 2 });
-    let mut info = info
-        .vertex_input_state(&input)
-        .input_assembly_state(&assembly)
-        .viewport_state(&viewport)
-        .rasterization_state(&rasterization)
-        .multisample_state(&multisample)
-        .depth_stencil_state(&depth_stencil)
-        .color_blend_state(&blend)
-        .dynamic_state(&dynamic)
-        .push_next(&mut rendering);
-    if desc.coarse_shading && on.shading_rate {
-        info = info.push_next(&mut rate);
-    }
-    device.create(Fault::PipelineMemory, "building a pipeline", |raw| {
-        // SAFETY: everything that `info` points to lives through the call, and is enabled.
-        only(unsafe { raw.create_graphics_pipelines(cache.raw(), &[info], None) })
+/// Every pipeline and library is made here.
+fn create(
+    device: &Arc<Device>,
+    call: impl FnOnce(&ash::Device) -> Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
+) -> Result<Owned<vk::Pipeline>> {
+    device.build_counts.count_driver_call();
+    Owned::create(device, Fault::PipelineMemory, "building a pipeline", |raw| {
+        call(raw).map(|pipelines| pipelines[0]).map_err(|(_, result)| result)
     })
-}
-
-fn only(
-    built: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
-) -> Result<vk::Pipeline, vk::Result> {
-    built.map(|pipelines| pipelines[0]).map_err(|(_, result)| result)
 }

@@ -1,18 +1,22 @@
-//! A place for a pipeline that a worker is still building.
+//! A place for a pipeline that a worker is still building, and for a better one after that.
 
 use std::ptr::NonNull;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use ash::vk;
+use ash::vk::{self, Handle};
 
-use crate::device::Garbage;
-use crate::{Device, Layout, Result};
+use crate::device::{Garbage, Owned};
+use crate::timeline::lock;
+use crate::{Device, Layout, PipelineLibrary, Result};
 
 pub(crate) struct Slot {
+    /// The handle of the best pipeline so far, or 0.
+    pipeline: AtomicU64,
+    /// The builds that have not ended.
+    promises: AtomicU32,
     pub layout: Layout,
-    /// `None` inside is a build that failed.
-    pub outcome: OnceLock<Option<vk::Pipeline>>,
     /// Whether the submitter has already waited its limit for this pipeline.
     pub late: AtomicBool,
     /// For graphics debuggers, once it is built.
@@ -22,7 +26,13 @@ pub(crate) struct Slot {
 impl Slot {
     #[inline]
     pub fn pipeline(&self) -> Option<vk::Pipeline> {
-        self.outcome.get().copied().flatten()
+        Some(vk::Pipeline::from_raw(self.pipeline.load(Acquire))).filter(|it| !it.is_null())
+    }
+
+    /// Whether there is a pipeline, or none to wait for.
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        self.pipeline().is_some() || self.promises.load(Acquire) == 0
     }
 }
 
@@ -48,17 +58,25 @@ impl SlotRef {
 pub struct PipelineSlot {
     /// The same as the owner's, one step nearer.
     slot: Arc<Slot>,
-    owner: Arc<Owner>,
+    owner: Arc<SlotOwner>,
 }
 
-struct Owner {
+struct SlotOwner {
     slot: Arc<Slot>,
+    built: Mutex<Option<BuiltPipeline>>,
     device: Arc<Device>,
 }
 
-impl Drop for Owner {
+pub(super) struct BuiltPipeline {
+    pub pipeline: Owned<vk::Pipeline>,
+    /// What it was linked from, which must outlive it. A pipeline that was built whole has none,
+    /// and is the better one.
+    pub libraries: Vec<PipelineLibrary>,
+}
+
+impl Drop for SlotOwner {
     fn drop(&mut self) {
-        self.device.retire(Garbage::Slot(self.slot.clone()));
+        self.device.retire(Garbage::Referent(self.slot.clone()));
     }
 }
 
@@ -66,14 +84,24 @@ impl PipelineSlot {
     /// Makes an empty slot, and the promise with which a worker fills it.
     pub fn new(device: &Arc<Device>, layout: Layout) -> (Self, PipelinePromise) {
         let slot = Arc::new(Slot {
+            pipeline: AtomicU64::new(0),
+            promises: AtomicU32::new(0),
             layout,
-            outcome: OnceLock::new(),
             late: AtomicBool::new(false),
             name: OnceLock::new(),
         });
-        let owner = Arc::new(Owner { slot: slot.clone(), device: device.clone() });
-        let slot = Self { slot, owner };
-        (slot.clone(), PipelinePromise(slot))
+        let owner =
+            SlotOwner { slot: slot.clone(), built: Mutex::default(), device: device.clone() };
+        let slot = Self { slot, owner: Arc::new(owner) };
+        let promise = slot.promise();
+        (slot, promise)
+    }
+
+    /// A promise for one more build. The slot takes the first pipeline that comes, and a whole one
+    /// in place of one that was linked.
+    pub fn promise(&self) -> PipelinePromise {
+        self.slot.promises.fetch_add(1, AcqRel);
+        PipelinePromise(self.clone())
     }
 
     /// Its layout.
@@ -82,15 +110,15 @@ impl PipelineSlot {
         self.slot.layout
     }
 
-    /// Whether the pipeline exists.
+    /// Whether it has a pipeline.
     #[inline]
     pub fn is_ready(&self) -> bool {
         self.slot.pipeline().is_some()
     }
 
-    /// Sleeps until the build is over, and tells whether it succeeded.
+    /// Sleeps until it has a pipeline or every build has failed, and tells whether it has one.
     pub fn wait(&self) -> Result<bool> {
-        self.owner.device.timeline.wait(None, || self.slot.outcome.get().is_some())?;
+        self.owner.device.timeline.wait(None, || self.slot.is_settled())?;
         Ok(self.is_ready())
     }
 
@@ -100,28 +128,39 @@ impl PipelineSlot {
     }
 }
 
-/// The duty to fill a slot. Dropping it wakes those who wait, and fails the slot if it is empty.
+/// The duty to fill a slot. Dropping it wakes those who wait; a slot that is still empty when its
+/// last promise drops has failed.
 pub struct PipelinePromise(PipelineSlot);
 
 impl PipelinePromise {
-    pub(super) fn device(&self) -> &Arc<Device> {
+    /// The slot's device.
+    pub fn device(&self) -> &Arc<Device> {
         &self.0.owner.device
     }
 
-    pub(super) fn layout(&self) -> Layout {
+    /// The slot's layout.
+    pub fn layout(&self) -> Layout {
         self.0.layout()
     }
 
-    pub(super) fn keep(&self, pipeline: vk::Pipeline, name: &str) {
-        self.device().set_name(pipeline, name);
-        self.0.slot.name.get_or_init(|| name.into());
-        self.0.slot.outcome.set(Some(pipeline)).expect("a promise is kept once");
+    pub(super) fn keep(&self, new: BuiltPipeline, name: &str) {
+        let (slot, mut built) = (&self.0.slot, lock(&self.0.owner.built));
+        if built.as_ref().is_some_and(|old| old.libraries.is_empty() || !new.libraries.is_empty()) {
+            return;
+        }
+        self.device().set_name(new.pipeline.raw, name);
+        slot.name.get_or_init(|| name.into());
+        // First, so that every stream which can still find the old one was recorded before its drop.
+        slot.pipeline.swap(new.pipeline.raw.as_raw(), AcqRel);
+        if built.replace(new).is_none() {
+            self.device().build_counts.count_pipeline();
+        }
     }
 }
 
 impl Drop for PipelinePromise {
     fn drop(&mut self) {
-        self.0.slot.outcome.get_or_init(|| None);
+        self.0.slot.promises.fetch_sub(1, Release);
         self.device().timeline.wake();
     }
 }

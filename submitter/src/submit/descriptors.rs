@@ -1,4 +1,4 @@
-//! Descriptor sets for one submission, where descriptors cannot be pushed.
+//! Descriptor sets for one submission, where descriptors are neither pushed nor bindless.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -8,12 +8,12 @@ use ash::vk;
 
 use crate::device::Owned;
 use crate::error::During;
-use crate::pipeline::{MAX_BINDINGS, descriptor_pool};
+use crate::pipeline::{descriptor_pool, first_texture_binding};
 use crate::stream::Span;
-use crate::{BindingKind, Device, Result};
+use crate::{BindingKind, Device, GraphicsStage, Result};
 
 const SETS_IN_POOL: u32 = 512;
-const DESCRIPTORS_IN_POOL: u32 = 16 * MAX_BINDINGS;
+const DESCRIPTORS_IN_POOL: u32 = 8192;
 
 const KINDS: &[BindingKind] = &[
     BindingKind::SampledImage,
@@ -35,14 +35,7 @@ pub(super) struct SetAllocator {
     pools: Vec<Owned<vk::DescriptorPool>>,
     /// The first pool that may have room.
     current: usize,
-    written: AHashMap<(vk::DescriptorSetLayout, u64), Written>,
-}
-
-/// The write that fills consecutive bindings, from 0, with textures.
-#[inline]
-pub(super) fn texture_write(textures: &[vk::DescriptorImageInfo]) -> vk::WriteDescriptorSet<'_> {
-    let write = vk::WriteDescriptorSet::default().image_info(textures);
-    write.descriptor_type(vk::DescriptorType::COMBINED_IMAGE_SAMPLER)
+    written: AHashMap<(vk::DescriptorSetLayout, [u8; GraphicsStage::COUNT], u64), Written>,
 }
 
 impl SetAllocator {
@@ -94,26 +87,37 @@ impl SetAllocator {
         }
     }
 
-    /// A set that holds a span of the stream's textures. Equal spans share one.
+    /// A set that holds a span of the stream's textures, `counts` for each stage. Equal spans share one.
     pub fn textures(
         &mut self,
         layout: vk::DescriptorSetLayout,
         textures: Span,
+        counts: [u8; GraphicsStage::COUNT],
         all: &[vk::DescriptorImageInfo],
     ) -> Result<vk::DescriptorSet> {
         let handles = |span: Span| span.of(all).iter().map(|it| (it.image_view, it.sampler));
         let mut hasher = self.written.hasher().build_hasher();
         handles(textures).for_each(|it| it.hash(&mut hasher));
-        let key = (layout, hasher.finish());
+        let key = (layout, counts, hasher.finish());
         if let Some(known) = self.written.get(&key)
             && handles(known.textures).eq(handles(textures))
         {
             return Ok(known.set);
         }
         let set = self.allocate(layout)?;
-        let write = texture_write(textures.of(all)).dst_set(set);
-        // SAFETY: the set is new, and its layout has a binding for each texture.
-        unsafe { self.device.raw().update_descriptor_sets(&[write], &[]) };
+        let mut rest = textures.of(all);
+        for (stage, count) in GraphicsStage::ALL.into_iter().zip(counts).filter(|it| it.1 > 0) {
+            let own;
+            (own, rest) = rest.split_at(count.into());
+            // A write runs on into the next bindings.
+            let write = vk::WriteDescriptorSet::default()
+                .dst_set(set)
+                .dst_binding(first_texture_binding(stage))
+                .descriptor_type(vk::DescriptorType::COMBINED_IMAGE_SAMPLER)
+                .image_info(own);
+            // SAFETY: the set is new, and its layout has a binding for each texture.
+            unsafe { self.device.raw().update_descriptor_sets(&[write], &[]) };
+        }
         self.written.insert(key, Written { set, textures });
         Ok(set)
     }

@@ -9,14 +9,13 @@ use std::time::{Duration, Instant};
 
 use ash::vk::{self, ImageLayout, PipelineBindPoint as Point};
 
-use super::descriptors::texture_write;
 use super::dynamic::DynamicState;
 use super::labels::Label;
 use super::submission::Submission;
-use crate::pipeline::{Slot, SlotRef};
+use crate::pipeline::{Slot, SlotRef, color_attachment_count};
 use crate::stream::{Attachment, Barrier, Command, Rendering, Span, Stream, Work};
 use crate::timeline::nanoseconds;
-use crate::{Device, Layout, Result, Totals};
+use crate::{Device, GraphicsStage, Layout, Result, Totals};
 
 pub(super) struct Replay<'a> {
     device: &'a Device,
@@ -64,7 +63,7 @@ impl<'a> Replay<'a> {
         for slot in &stream.pipelines {
             // SAFETY: the stream has not even been submitted.
             let slot = unsafe { slot.get() };
-            std::hint::black_box((slot.layout.raw, slot.outcome.get().is_some()));
+            std::hint::black_box((slot.layout.raw, slot.is_settled()));
         }
         for work in &stream.work {
             let _label = Label::begin(self.device, commands, work, stream);
@@ -139,7 +138,7 @@ impl<'a> Replay<'a> {
         let mut info = vk::RenderingInfo::default()
             .render_area(rendering.area.into())
             .layer_count(1)
-            .color_attachments(&colors[..last.map_or(0, |last| last + 1)]);
+            .color_attachments(&colors[..color_attachment_count(self.device, last)]);
         if depth.image_view != vk::ImageView::null() {
             info = info.depth_attachment(&depth);
         }
@@ -172,7 +171,9 @@ impl<'a> Replay<'a> {
                         }
                     }
                     Command::PushConstants(bytes) => self.push_constants(layout, bytes),
-                    Command::PushTextures(textures) => self.push_textures(layout, textures)?,
+                    Command::BindTextures { textures, counts } => {
+                        self.bind_textures(layout, textures, counts)?
+                    }
                     Command::Draw { count, first } if can_draw => {
                         raw.cmd_draw(commands, count, 1, first, 0)
                     }
@@ -185,13 +186,13 @@ impl<'a> Replay<'a> {
                     Command::SetStates(states) => {
                         states.of(&stream.states).iter().for_each(|state| self.dynamic.set(state));
                     }
-                    Command::BindSet { set, is_dynamic, offset } => {
+                    Command::BindSet { set, number, is_dynamic, offset } => {
                         let offsets = &[offset][..usize::from(is_dynamic)];
                         raw.cmd_bind_descriptor_sets(
                             commands,
                             Point::GRAPHICS,
                             layout.raw,
-                            0,
+                            number.into(),
                             &[set],
                             offsets,
                         );
@@ -223,7 +224,7 @@ impl<'a> Replay<'a> {
     /// Binds a slot's pipeline, and tells whether it has one.
     #[inline]
     fn bind_pipeline(&mut self, point: Point, slot: &Slot) -> Result<bool> {
-        if slot.outcome.get().is_none() {
+        if !slot.is_settled() {
             self.wait_for(slot)?;
         }
         let Some(pipeline) = slot.pipeline() else { return Ok(false) };
@@ -244,7 +245,7 @@ impl<'a> Replay<'a> {
         let start = Instant::now();
         let limit = self.pipeline_wait.filter(|_| slot.layout.skippable);
         let deadline = limit.and_then(|limit| start.checked_add(limit));
-        let built = self.device.timeline.wait(deadline, || slot.outcome.get().is_some())?;
+        let built = self.device.timeline.wait(deadline, || slot.is_settled())?;
         slot.late.store(!built, Relaxed);
         let waited = nanoseconds(start.elapsed());
         self.totals.pipelines_waited_for += 1;
@@ -260,15 +261,15 @@ impl<'a> Replay<'a> {
         unsafe { self.raw.cmd_push_constants(self.commands, layout.raw, layout.stages, 0, bytes) };
     }
 
-    #[inline]
-    fn push_textures(&mut self, layout: &Layout, textures: Span) -> Result<()> {
-        let all = &self.stream.textures;
-        if layout.pushed {
-            self.push(Point::GRAPHICS, layout, &[texture_write(textures.of(all))]);
-        } else {
-            let set = self.submission.sets.textures(layout.last_set_layout, textures, all)?;
-            self.bind_last_set(Point::GRAPHICS, layout, set);
-        }
+    fn bind_textures(
+        &mut self,
+        layout: &Layout,
+        textures: Span,
+        counts: [u8; GraphicsStage::COUNT],
+    ) -> Result<()> {
+        let (sets, all) = (&mut self.submission.sets, &self.stream.textures);
+        let set = sets.textures(layout.last_set_layout, textures, counts, all)?;
+        self.bind_last_set(Point::GRAPHICS, layout, set);
         Ok(())
     }
 

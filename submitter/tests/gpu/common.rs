@@ -23,7 +23,19 @@ pub fn device_options() -> DeviceOptions {
     }
 }
 
-fn compile(stage: naga::ShaderStage, entry: &str) -> Vec<u32> {
+/// A module from [`compile`].
+pub fn code(words: &[u32]) -> ShaderCode<'_> {
+    // SAFETY: naga has validated it, and its bindings are those of the tests' layouts.
+    unsafe { ShaderCode::new(words) }
+}
+
+pub fn output(depth_format: vk::Format) -> OutputDesc {
+    let mut output = OutputDesc { depth_format, ..OutputDesc::default() };
+    output.colors[0] = ColorTarget::opaque(COLOR);
+    output
+}
+
+pub fn compile(stage: naga::ShaderStage, entry: &str) -> Vec<u32> {
     let mut module = naga::front::wgsl::parse_str(include_str!("shaders.wgsl")).unwrap();
     module.entry_points.retain(|it| it.name == entry);
     module.entry_points[0].name = "main".into();
@@ -69,7 +81,11 @@ pub struct Gpu {
 /// Runs a test threaded with every capability, and in line with descriptor sets.
 pub fn both_ways(test: impl Fn(&mut Gpu) -> Result<()>) {
     for inline in [false, true] {
-        let fallbacks = if inline { vec![Fallback::PushDescriptors] } else { Vec::new() };
+        let fallbacks = if inline {
+            vec![Fallback::PushDescriptors, Fallback::BindlessTextures]
+        } else {
+            Vec::new()
+        };
         let device = DeviceOptions { fallbacks, ..device_options() };
         test(&mut Gpu::new(&device, &EncoderOptions { inline, ..Default::default() }).unwrap())
             .unwrap();
@@ -116,26 +132,23 @@ impl Gpu {
     pub fn build(&self, promise: PipelinePromise, fragment: &str, depth: vk::Format) -> Result<()> {
         let vertex = compile(naga::ShaderStage::Vertex, "cover");
         let fragment = compile(naga::ShaderStage::Fragment, fragment);
-        let mut desc =
-            GraphicsDesc::new("test", ShaderCode::main(&vertex), Some(ShaderCode::main(&fragment)));
-        desc.colors[0] = ColorTarget::opaque(COLOR);
-        desc.depth_format = depth;
-        promise.build_graphics(&self.cache, &desc)
+        let desc = GraphicsDesc::new(code(&vertex), code(&fragment), output(depth));
+        promise.build_graphics(&self.cache, "test", &desc)
     }
 
-    pub fn slot(&self, textures: u32) -> Result<(PipelineSlot, PipelinePromise)> {
-        Ok(PipelineSlot::new(&self.device, self.device.draw_layout(SHARED, textures)?))
+    pub fn slot(&self) -> Result<(PipelineSlot, PipelinePromise)> {
+        Ok(PipelineSlot::new(&self.device, self.device.draw_layout(SHARED)?))
     }
 
     pub fn solid(&self, depth: vk::Format) -> Result<PipelineSlot> {
-        let (slot, promise) = self.slot(0)?;
+        let (slot, promise) = self.slot()?;
         self.build(promise, "solid", depth).map(|()| slot)
     }
 
     pub fn compute(&self, entry: &str, bindings: &[BindingKind]) -> Result<PipelineSlot> {
         let (slot, promise) = PipelineSlot::new(&self.device, self.device.helper_layout(bindings)?);
-        let code = compile(naga::ShaderStage::Compute, entry);
-        promise.build_compute(&self.cache, entry, ShaderCode::main(&code)).map(|()| slot)
+        let words = compile(naga::ShaderStage::Compute, entry);
+        promise.build_compute(&self.cache, entry, code(&words)).map(|()| slot)
     }
 
     pub fn begin(&mut self, color: &ImageView, depth: Option<&ImageView>) {
@@ -165,24 +178,31 @@ impl Gpu {
 /// What a textured draw needs.
 pub struct Textured {
     pub pipeline: PipelineSlot,
-    pub sampler: Sampler,
+    pub table: TextureTable,
     pub ring: Ring,
     pub set: DescriptorSet,
 }
 
 impl Textured {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let (pipeline, promise) = gpu.slot(2)?;
-        gpu.build(promise, "textured", vk::Format::UNDEFINED)?;
+        let (pipeline, promise) = gpu.slot()?;
+        let is_bindless = gpu.device.capabilities().bindless_textures;
+        gpu.build(
+            promise,
+            if is_bindless { "bindless" } else { "textured" },
+            vk::Format::UNDEFINED,
+        )?;
         let usage = vk::BufferUsageFlags::UNIFORM_BUFFER;
         let ring = Ring::new(&gpu.device, "constants", 8192, usage, Memory::Cached)?;
         let window = Binding::DynamicUniformBuffer(ring.buffer().range(0, 16));
         let set = DescriptorSet::new(&gpu.device, &[window])?;
-        Ok(Self { pipeline, sampler: Sampler::new(&gpu.device, &Default::default())?, ring, set })
+        let mut table = TextureTable::new(&gpu.device)?;
+        table.add_sampler(Sampler::new(&gpu.device, &Default::default())?)?;
+        Ok(Self { pipeline, table, ring, set })
     }
 
-    pub fn texture(&self, view: &ImageView) -> Texture {
-        Texture { view: view.raw(), sampler: self.sampler.raw() }
+    pub fn texture(&mut self, view: &ImageView) -> Result<TextureHandle> {
+        Ok(TextureHandle { view: self.table.add_view(view.clone())?, sampler: 0 })
     }
 
     /// Draws a column whose red and green are the textures' red.
@@ -194,7 +214,8 @@ impl Textured {
         views: [&ImageView; 2],
         blue: u8,
     ) -> Result<()> {
-        let tint = float([0, 0, blue, 0]);
+        let textures = [self.texture(views[0])?, self.texture(views[1])?];
+        let tint = [textures[0].view as f32, textures[1].view as f32, f32::from(blue) / 255.0, 0.0];
         let offset = self.ring.push(&mut gpu.encoder, bytemuck::bytes_of(&tint), 256)?;
         if gpu.encoder.rendering().is_none() {
             gpu.begin(target, None);
@@ -202,8 +223,9 @@ impl Textured {
         gpu.encoder.bind_pipeline(&self.pipeline);
         gpu.encoder.bind_set(&self.set, offset as u32);
         views.iter().for_each(|view| gpu.encoder.sample(view.image()));
-        gpu.encoder.push_textures(&views.map(|view| self.texture(view)));
+        gpu.encoder.bind_textures(&self.table, [&[], &textures]);
         gpu.column(&self.pipeline, x, RED, 0.0);
+        textures.iter().for_each(|texture| self.table.remove_view(texture.view));
         Ok(())
     }
 }

@@ -60,7 +60,6 @@ fn requests_past_a_limit_are_refused() -> Result<()> {
         assert!(refused(Image::new(&gpu.device, &desc).err()), "{desc:?}");
     }
     assert!(refused(Buffer::new(&gpu.device, "test", 0, Default::default(), Memory::Device).err()));
-    assert!(refused(gpu.device.draw_layout(SHARED, 1000).err()));
     assert!(refused(Encoder::new(&gpu.device, &Default::default()).err()));
     let mut ring = Ring::new(&gpu.device, "test", 1024, Default::default(), Memory::Upload)?;
     assert!(refused(ring.allocate(&mut gpu.encoder, 257, 4).err()));

@@ -99,7 +99,7 @@ fn work_goes_on_after_a_failed_allocation() {
 #[test]
 fn shutdown_ends_waits_behind_a_pipeline_that_never_comes() {
     both_ways(|gpu| {
-        let (target, (slot, _promise)) = (gpu.image(COLOR)?, gpu.slot(0)?);
+        let (target, (slot, _promise)) = (gpu.image(COLOR)?, gpu.slot()?);
         let device = gpu.device.clone();
         let stopper = std::thread::spawn(move || {
             std::thread::sleep(std::time::Duration::from_millis(100));

@@ -7,7 +7,7 @@ use crate::common::*;
 #[test]
 fn the_encoder_runs_ahead_of_a_missing_pipeline() -> Result<()> {
     let mut gpu = Gpu::new(&device_options(), &Default::default())?;
-    let (target, (slot, promise)) = (gpu.image(COLOR)?, gpu.slot(0)?);
+    let (target, (slot, promise)) = (gpu.image(COLOR)?, gpu.slot()?);
     for x in 0..SIDE {
         gpu.begin(&target, None);
         gpu.column(&slot, x, RED, 0.0);
@@ -26,7 +26,7 @@ fn a_late_pipeline_is_waited_for_once_and_used_when_it_comes() -> Result<()> {
     let options =
         EncoderOptions { pipeline_wait: Some(Duration::from_millis(10)), ..Default::default() };
     let mut gpu = Gpu::new(&device_options(), &options)?;
-    let (target, (slot, promise)) = (gpu.image(COLOR)?, gpu.slot(0)?);
+    let (target, (slot, promise)) = (gpu.image(COLOR)?, gpu.slot()?);
     gpu.encoder.clear(&target, ALL, paint(BLUE));
     for x in 0..2 {
         gpu.begin(&target, None);
@@ -45,7 +45,7 @@ fn a_late_pipeline_is_waited_for_once_and_used_when_it_comes() -> Result<()> {
 fn a_submission_may_begin_with_a_skipped_draw_in_a_query() {
     both_ways(|gpu| {
         let (target, solid) = (gpu.image(COLOR)?, gpu.solid(vk::Format::UNDEFINED)?);
-        let ((failed, _), (sender, results)) = (gpu.slot(0)?, std::sync::mpsc::channel());
+        let ((failed, _), (sender, results)) = (gpu.slot()?, std::sync::mpsc::channel());
         gpu.begin(&target, None);
         for (tag, pipeline) in [(0, &failed), (1, &failed), (2, &failed), (2, &solid), (3, &solid)]
         {
@@ -64,7 +64,7 @@ fn a_submission_may_begin_with_a_skipped_draw_in_a_query() {
 fn a_broken_promise_skips_only_its_draws() {
     both_ways(|gpu| {
         let (target, solid) = (gpu.image(COLOR)?, gpu.solid(vk::Format::UNDEFINED)?);
-        let (failed, _) = gpu.slot(0)?;
+        let (failed, _) = gpu.slot()?;
         assert!(!failed.wait()?);
         gpu.encoder.clear(&target, ALL, paint(BLUE));
         gpu.begin(&target, None);
@@ -75,6 +75,65 @@ fn a_broken_promise_skips_only_its_draws() {
         assert_eq!(gpu.totals()?.skipped_draws, 1);
         Ok(())
     });
+}
+
+#[test]
+fn a_whole_pipeline_replaces_a_linked_one_and_never_the_reverse() -> Result<()> {
+    let mut gpu = Gpu::new(&device_options(), &Default::default())?;
+    let (target, (slot, promise)) = (gpu.image(COLOR)?, gpu.slot()?);
+    let Ok(builder) = LibraryBuilder::new(&gpu.device, &gpu.cache, slot.layout()) else {
+        assert!(!gpu.device.capabilities().pipeline_libraries);
+        return Ok(());
+    };
+    let vertex = compile(naga::ShaderStage::Vertex, "cover");
+    let fragment = compile(naga::ShaderStage::Fragment, "solid");
+    let desc = GraphicsDesc::new(code(&vertex), code(&fragment), output(vk::Format::UNDEFINED));
+    // The linked one leaves red alone, so that the two can be told apart.
+    let mut without_red = desc.output;
+    without_red.colors[0].write_mask &= !vk::ColorComponentFlags::R;
+    let libraries = [
+        builder.vertex(desc.vertex)?,
+        builder.fragment(desc.fragment)?,
+        builder.output(without_red)?,
+    ];
+
+    gpu.encoder.clear(&target, ALL, paint(BLUE));
+    for x in 0..3 {
+        match x {
+            1 => slot.promise().build_graphics(&gpu.cache, "whole", &desc)?,
+            _ => promise.link("linked", libraries.clone())?,
+        }
+        gpu.begin(&target, None);
+        gpu.column(&slot, x, RED, 0.0);
+        gpu.encoder.finish()?;
+    }
+    assert_eq!(gpu.row(&target)?[..3], [[0, 0, 0, 255], RED, RED]);
+    assert_eq!(gpu.device.build_counts().take_pipelines(), 1);
+    Ok(())
+}
+
+#[test]
+fn a_build_is_counted_against_any_thread_but_a_build_thread() -> Result<()> {
+    let gpu = Gpu::new(&device_options(), &Default::default())?;
+    let counts = gpu.device.build_counts();
+    gpu.solid(vk::Format::UNDEFINED)?;
+    assert_eq!((counts.take_pipelines(), counts.take_off_build_threads()), (1, 1));
+    declare_build_thread();
+    gpu.solid(vk::Format::UNDEFINED)?;
+    assert_eq!((counts.take_pipelines(), counts.take_off_build_threads()), (1, 0));
+    Ok(())
+}
+
+#[test]
+fn a_texture_s_number_is_given_out_again_only_when_the_gpu_is_done_with_it() -> Result<()> {
+    let mut gpu = Gpu::new(&device_options(), &Default::default())?;
+    let (mut table, view) = (TextureTable::new(&gpu.device)?, gpu.image(COLOR)?);
+    let first = table.add_view(view.clone())?;
+    table.remove_view(first);
+    assert_ne!(table.add_view(view.clone())?, first);
+    gpu.encoder.finish()?;
+    assert_eq!(table.add_view(view)?, first);
+    Ok(())
 }
 
 #[test]

@@ -1,3 +1,5 @@
+enable wgpu_binding_array;
+
 struct Parameters {
     color: vec4<f32>,
     depth: f32,
@@ -8,10 +10,14 @@ var<immediate> parameters: Parameters;
 @group(0) @binding(0) var<uniform> tint: vec4<f32>;
 
 // Each texture and its sampler are one combined binding.
-@group(1) @binding(0) var first: texture_2d<f32>;
-@group(1) @binding(0) var first_sampler: sampler;
-@group(1) @binding(1) var second: texture_2d<f32>;
-@group(1) @binding(1) var second_sampler: sampler;
+@group(1) @binding(32) var first: texture_2d<f32>;
+@group(1) @binding(32) var first_sampler: sampler;
+@group(1) @binding(33) var second: texture_2d<f32>;
+@group(1) @binding(33) var second_sampler: sampler;
+
+// Where textures are bindless, the tint's red and green are the numbers of the two views.
+@group(1) @binding(0) var views: binding_array<texture_2d<f32>, 1024>;
+@group(1) @binding(1) var only_sampler: sampler;
 
 @group(0) @binding(0) var<storage, read> source: array<u32>;
 @group(0) @binding(1) var<storage, read_write> sum: array<u32>;
@@ -32,6 +38,13 @@ fn solid() -> @location(0) vec4<f32> {
 fn textured() -> @location(0) vec4<f32> {
     let one = textureSample(first, first_sampler, vec2(0.5));
     let other = textureSample(second, second_sampler, vec2(0.5));
+    return vec4(one.r, other.r, tint.b, 1.0);
+}
+
+@fragment
+fn bindless() -> @location(0) vec4<f32> {
+    let one = textureSample(views[u32(tint.r)], only_sampler, vec2(0.5));
+    let other = textureSample(views[u32(tint.g)], only_sampler, vec2(0.5));
     return vec4(one.r, other.r, tint.b, 1.0);
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use xenos_emu_gpu::RegisterFile;
-use xenos_emu_gpu::edram::{DEPTH_SLOT, EDRAM_BYTES, TargetUse, bound_view};
+use xenos_emu_gpu::edram::{DEPTH_SLOT, EDRAM_BYTES, Resolve, TargetUse, bound_view};
 use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::store::StorePort;
@@ -86,6 +86,10 @@ impl Rig {
 
     /// Claims tiles as a draw to the selected target would.
     fn claim(&mut self, slot: usize, area: GuestRect) {
+        self.try_claim(slot, area).unwrap();
+    }
+
+    fn try_claim(&mut self, slot: usize, area: GuestRect) -> Result<()> {
         let (surface, color) =
             (self.registers.get::<RbSurfaceInfo>(), self.registers.color_info(0));
         let depth = self.registers.get::<RbDepthInfo>();
@@ -98,8 +102,9 @@ impl Rig {
                 .then_some((depth.depth_base() as u16, depth.depth_format())),
             depth_written: true,
         };
-        assert!(self.edram.prepare(&mut self.gpu, &targets, area).unwrap().is_some());
+        assert!(self.edram.prepare(&mut self.gpu, &targets, area)?.is_some());
         assert!(self.edram.is_prepared(&targets, area));
+        Ok(())
     }
 
     fn resolve(&mut self, control: RbCopyControl, rect: GuestRect) {
@@ -111,7 +116,10 @@ impl Rig {
         self.registers.set_word(index::FETCH_CONSTANTS + 1, 24);
         self.registers.set(control);
         let Self { edram, gpu, mirror, textures, registers, .. } = self;
-        edram.resolve(gpu, mirror, textures, registers).unwrap();
+        let Resolve { rect, copy, clears } =
+            Resolve::of(registers, mirror.guest(), &gpu.warnings).unwrap();
+        copy.iter().for_each(|copy| edram.copy(gpu, mirror, textures, rect, copy).unwrap());
+        clears.iter().flatten().for_each(|clear| edram.clear(gpu, rect, clear).unwrap());
     }
 
     /// Clears the selected target, here and on the CPU.

@@ -90,17 +90,31 @@ fn targets_that_own_nothing_are_dropped_once_idle() {
 }
 
 #[test]
-fn they_are_dropped_at_once_when_memory_runs_out() {
-    let mut rig = Rig::new(&[]);
-    let mut first = None;
-    for storage in [Storage::Rgba8, Storage::Rgb10A2, Storage::Float7e3] {
-        let slot = rig.select(0, 80, MsaaSamples::X1, storage);
-        first.get_or_insert(bound_view(&rig.registers, slot));
-        rig.probe.inject(Fault::ImageMemory, if storage == Storage::Float7e3 { 0 } else { 9 });
-        rig.clear(slot, GuestRect::new(0, 0, 8 * storage as u32, 8), [storage as u32, 0]);
+fn a_claim_that_runs_out_of_memory_loses_nothing_when_it_is_tried_again() {
+    for fault in [Fault::ImageMemory, Fault::ObjectMemory] {
+        for spared in 0.. {
+            let mut rig = Rig::new(&[]);
+            let slot = rig.select(0, 80, MsaaSamples::X1, Storage::Depth20e4);
+            rig.clear(slot, GuestRect::of_size(80, 16), [0x1234_5678, 0]);
+            rig.probe.inject(fault, spared);
+            for storage in [Storage::Rgba8, Storage::Depth20e4] {
+                let slot = rig.select(0, 80, MsaaSamples::X1, storage);
+                if rig.try_claim(slot, GuestRect::of_size(80, 16)).is_err() {
+                    rig.edram.drop_ownerless();
+                    rig.claim(slot, GuestRect::of_size(80, 16));
+                }
+            }
+            rig.gpu.encoder.finish().unwrap();
+            if rig.probe.is_pending(fault) {
+                assert!(spared > 0);
+                break;
+            }
+            // A worker that runs out of memory stops the backend with an error.
+            if rig.gpu.builds.check().is_ok() {
+                rig.assert_tiles((fault, spared));
+            }
+        }
     }
-    assert_eq!(rig.edram.targets.find(first.unwrap(), Role::Drawn), None);
-    rig.assert_tiles("running out of memory");
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use xenos_emu_gpu::texture::TextureFormat::*;
 use xenos_emu_gpu::texture::{Anisotropy, BorderColor, Clamp, Filter};
-use xenos_submitter::Fault;
 
 use super::*;
 
@@ -52,13 +51,18 @@ fn one_frame_cannot_take_memory_without_end() {
 }
 
 #[test]
-fn running_out_of_memory_evicts_before_it_fails() {
+fn an_eviction_spoils_the_bindings_of_its_texture_and_no_others() {
     let mut rig = Rig::new(&[]);
-    rig.bind(numbered(0));
+    let evicted = rig.bind(numbered(0));
     (0..300).for_each(|_| _ = rig.bind(numbered(1)));
-    rig.probe.inject(Fault::ImageMemory, 0);
-    rig.check(numbered(2));
+    rig.textures.release_memory(&mut rig.gpu).unwrap();
     assert_eq!(rig.gpu.stats.textures_evicted, 1);
+    assert_eq!(rig.bind(numbered(2)).id, evicted.id, "another texture takes its place");
+
+    rig.gpu.memos.counts = Default::default();
+    assert_eq!([1, 0].map(|number| loads_of(&mut rig, numbered(number))), [0, 1]);
+    assert_eq!(rig.gpu.memos.counts[MemoKind::TextureBinding as usize], [1, 1]);
+    rig.check(numbered(0));
 }
 
 #[test]

@@ -13,12 +13,12 @@ use xenos_emu_gpu::warnings::Warnings;
 use xenos_shader_xlate::microcode;
 use xenos_submitter::{
     BarrierReason, Binding, BindingKind, Buffer, Device, DeviceOptions, Dispatch, Encoder,
-    EncoderOptions, Memory, PipelineCache, PipelineSlot, Probe, vk,
+    EncoderOptions, Memory, PipelineCache, PipelineSlot, vk,
 };
 
 use super::*;
 use crate::Settings;
-use crate::helpers::{Recipe, Stage};
+use crate::helpers::{Recipe, RecipeKind};
 use crate::memory::Invalidations;
 
 const BASE: u32 = 0x10_0000;
@@ -47,7 +47,6 @@ struct Rig {
     mirror: Mirror,
     invalidations: Arc<Invalidations>,
     readers: [PipelineSlot; 3],
-    probe: Probe,
     gpu: Gpu,
 }
 
@@ -72,7 +71,6 @@ impl Rig {
             mirror: Mirror::new(&gpu, port, Arc::clone(&invalidations), Box::new(|_| {})).unwrap(),
             invalidations,
             readers: READERS.map(|source| reader(&device, source)),
-            probe: options.probe,
             gpu,
         };
         rig.scribble(0, 16 << 20);
@@ -89,7 +87,7 @@ impl Rig {
         self.mirror.take_changes().for_each(|range| self.textures.memory_changed(range));
     }
 
-    fn bind(&mut self, fetch: TextureFetch) -> Bound {
+    fn bind(&mut self, fetch: TextureFetch) -> BoundTexture {
         let binding = TextureBinding::plain(microcode::Dimension::Three);
         self.textures.bind(&mut self.gpu, &mut self.mirror, fetch.words(), binding).unwrap()
     }
@@ -190,7 +188,7 @@ fn reader(device: &Arc<Device>, source: &'static str) -> PipelineSlot {
     let (slot, promise) = PipelineSlot::new(device, device.helper_layout(&bindings).unwrap());
     let sources = vec![source, READ_TEXELS];
     let recipe =
-        Recipe { name: "read", sources, constants: vec![], bindings, stage: Stage::Compute };
+        Recipe { name: "read", sources, constants: vec![], bindings, kind: RecipeKind::Compute };
     recipe.build(&promise, &PipelineCache::new(device).unwrap()).unwrap();
     slot
 }

@@ -1,9 +1,12 @@
 //! What the decoder hands to the recorder: plain records, in recycled batches.
 
+mod journal;
+
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::decoder::JournalEntry;
+pub use journal::{Event, JournalEntry};
+
 use crate::gamma::GammaRamp;
 use crate::memory::GuestRange;
 use crate::registers::VgtDrawInitiator;

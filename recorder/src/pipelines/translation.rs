@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use rspirv::dr::Operand;
+use rspirv::spirv::ExecutionModel;
+use xenos_emu_gpu::types::ShaderStage;
 use xenos_emu_gpu::warnings::{Warning, Warnings};
 use xenos_shader_xlate::abi::{PixelKey, VertexKey};
-use xenos_shader_xlate::{Shader, translate_pixel, translate_vertex};
+use xenos_shader_xlate::{Shader, ShaderError, translate_pixel, translate_vertex};
+use xenos_submitter::ShaderCode;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::draw::report_bad_shader;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum VariantKey {
     Vertex(VertexKey),
     Pixel(PixelKey),
@@ -22,20 +23,24 @@ pub(super) struct ShaderFolders {
     pub replacements: Option<PathBuf>,
 }
 
-pub(super) struct Variant {
+pub(super) struct Translation {
     shader: Arc<Shader>,
     key: VariantKey,
     spirv: OnceLock<Option<Vec<u32>>>,
 }
 
-impl Variant {
+impl Translation {
     pub fn new(shader: Arc<Shader>, key: VariantKey) -> Self {
         Self { shader, key, spirv: OnceLock::new() }
     }
 
     /// `None` if the shader cannot be translated, which is reported the first time.
-    pub fn spirv(&self, folders: &ShaderFolders, warnings: &Warnings) -> Option<&[u32]> {
-        self.spirv.get_or_init(|| self.translate(folders, warnings)).as_deref()
+    pub fn code(&self, folders: &ShaderFolders, warnings: &Warnings) -> Option<ShaderCode<'_>> {
+        let words = self.spirv.get_or_init(|| self.translate(folders, warnings)).as_deref()?;
+        // SAFETY: the translator writes valid modules for any key, within the key's features and
+        // the one layout. A replacement is code that the user has installed, as a driver is: the
+        // setting says that it must be valid too.
+        Some(unsafe { ShaderCode::new(words) })
     }
 
     fn translate(&self, folders: &ShaderFolders, warnings: &Warnings) -> Option<Vec<u32>> {
@@ -61,14 +66,38 @@ impl Variant {
         }
         let path = folders.replacements.as_ref().map(|folder| folder.join(name));
         let replacement = path.filter(|path| path.exists()).and_then(|path| {
-            read_spirv(&path).map_err(|cause| warn(&path, format!("{cause}; it is not used"))).ok()
+            read_spirv(&path, shader.stage())
+                .map_err(|cause| warn(&path, format!("{cause}; it is not used")))
+                .ok()
         });
         replacement.or(Some(spirv))
     }
 }
 
-fn read_spirv(path: &Path) -> Result<Vec<u32>, Box<dyn std::error::Error>> {
+/// Refuses what is plainly no module for `stage`. It is not a validator.
+fn read_spirv(path: &Path, stage: ShaderStage) -> Result<Vec<u32>, Box<dyn std::error::Error>> {
     let words = xenos_submitter::ash::util::read_spv(&mut std::fs::File::open(path)?)?;
-    rspirv::dr::load_words(&words)?;
-    Ok(words)
+    let model = match stage {
+        ShaderStage::Vertex => ExecutionModel::Vertex,
+        ShaderStage::Pixel => ExecutionModel::Fragment,
+    };
+    let is_main = |operands: &[Operand]| {
+        operands.first() == Some(&model.into()) && operands.get(2) == Some(&"main".into())
+    };
+    match rspirv::dr::load_words(&words)?.entry_points.iter().any(|it| is_main(&it.operands)) {
+        true => Ok(words),
+        false => Err(format!("it has no {model:?} entry point named main").into()),
+    }
+}
+
+pub(crate) fn report_bad_shader(
+    warnings: &Warnings,
+    stage: ShaderStage,
+    hash: u64,
+    cause: &ShaderError,
+) {
+    let stage = ["vertex", "pixel"][stage as usize];
+    warnings.raise(Warning::BadShader, || {
+        format!("the draws of {stage} shader {hash:016x} are skipped: {cause}")
+    });
 }

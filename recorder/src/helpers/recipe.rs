@@ -5,10 +5,31 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 use rspirv::binary::Assemble;
 use rspirv::dr::{Builder, Operand};
 use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass};
-use xenos_submitter::{ColorTarget, GraphicsDesc, PipelineCache, PipelinePromise, ShaderCode, vk};
+use xenos_submitter::{
+    BindingKind, GraphicsDesc, OutputDesc, PipelineCache, PipelinePromise, ShaderCode,
+};
 
-use super::{Recipe, Stage};
 use crate::{Error, ErrorKind, Result};
+
+/// How to build a helper. Its entry point is `main`.
+pub(crate) struct Recipe {
+    pub name: &'static str,
+    pub sources: Vec<&'static str>,
+    /// Each becomes a WGSL `const` of type `u32`.
+    pub constants: Vec<(&'static str, u32)>,
+    pub bindings: Vec<BindingKind>,
+    pub kind: RecipeKind,
+}
+
+pub(crate) enum RecipeKind {
+    Compute,
+    /// Runs over a rectangle of one target, for each sample if it reads `sample_index`.
+    Fragment {
+        output: OutputDesc,
+        /// Whether the `u32` output at location 0 is the stencil reference.
+        exports_stencil: bool,
+    },
+}
 
 impl Recipe {
     pub(crate) fn build(&self, promise: &PipelinePromise, cache: &PipelineCache) -> Result<()> {
@@ -18,22 +39,22 @@ impl Recipe {
         let source = constants.collect::<String>() + &self.sources.join("\n");
         let mut words = compile(&source).map_err(blame)?;
 
-        let Stage::Fragment { color_format, depth_format, samples, sample_mask, exports_stencil } =
-            self.stage
-        else {
-            return Ok(promise.build_compute(cache, self.name, ShaderCode::main(&words))?);
+        let RecipeKind::Fragment { output, exports_stencil } = self.kind else {
+            // SAFETY: naga has validated it, and the layout was made from the same recipe.
+            let code = unsafe { ShaderCode::new(&words) };
+            return Ok(promise.build_compute(cache, self.name, code)?);
         };
         if exports_stencil {
             words = export_stencil(&words).ok_or("no output to export".into()).map_err(blame)?;
         }
         let cover = compile(include_str!("cover.wgsl")).map_err(blame)?;
-        let (vertex, fragment) = (ShaderCode::main(&cover), ShaderCode::main(&words));
-        let mut desc = GraphicsDesc::new(self.name, vertex, Some(fragment));
-        if color_format != vk::Format::UNDEFINED {
-            desc.colors[0] = ColorTarget::opaque(color_format);
-        }
-        let desc = GraphicsDesc { depth_format, samples, sample_mask, ..desc };
-        Ok(promise.build_graphics(cache, &desc)?)
+        // SAFETY: as above, and a recipe exports stencil only where the device can.
+        let (vertex, fragment) = unsafe { (ShaderCode::new(&cover), ShaderCode::new(&words)) };
+        Ok(promise.build_graphics(
+            cache,
+            self.name,
+            &GraphicsDesc::new(vertex, fragment, output),
+        )?)
     }
 }
 

@@ -1,0 +1,60 @@
+//! The pixels that a draw may touch.
+
+use xenos_emu_gpu::edram::GuestRect;
+
+use super::bounds;
+use super::current::{CurrentDraw, Dropped};
+use super::geometry::Geometry;
+use super::indices::{IndexStep, Vertices};
+use super::plan::Plan;
+use crate::memo::{HasMemos, Input};
+use crate::resources::Resources;
+
+#[derive(Default)]
+pub(super) struct AreaStep {
+    last: GuestRect,
+}
+
+impl AreaStep {
+    /// The plan's area, or for an unclipped draw that would claim new tiles, the part of that
+    /// which its vertices span.
+    #[inline(always)]
+    pub fn update(
+        &mut self,
+        draw: &mut CurrentDraw<'_>,
+        plan: &Plan,
+        vertices: &Vertices,
+        geometry: &Geometry,
+        indices: &mut IndexStep,
+    ) -> Result<GuestRect, Dropped> {
+        let mut area = plan.area;
+        if !plan.is_clipped && !draw.resources.edram.is_prepared(&plan.outputs.targets, area) {
+            area = vertex_bounds(draw, vertices, geometry, indices)
+                .map_or(area, |it| area.intersection(it));
+            if area.is_empty() && !draw.shaders.vertex.shader.exports_memory() {
+                return Err(Dropped::Empty);
+            }
+        }
+        draw.memos().observe(Input::Area, &mut self.last, area);
+        Ok(area)
+    }
+}
+
+#[inline(never)]
+fn vertex_bounds(
+    draw: &CurrentDraw<'_>,
+    vertices: &Vertices,
+    geometry: &Geometry,
+    indices: &mut IndexStep,
+) -> Option<GuestRect> {
+    let Resources { mirror, .. } = &*draw.resources;
+    if vertices.count > bounds::MAX_VERTICES
+        || vertices.restarts
+        || geometry.ranges.iter().any(|&range| mirror.is_gpu_written(range))
+    {
+        return None;
+    }
+    let (shader, memory) = (&draw.shaders.vertex.shader, mirror.guest());
+    let indices = indices.list(memory, vertices);
+    bounds::of_vertices(shader, &draw.state.registers, memory, vertices.primitive.class, indices)
+}

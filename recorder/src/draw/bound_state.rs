@@ -1,0 +1,146 @@
+//! Writes a draw into the host command stream, leaving out what the rendering already has bound.
+
+use xenos_emu_gpu::memory::GuestRange;
+use xenos_emu_gpu::types::{Endian, IndexFormat};
+use xenos_shader_xlate::abi::{DrawParameters, Expansion, IndexSource};
+use xenos_submitter::{Buffer, DescriptorSet, Encoder, PipelineSlot, RenderingId, vk};
+
+use super::dynamic_state::DynamicState;
+use super::exports;
+use super::indices::{HostIndices, IndexOrigin, Vertices};
+use super::textures::DrawTextures;
+use crate::gpu::Gpu;
+use crate::memo::Input;
+use crate::queries::Queries;
+use crate::resources::Resources;
+
+/// A draw with everything settled. Its rendering is open, and all that it reads is on the GPU.
+pub(super) struct DrawCall<'a> {
+    pub pipeline: &'a PipelineSlot,
+    pub dynamic_state: &'a DynamicState,
+    /// Where the window of constants starts in their ring.
+    pub constant_window: u32,
+    /// Without the indices.
+    pub parameters: DrawParameters,
+    pub textures: &'a DrawTextures,
+    /// The guest memory of its indices and vertices.
+    pub reads: &'a [GuestRange],
+    pub vertices: Vertices,
+    pub indices: Option<HostIndices>,
+    /// The guest's and the host's samples in a pixel, if samples are counted.
+    pub query_samples: Option<[u32; 2]>,
+    pub exports: bool,
+}
+
+/// What the open rendering has bound.
+pub(super) struct BoundState {
+    shared_set: DescriptorSet,
+    staged_indices: Buffer,
+    is_bindless: bool,
+    rendering: Option<RenderingId>,
+    dynamic_state: DynamicState,
+    constant_window: u32,
+    index_buffer: Option<(vk::Buffer, vk::IndexType)>,
+}
+
+impl BoundState {
+    pub fn new(gpu: &Gpu, shared_set: DescriptorSet, staged_indices: Buffer) -> Self {
+        Self {
+            shared_set,
+            staged_indices,
+            is_bindless: gpu.device.capabilities().bindless_textures,
+            rendering: None,
+            dynamic_state: DynamicState::default(),
+            constant_window: 0,
+            index_buffer: None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn encode(&mut self, resources: &mut Resources, call: &DrawCall<'_>) {
+        let Resources { gpu, mirror, textures, .. } = &mut *resources;
+        let is_new =
+            std::mem::replace(&mut self.rendering, gpu.encoder.rendering()) != self.rendering;
+        if is_new || gpu.memos.has_changed(Input::DynamicState) {
+            self.set_dynamic_state(&mut gpu.encoder, call.dynamic_state, is_new);
+        }
+        gpu.encoder.bind_pipeline(call.pipeline);
+        if std::mem::replace(&mut self.constant_window, call.constant_window)
+            != call.constant_window
+            || is_new
+        {
+            gpu.encoder.bind_set(&self.shared_set, call.constant_window);
+        }
+        if is_new || gpu.memos.has_changed(Input::Textures) {
+            for ids in call.textures.ids() {
+                ids.iter().for_each(|&id| textures.use_in_rendering(gpu, id));
+            }
+            if is_new || !self.is_bindless {
+                gpu.encoder.bind_textures(textures.table(), call.textures.handles());
+            }
+        }
+        mirror.read_by_draw(&mut gpu.encoder, call.reads);
+        if let Some([guest_samples, host_samples]) = call.query_samples {
+            Queries::count_draw(&mut gpu.encoder, guest_samples, host_samples);
+        }
+        if is_new {
+            self.index_buffer = None;
+        }
+        self.draw(&mut gpu.encoder, mirror.buffer(), call);
+        if call.exports {
+            exports::end(resources);
+        }
+    }
+
+    #[inline(never)]
+    fn set_dynamic_state(&mut self, encoder: &mut Encoder, new: &DynamicState, all: bool) {
+        let old = std::mem::replace(&mut self.dynamic_state, *new);
+        if all || old.viewport != new.viewport {
+            let (pixels, [min_depth, max_depth]) = new.viewport;
+            encoder.set_viewport(vk::Viewport { min_depth, max_depth, ..pixels.viewport() });
+        }
+        if all || old.scissor != new.scissor {
+            encoder.set_scissor(new.scissor);
+        }
+        if all || old.raster != new.raster {
+            encoder.set_raster(&new.raster);
+        }
+        if all || old.depth_stencil != new.depth_stencil {
+            encoder.set_depth_stencil(&new.depth_stencil);
+        }
+        if all || old.blend_color != new.blend_color {
+            encoder.set_blend_constants(new.blend_color);
+        }
+    }
+
+    #[inline(always)]
+    fn draw(&mut self, encoder: &mut Encoder, guest_memory: &Buffer, call: &DrawCall<'_>) {
+        let DrawCall { vertices, indices, mut parameters, .. } = *call;
+        let (source, endian, buffer) = match vertices.origin {
+            IndexOrigin::Auto => (IndexSource::Auto, Endian::None, guest_memory),
+            IndexOrigin::Staged => (IndexSource::Staged, Endian::None, &self.staged_indices),
+            IndexOrigin::Guest(buffer) => match buffer.format {
+                IndexFormat::U16 => (IndexSource::Guest16, buffer.endian, guest_memory),
+                IndexFormat::U32 => (IndexSource::Guest32, buffer.endian, guest_memory),
+            },
+        };
+        parameters.set_indices(source, indices.map_or(0, |it| it.address), endian, vertices.count);
+        encoder.push_constants(bytemuck::bytes_of(&parameters));
+
+        let expansion = vertices.primitive.expansion;
+        let Some(HostIndices { format, address }) =
+            indices.filter(|_| expansion == Expansion::None)
+        else {
+            return encoder.draw(expansion.host_vertices(vertices.count), 0);
+        };
+        let (kind, first) = match format {
+            IndexFormat::U16 => (vk::IndexType::UINT16, address / 2),
+            IndexFormat::U32 => (vk::IndexType::UINT32, address / 4),
+        };
+        // Bound whole, so that moving to other indices costs no call.
+        if self.index_buffer.replace((buffer.raw(), kind)) != self.index_buffer {
+            encoder.bind_index_buffer(buffer, 0, kind);
+        }
+        encoder.draw_indexed(vertices.count, first, 0);
+    }
+}

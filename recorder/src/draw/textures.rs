@@ -1,0 +1,175 @@
+//! A draw's textures, bound again only where a fetch constant has changed.
+
+use bytemuck::Zeroable;
+use xenos_emu_gpu::registers::RegisterFile;
+use xenos_emu_gpu::types::ShaderStage;
+use xenos_shader_xlate::abi::{MAX_TEXTURES, TextureBinding, TextureVariant};
+use xenos_submitter::TextureHandle;
+
+use super::current::CurrentDraw;
+use super::shaders::{ParsedShader, slots_of};
+use crate::Result;
+use crate::memo::{Input, Inputs, MemoKind};
+use crate::resources::Resources;
+use crate::textures::{ParametersId, TextureId};
+
+pub(super) struct DrawTextures {
+    /// By [`ShaderStage`].
+    stages: [StageTextures; 2],
+    /// The fetch slots written since the last draw that was recorded.
+    changed_slots: u128,
+}
+
+/// Parallel arrays, because each goes somewhere else as a whole.
+pub(super) struct StageTextures {
+    count: usize,
+    bindings: [TextureBinding; MAX_TEXTURES],
+    ids: [TextureId; MAX_TEXTURES],
+    handles: [TextureHandle; MAX_TEXTURES],
+    variants: [TextureVariant; MAX_TEXTURES],
+    parameters: [ParametersId; MAX_TEXTURES],
+    /// The texture cache's generation at the start of the last update.
+    generation: u64,
+    /// What later steps call `variants` and `parameters`.
+    variants_input: Input,
+    pub parameters_input: Input,
+}
+
+impl Default for DrawTextures {
+    fn default() -> Self {
+        let stage = |variants_input, parameters_input| StageTextures {
+            count: 0,
+            bindings: Zeroable::zeroed(),
+            ids: Default::default(),
+            handles: Default::default(),
+            variants: Zeroable::zeroed(),
+            parameters: Default::default(),
+            generation: 0,
+            variants_input,
+            parameters_input,
+        };
+        let stages = [
+            stage(Input::VertexTextureVariants, Input::VertexTextureParameters),
+            stage(Input::PixelTextureVariants, Input::PixelTextureParameters),
+        ];
+        Self { stages, changed_slots: 0 }
+    }
+}
+
+impl DrawTextures {
+    /// Brings both stages' textures up to date. It may end the open rendering.
+    #[inline(always)]
+    pub fn bind(&mut self, draw: &mut CurrentDraw<'_>) -> Result<()> {
+        self.changed_slots |= draw.state.take_dirty_fetch_slots();
+        let ([vertex, pixel], registers) = (&mut self.stages, &draw.state.registers);
+        // Binding one texture can evict or replace another of the same draw. The cache spares those
+        // that it has just bound, so this settles.
+        loop {
+            let generation = draw.resources.textures.generation();
+            vertex.follow(
+                draw.resources,
+                registers,
+                Some(draw.shaders.vertex),
+                self.changed_slots,
+            )?;
+            pixel.follow(draw.resources, registers, draw.shaders.pixel, self.changed_slots)?;
+            if generation == draw.resources.textures.generation() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// For when a draw has been recorded.
+    #[inline(always)]
+    pub fn take_changed_slots(&mut self) -> u128 {
+        std::mem::take(&mut self.changed_slots)
+    }
+
+    #[inline(always)]
+    pub fn stage(&self, stage: ShaderStage) -> &StageTextures {
+        &self.stages[stage as usize]
+    }
+
+    #[inline(always)]
+    pub fn ids(&self) -> [&[TextureId]; 2] {
+        self.stages.each_ref().map(|stage| &stage.ids[..stage.count])
+    }
+
+    #[inline(always)]
+    pub fn handles(&self) -> [&[TextureHandle]; 2] {
+        self.stages.each_ref().map(StageTextures::handles)
+    }
+
+    #[inline(always)]
+    pub fn variants(&self) -> [&[TextureVariant]; 2] {
+        self.stages.each_ref().map(|stage| &stage.variants[..stage.count])
+    }
+}
+
+impl StageTextures {
+    #[inline(always)]
+    fn follow(
+        &mut self,
+        resources: &mut Resources,
+        registers: &RegisterFile,
+        parsed: Option<&ParsedShader>,
+        changed_slots: u128,
+    ) -> Result<()> {
+        match parsed.map_or(&[][..], |it| it.shader.textures()) {
+            [] if self.count == 0 => Ok(()),
+            wanted => self.update(resources, registers, wanted, changed_slots),
+        }
+    }
+
+    #[inline(never)]
+    fn update(
+        &mut self,
+        Resources { gpu, mirror, textures, .. }: &mut Resources,
+        registers: &RegisterFile,
+        wanted: &[TextureBinding],
+        changed_slots: u128,
+    ) -> Result<()> {
+        let is_new_generation =
+            std::mem::replace(&mut self.generation, textures.generation()) != self.generation;
+        // In a new generation the same numbers may stand for other things.
+        let kept = if is_new_generation { 0 } else { self.count };
+        if is_new_generation || self.count != wanted.len() {
+            gpu.memos.mark(Inputs::of(&[], &[Input::Textures]).with(self.parameters_input.into()));
+        }
+        // Nothing is kept if a binding fails.
+        self.count = 0;
+        for (n, &binding) in wanted.iter().enumerate() {
+            let holds = n < kept
+                && self.bindings[n] == binding
+                && changed_slots & slots_of(binding) == 0
+                && self.generation == textures.generation();
+            MemoKind::StageTextures.refresh(gpu, holds, |gpu| {
+                let words = registers.texture_fetch_words(binding.constant());
+                let (bound, memos) = (textures.bind(gpu, mirror, words, binding)?, &mut gpu.memos);
+                self.bindings[n] = binding;
+                Result::<_>::Ok(
+                    memos.observe(Input::Textures, &mut self.handles[n], bound.handle)
+                        | memos.observe(Input::Textures, &mut self.ids[n], bound.id)
+                        | memos.observe(self.variants_input, &mut self.variants[n], bound.variant)
+                        | memos.observe(
+                            self.parameters_input,
+                            &mut self.parameters[n],
+                            bound.parameters,
+                        ),
+                )
+            })?;
+        }
+        self.count = wanted.len();
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn handles(&self) -> &[TextureHandle] {
+        &self.handles[..self.count]
+    }
+
+    #[inline(always)]
+    pub fn parameters(&self) -> &[ParametersId] {
+        &self.parameters[..self.count]
+    }
+}

@@ -1,0 +1,190 @@
+//! The output merger for EDRAM as host render targets, whose fixed function tests and blends.
+
+use xenos_emu_gpu::edram::{Scale, Storage};
+use xenos_emu_gpu::float::finite;
+use xenos_emu_gpu::registers::*;
+use xenos_emu_gpu::types::{
+    BlendFactor, BlendOp, CompareFunction, DepthTargetFormat, MsaaSamples, StencilOp,
+};
+use xenos_shader_xlate::Shader;
+use xenos_shader_xlate::abi::AttachmentOutput;
+use xenos_submitter::{Blend, ColorTarget, DepthBias, DepthStencil, OutputDesc, StencilFace, vk};
+
+use super::{MergerState, OutputKey, OutputMerger, TargetWrites};
+use crate::edram::formats::{HostFormats, depth_range};
+
+/// The guest's slope factor counts sixteenths of a pixel.
+const SUBPIXELS: f32 = 16.0;
+
+/// The default is that of a device that has every format, at the guest's resolution.
+#[derive(Default)]
+pub(crate) struct HostTargetMerger {
+    pub(in crate::edram) formats: HostFormats,
+    pub(in crate::edram) scale: Scale,
+}
+
+impl OutputMerger for HostTargetMerger {
+    fn depth_scale(&self, registers: &RegisterFile) -> f32 {
+        let storage = Storage::of_depth(registers.get::<RbDepthInfo>().depth_format());
+        (depth_range(storage) as f32).recip()
+    }
+
+    fn sample_mask(&self, msaa: MsaaSamples) -> u32 {
+        self.formats.samples(msaa).mask
+    }
+
+    fn dynamic_state(
+        &self,
+        registers: &RegisterFile,
+        tests: RbDepthControl,
+        has_faces: bool,
+    ) -> MergerState {
+        MergerState {
+            depth_stencil: depth_stencil(registers, tests, has_faces),
+            depth_bias: depth_bias(registers, has_faces, self.scale),
+            blend_color: registers.blend_color().map(finite),
+        }
+    }
+
+    fn shader_output(
+        &self,
+        registers: &RegisterFile,
+        pixel: &Shader,
+        writes: TargetWrites,
+    ) -> AttachmentOutput {
+        let targets = (0..4).map(|n| u8::from(writes.color_masks[n] != 0) << n).sum();
+        AttachmentOutput::new(registers, pixel, targets, writes.layout.depth().is_some())
+    }
+
+    fn output_key(&self, registers: &RegisterFile, writes: TargetWrites) -> OutputKey {
+        let blend = |n: usize| {
+            if writes.color_masks[n] == 0 { 0.into() } else { registers.blend_control(n) }
+        };
+        OutputKey { writes, blends: [0, 1, 2, 3].map(blend) }
+    }
+
+    fn output_desc(&self, key: &OutputKey) -> OutputDesc {
+        let TargetWrites { layout, color_masks } = key.writes;
+        let (formats, samples) =
+            (self.formats.color_formats(layout), self.formats.samples(layout.msaa()));
+        OutputDesc {
+            colors: [0, 1, 2, 3].map(|n| ColorTarget {
+                format: formats[n],
+                write_mask: vk::ColorComponentFlags::from_raw(color_masks[n].into()),
+                blend: blend(key.blends[n]).filter(|_| color_masks[n] != 0),
+            }),
+            depth_format: self.formats.depth_format(layout),
+            samples: samples.flags(),
+            sample_mask: samples.mask,
+        }
+    }
+}
+
+/// Vulkan has one offset for both faces. The front's wins if it is drawn and has one.
+fn depth_bias(registers: &RegisterFile, has_faces: bool, scale: Scale) -> Option<DepthBias> {
+    let mode = registers.get::<PaSuScModeCntl>();
+    let (front, back) = match has_faces {
+        true => (
+            mode.poly_offset_front_enable() && !mode.cull_front(),
+            mode.poly_offset_back_enable() && !mode.cull_back(),
+        ),
+        false => (mode.poly_offset_para_enable(), false),
+    };
+    let offsets =
+        [(front, registers.polygon_offset_front()), (back, registers.polygon_offset_back())];
+    let (_, offset) =
+        offsets.into_iter().find(|(on, it)| *on && (it.scale, it.offset) != (0.0, 0.0))?;
+    // The guest's constant is absolute and Vulkan's counts steps. For floats, take the coarsest.
+    let steps = match registers.get::<RbDepthInfo>().depth_format() {
+        DepthTargetFormat::D24S8 => ((1 << 24) - 1) as f32,
+        DepthTargetFormat::D24FS8 => (1 << 24) as f32,
+    };
+    Some(DepthBias {
+        constant: finite(offset.offset) * steps,
+        slope: finite(offset.scale) * scale.get() as f32 / SUBPIXELS,
+    })
+}
+
+fn depth_stencil(registers: &RegisterFile, tests: RbDepthControl, has_faces: bool) -> DepthStencil {
+    let mut state = DepthStencil::default();
+    if tests.z_enable() {
+        state.depth_test = true;
+        state.depth_write = tests.z_write_enable();
+        state.depth_compare = compare_op(tests.zfunc());
+    }
+    if tests.stencil_enable() {
+        let front = [tests.stencilfail(), tests.stencilzpass(), tests.stencilzfail()];
+        let back = [tests.stencilfail_bf(), tests.stencilzpass_bf(), tests.stencilzfail_bf()];
+        state.stencil_test = true;
+        state.front = stencil_face(tests.stencilfunc(), front, registers.get());
+        state.back = match has_faces && tests.backface_enable() {
+            true => stencil_face(tests.stencilfunc_bf(), back, registers.stencil_ref_mask_back()),
+            false => state.front,
+        };
+    }
+    state
+}
+
+fn stencil_face(
+    compare: CompareFunction,
+    operations: [StencilOp; 3],
+    masks: RbStencilRefMask,
+) -> StencilFace {
+    // Vulkan numbers the operations as the guest does.
+    let [fail, pass, depth_fail] = operations.map(|op| vk::StencilOp::from_raw(op as i32));
+    StencilFace {
+        fail,
+        pass,
+        depth_fail,
+        compare: compare_op(compare),
+        compare_mask: masks.stencilmask() as u8,
+        write_mask: masks.stencilwritemask() as u8,
+        reference: masks.stencilref() as u8,
+    }
+}
+
+/// Vulkan numbers the comparisons as the guest does.
+fn compare_op(function: CompareFunction) -> vk::CompareOp {
+    vk::CompareOp::from_raw(function as i32)
+}
+
+/// `None` where the target is simply overwritten.
+fn blend(control: RbBlendControl) -> Option<Blend> {
+    const OVERWRITE: (BlendFactor, BlendOp, BlendFactor) =
+        (BlendFactor::One, BlendOp::Add, BlendFactor::Zero);
+    let color = (control.color_srcblend(), control.color_comb_fcn(), control.color_destblend());
+    let alpha = (control.alpha_srcblend(), control.alpha_comb_fcn(), control.alpha_destblend());
+    let host = |(source, op, dest)| (blend_factor(source), blend_op(op), blend_factor(dest));
+    ([color, alpha] != [OVERWRITE; 2]).then(|| Blend { color: host(color), alpha: host(alpha) })
+}
+
+fn blend_factor(factor: BlendFactor) -> vk::BlendFactor {
+    use vk::BlendFactor as Host;
+    match factor {
+        BlendFactor::Zero => Host::ZERO,
+        BlendFactor::One => Host::ONE,
+        BlendFactor::SrcColor => Host::SRC_COLOR,
+        BlendFactor::OneMinusSrcColor => Host::ONE_MINUS_SRC_COLOR,
+        BlendFactor::SrcAlpha => Host::SRC_ALPHA,
+        BlendFactor::OneMinusSrcAlpha => Host::ONE_MINUS_SRC_ALPHA,
+        BlendFactor::DstColor => Host::DST_COLOR,
+        BlendFactor::OneMinusDstColor => Host::ONE_MINUS_DST_COLOR,
+        BlendFactor::DstAlpha => Host::DST_ALPHA,
+        BlendFactor::OneMinusDstAlpha => Host::ONE_MINUS_DST_ALPHA,
+        BlendFactor::ConstantColor => Host::CONSTANT_COLOR,
+        BlendFactor::OneMinusConstantColor => Host::ONE_MINUS_CONSTANT_COLOR,
+        BlendFactor::ConstantAlpha => Host::CONSTANT_ALPHA,
+        BlendFactor::OneMinusConstantAlpha => Host::ONE_MINUS_CONSTANT_ALPHA,
+        BlendFactor::SrcAlphaSaturate => Host::SRC_ALPHA_SATURATE,
+    }
+}
+
+fn blend_op(op: BlendOp) -> vk::BlendOp {
+    match op {
+        BlendOp::Add => vk::BlendOp::ADD,
+        BlendOp::Subtract => vk::BlendOp::SUBTRACT,
+        BlendOp::Min => vk::BlendOp::MIN,
+        BlendOp::Max => vk::BlendOp::MAX,
+        BlendOp::RevSubtract => vk::BlendOp::REVERSE_SUBTRACT,
+    }
+}
