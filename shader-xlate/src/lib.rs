@@ -9,6 +9,7 @@ pub mod abi;
 mod analysis;
 mod disassemble;
 mod error;
+mod footprint;
 mod interpret;
 pub mod microcode;
 mod shader;
@@ -18,6 +19,7 @@ mod translate;
 
 pub use disassemble::disassemble;
 pub use error::ShaderError;
+pub use footprint::Footprint;
 pub use interpret::{Interpreter, Outputs, Stop, vertex_position};
 pub use shader::Shader;
 pub use spirv::disassemble_spirv;

@@ -7,6 +7,7 @@ use xenos_emu_gpu::types::ShaderStage;
 use crate::ShaderError;
 use crate::abi::{FloatBlock, TextureBinding};
 use crate::analysis::Usage;
+use crate::footprint::Footprint;
 use crate::microcode::Program;
 use crate::stream::ExportStream;
 
@@ -17,6 +18,7 @@ pub struct Shader {
     words: Vec<u32>,
     hash: u64,
     floats: [FloatBlock; 2],
+    footprint: Footprint,
     pub(crate) program: Program,
     pub(crate) usage: Usage,
 }
@@ -29,14 +31,9 @@ impl Shader {
         let words = words[..program.length].to_vec();
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_be_bytes()).collect();
         let hash = xxhash_rust::xxh3::xxh3_64(&bytes);
-        Ok(Self {
-            stage,
-            words,
-            hash,
-            floats: FloatBlock::pair(&usage.floats, usage.relative_floats.as_ref()),
-            program,
-            usage,
-        })
+        let floats = FloatBlock::pair(&usage.floats, usage.relative_floats.as_ref());
+        let footprint = Footprint::of(stage, &program);
+        Ok(Self { stage, words, hash, floats, footprint, program, usage })
     }
 
     /// Whether this is a vertex or a pixel shader.
@@ -72,6 +69,12 @@ impl Shader {
     #[inline]
     pub fn vertex_slots(&self) -> &[u8] {
         &self.usage.vertex_slots
+    }
+
+    /// How the memory that it reads and writes follows from the vertex index.
+    #[inline]
+    pub fn footprint(&self) -> &Footprint {
+        &self.footprint
     }
 
     /// The textures that it samples, in the order of their descriptors and parameters.
