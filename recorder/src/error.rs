@@ -47,7 +47,7 @@ impl From<xenos_submitter::Error> for Error {
     fn from(error: xenos_submitter::Error) -> Self {
         use xenos_submitter::Error as Cause;
         let kind = match error {
-            Cause::NoSuchDevice { .. } => ErrorKind::Input,
+            Cause::NoSuchDevice { .. } | Cause::HostVulkan(_) => ErrorKind::Input,
             Cause::OutOfMemory(_) => ErrorKind::OutOfMemory,
             Cause::DeviceLost(_) => ErrorKind::DeviceLost,
             Cause::Thread { .. } => ErrorKind::Internal,

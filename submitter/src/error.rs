@@ -28,6 +28,9 @@ pub enum Error {
          vulkan-validationlayers) or point VK_LAYER_PATH at it"
     )]
     NoValidationLayer,
+    /// What a host has passed of its own Vulkan will not do.
+    #[error("the host's Vulkan cannot be used: {0}")]
+    HostVulkan(String),
     /// The request is past a limit of the device. Nothing was changed.
     #[error("the Vulkan device does not support {0}")]
     Unsupported(String),

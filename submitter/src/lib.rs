@@ -31,8 +31,8 @@ mod timeline;
 pub use ash::{self, vk};
 
 pub use device::{
-    BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Device, DeviceInfo, DeviceOptions, Fallback,
-    MessageSink, Workarounds,
+    Additions, BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Device, DeviceInfo, DeviceOptions,
+    Fallback, HostDevice, MessageSink, QueueLock, VulkanLoader, VulkanRequirement, Workarounds,
 };
 pub use device::{BuildCounts, MAX_PUSH_BYTES, MAX_STAGE_TEXTURES, declare_build_thread};
 pub use encoder::{

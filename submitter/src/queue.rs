@@ -6,7 +6,7 @@ use ash::vk;
 
 use crate::device::Owned;
 use crate::error::During;
-use crate::timeline::{WAIT_STEP, lock, nanoseconds};
+use crate::timeline::{WAIT_STEP, nanoseconds};
 use crate::{Device, Fault, Result};
 
 /// A command buffer alone in its pool.
@@ -76,10 +76,9 @@ impl CommandBuffer {
             .command_buffer_infos(&commands)
             .signal_semaphore_infos(signals);
         // SAFETY: the buffer has been ended, and the queue is locked.
-        let submit = || unsafe {
-            device.raw().queue_submit2(*lock(&device.queue), &[info], vk::Fence::null())
-        };
-        device.probe.call(Fault::LostAtSubmit, submit).during("submitting")
+        let submit =
+            |queue| unsafe { device.raw().queue_submit2(queue, &[info], vk::Fence::null()) };
+        device.probe.call(Fault::LostAtSubmit, || device.with_queue(submit)).during("submitting")
     }
 }
 

@@ -58,6 +58,7 @@ impl Backend {
             fallbacks: settings.without.clone(),
             probe: options.probe.clone(),
             windows: options.window,
+            loader: None,
         })?;
         let supervisor = Supervisor::new(host.clone(), device);
         let encoder = encoder(&supervisor, settings, pipeline_wait)?;

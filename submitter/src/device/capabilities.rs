@@ -1,4 +1,6 @@
 //! What a device has beyond the base of Vulkan 1.3, and how to do without it.
+//!
+//! A new capability needs a row in `requirements.rs`, or a limit in `properties.rs`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -29,6 +31,12 @@ macro_rules! capabilities {
             pub timestamp_bits: u32,
         }
 
+        impl Capabilities {
+            pub(super) fn with_every_flag() -> Self {
+                Self { $($field: true,)* ..Self::default() }
+            }
+        }
+
         /// A capability to do without.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Fallback {
@@ -43,6 +51,13 @@ macro_rules! capabilities {
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$fallback => stringify!($field),)*
+                }
+            }
+
+            /// Whether the capability that it clears is missing.
+            pub(super) fn is_taken(self, capabilities: &Capabilities) -> bool {
+                match self {
+                    $(Self::$fallback => !capabilities.$field,)*
                 }
             }
 

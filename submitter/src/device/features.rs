@@ -1,236 +1,154 @@
-//! Between Vulkan's feature structures and [`Capabilities`].
+//! One feature of Vulkan, wherever a chain of structures keeps it.
 
-use ash::{ext, khr, vk};
+use std::ffi::CStr;
+use std::mem::offset_of;
 
-use super::instance::Instance;
+use ash::vk;
+
 use super::selection::Adapter;
-use crate::error::During;
-use crate::{BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Result};
 
-/// Every feature structure that matters here, to query or to enable.
-#[derive(Default)]
-struct Features {
-    core: vk::PhysicalDeviceFeatures,
-    v12: vk::PhysicalDeviceVulkan12Features<'static>,
-    v13: vk::PhysicalDeviceVulkan13Features<'static>,
-    border: vk::PhysicalDeviceCustomBorderColorFeaturesEXT<'static>,
-    cube: vk::PhysicalDeviceNonSeamlessCubeMapFeaturesEXT<'static>,
-    rate: vk::PhysicalDeviceFragmentShadingRateFeaturesKHR<'static>,
-    library: vk::PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT<'static>,
-    executables: vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR<'static>,
-    portable: vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>,
+/// A `VkBool32` in a structure of features.
+#[derive(Clone, Copy)]
+pub(super) struct Field {
+    pub kind: vk::StructureType,
+    pub structure_size: usize,
+    pub offset: usize,
 }
 
-impl Features {
-    /// Links the structures whose extensions pass `has`.
-    fn chain(&mut self, has: impl Fn(&std::ffi::CStr) -> bool) -> vk::PhysicalDeviceFeatures2<'_> {
-        let mut chain = vk::PhysicalDeviceFeatures2::default()
-            .features(self.core)
-            .push_next(&mut self.v12)
-            .push_next(&mut self.v13);
-        if has(ext::custom_border_color::NAME) {
-            chain = chain.push_next(&mut self.border);
-        }
-        if has(ext::non_seamless_cube_map::NAME) {
-            chain = chain.push_next(&mut self.cube);
-        }
-        if has(khr::fragment_shading_rate::NAME) {
-            chain = chain.push_next(&mut self.rate);
-        }
-        if has(ext::graphics_pipeline_library::NAME) {
-            chain = chain.push_next(&mut self.library);
-        }
-        if has(khr::pipeline_executable_properties::NAME) {
-            chain = chain.push_next(&mut self.executables);
-        }
-        if has(khr::portability_subset::NAME) {
-            chain = chain.push_next(&mut self.portable);
-        }
-        chain
-    }
-
-    fn offered(instance: &ash::Instance, adapter: &Adapter) -> Self {
-        let mut features = Self::default();
-        let mut chain = features.chain(|name| adapter.has_extension(name));
-        // SAFETY: the chain holds only structures that the device knows.
-        unsafe { instance.get_physical_device_features2(adapter.raw, &mut chain) };
-        features.core = chain.features;
-        features
-    }
-
-    fn wanted(on: &Capabilities, offered: &Self) -> Self {
-        let mut features = Self::default();
-        features.core = (features.core)
-            .independent_blend(true)
-            .depth_clamp(on.depth_clamp)
-            .fill_mode_non_solid(on.fill_mode)
-            .shader_clip_distance(true)
-            .shader_cull_distance(on.cull_distance)
-            .vertex_pipeline_stores_and_atomics(on.vertex_stores)
-            .fragment_stores_and_atomics(on.fragment_stores)
-            .sample_rate_shading(on.sample_rate_shading)
-            .sampler_anisotropy(on.anisotropy)
-            .texture_compression_bc(on.block_compression)
-            .occlusion_query_precise(on.precise_occlusion)
-            .full_draw_index_uint32(on.full_index_range)
-            .pipeline_statistics_query(on.pipeline_statistics)
-            .shader_sampled_image_array_dynamic_indexing(on.bindless_textures)
-            .shader_storage_image_extended_formats(on.extended_storage_formats);
-        // Only a portability device can lack it.
-        features.core.robust_buffer_access = offered.core.robust_buffer_access;
-        features.core.variable_multisample_rate = offered.core.variable_multisample_rate;
-        features.v12 = (features.v12)
-            .timeline_semaphore(true)
-            .sampler_mirror_clamp_to_edge(on.mirror_clamp)
-            .runtime_descriptor_array(on.bindless_textures)
-            .descriptor_binding_partially_bound(on.bindless_textures)
-            .descriptor_binding_sampled_image_update_after_bind(on.bindless_textures)
-            .descriptor_binding_update_unused_while_pending(on.bindless_textures);
-        features.v13 = (features.v13)
-            .dynamic_rendering(true)
-            .synchronization2(true)
-            .maintenance4(true)
-            .robust_image_access(true)
-            .shader_terminate_invocation(true)
-            .shader_zero_initialize_workgroup_memory(true)
-            .shader_demote_to_helper_invocation(true);
-        features.border =
-            features.border.custom_border_colors(true).custom_border_color_without_format(true);
-        features.cube = features.cube.non_seamless_cube_map(true);
-        features.rate = features.rate.pipeline_fragment_shading_rate(true);
-        features.library = features.library.graphics_pipeline_library(true);
-        features.executables = features.executables.pipeline_executable_info(true);
-        features.portable = offered.portable;
-        features.portable.p_next = std::ptr::null_mut();
-        features
-    }
+/// How a feature is enabled by itself.
+#[derive(Clone, Copy)]
+pub(super) enum Switch {
+    Field(Field),
+    Extension(&'static CStr),
 }
 
-/// Everything that the device could enable.
-pub(super) fn query(instance: &Instance, adapter: &Adapter) -> Capabilities {
-    let Features { core, v12, border, cube, rate, library, executables, portable, .. } =
-        Features::offered(&instance.raw, adapter);
-    let pushes = adapter.has_extension(khr::push_descriptor::NAME);
-    let mut floats = vk::PhysicalDeviceFloatControlsProperties::default();
-    let mut sizes = vk::PhysicalDeviceMaintenance4Properties::default();
-    let mut memory = vk::PhysicalDeviceMaintenance3Properties::default();
-    let mut push = vk::PhysicalDevicePushDescriptorPropertiesKHR::default();
-    let mut indexing = vk::PhysicalDeviceDescriptorIndexingProperties::default();
-    let mut linking = vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT::default();
-    let mut chain = vk::PhysicalDeviceProperties2::default()
-        .push_next(&mut indexing)
-        .push_next(&mut floats)
-        .push_next(&mut sizes)
-        .push_next(&mut memory);
-    if pushes {
-        chain = chain.push_next(&mut push);
-    }
-    if adapter.has_extension(ext::graphics_pipeline_library::NAME) {
-        chain = chain.push_next(&mut linking);
-    }
-    // SAFETY: the chain holds only structures that the device knows.
-    let float_format = unsafe {
-        instance.raw.get_physical_device_properties2(adapter.raw, &mut chain);
-        instance.raw.get_physical_device_format_properties(adapter.raw, vk::Format::R32_SFLOAT)
+pub(super) struct Feature {
+    /// As the specification spells it.
+    pub name: &'static str,
+    pub own: Switch,
+    /// Its place among all the features of a Vulkan version. A chain that has that structure must
+    /// not have the feature's own.
+    pub merged: Option<Field>,
+}
+
+macro_rules! field {
+    ($structure:ident.$($field:ident).+) => {
+        $crate::device::features::Field {
+            kind: <vk::$structure<'_> as vk::TaggedStructure>::STRUCTURE_TYPE,
+            structure_size: size_of::<vk::$structure<'_>>(),
+            offset: std::mem::offset_of!(vk::$structure<'_>, $($field).+),
+        }
     };
+}
+pub(super) use field;
 
-    let limits = &adapter.properties.limits;
-    let has = |feature| feature == vk::TRUE;
-    let unless_subset =
-        |feature| has(feature) || !adapter.has_extension(khr::portability_subset::NAME);
-    Capabilities {
-        depth_clamp: has(core.depth_clamp),
-        fill_mode: has(core.fill_mode_non_solid),
-        point_polygons: has(core.fill_mode_non_solid) && unless_subset(portable.point_polygons),
-        cull_distance: has(core.shader_cull_distance),
-        vertex_stores: has(core.vertex_pipeline_stores_and_atomics),
-        fragment_stores: has(core.fragment_stores_and_atomics),
-        sample_rate_shading: has(core.sample_rate_shading),
-        anisotropy: has(core.sampler_anisotropy),
-        block_compression: has(core.texture_compression_bc),
-        mirror_clamp: has(v12.sampler_mirror_clamp_to_edge),
-        custom_border: has(border.custom_border_colors)
-            && has(border.custom_border_color_without_format),
-        non_seamless_cube: has(cube.non_seamless_cube_map),
-        precise_occlusion: has(core.occlusion_query_precise),
-        full_index_range: has(core.full_draw_index_uint32),
-        triangle_fans: unless_subset(portable.triangle_fans),
-        stencil_export: adapter.has_extension(ext::shader_stencil_export::NAME),
-        push_descriptors: pushes,
-        shading_rate: has(rate.pipeline_fragment_shading_rate),
-        pipeline_statistics: has(core.pipeline_statistics_query),
-        timestamps: adapter.timestamp_bits > 0,
-        signed_zero_inf_nan: has(floats.shader_signed_zero_inf_nan_preserve_float32),
-        flush_denormals: has(floats.shader_denorm_flush_to_zero_float32),
-        extended_storage_formats: has(core.shader_storage_image_extended_formats),
-        view_swizzle: unless_subset(portable.image_view_format_swizzle),
-        view_reinterpretation: unless_subset(portable.image_view_format_reinterpretation),
-        constant_alpha_blend: unless_subset(portable.constant_alpha_color_blend_factors),
-        separate_stencil_masks: unless_subset(portable.separate_stencil_mask_ref),
-        float_filtering: (float_format.optimal_tiling_features)
-            .contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR),
-        large_texel_buffers: limits.max_texel_buffer_elements >= 1 << 27,
-        bindless_textures: has(core.shader_sampled_image_array_dynamic_indexing)
-            && has(v12.runtime_descriptor_array)
-            && has(v12.descriptor_binding_partially_bound)
-            && has(v12.descriptor_binding_sampled_image_update_after_bind)
-            && has(v12.descriptor_binding_update_unused_while_pending)
-            && holds_bindless_arrays(&indexing),
-        pipeline_libraries: has(library.graphics_pipeline_library)
-            && has(linking.graphics_pipeline_library_fast_linking),
-        pipeline_executables: has(executables.pipeline_executable_info),
-        swapchain: instance.has_extension(khr::surface::NAME)
-            && adapter.has_extension(khr::swapchain::NAME),
-        // The set that all draws share takes two sampled images, as texel buffers.
-        max_textures: (limits.max_per_stage_descriptor_samplers)
-            .min(limits.max_per_stage_descriptor_sampled_images - 2)
-            .min(crate::MAX_STAGE_TEXTURES),
-        max_push_descriptors: push.max_push_descriptors,
-        max_buffer_size: sizes.max_buffer_size.min(memory.max_memory_allocation_size),
-        timestamp_bits: adapter.timestamp_bits,
+/// A feature of Vulkan 1.0, one in the structure that is named, or one that a version has merged.
+macro_rules! vk_feature {
+    ($name:literal, $field:ident) => {
+        vk_feature!($name, PhysicalDeviceFeatures2.features.$field)
+    };
+    ($name:literal, $structure:ident.$($field:ident).+) => {
+        Feature { name: $name, own: Switch::Field(field!($structure.$($field).+)), merged: None }
+    };
+    ($name:literal, $structure:ident.$field:ident, $merged:ident) => {
+        Feature { merged: Some(field!($merged.$field)), ..vk_feature!($name, $structure.$field) }
+    };
+}
+pub(super) use vk_feature;
+
+/// A structure of features, of any type.
+pub(super) struct Structure(Vec<u64>);
+
+impl Structure {
+    /// The structure that has `field`, with nothing enabled and nothing after it.
+    pub fn with(field: Field) -> Self {
+        let mut structure = Self(vec![0; field.structure_size.div_ceil(size_of::<u64>())]);
+        // SAFETY: every structure starts with its type.
+        unsafe { (*structure.as_ptr()).s_type = field.kind };
+        structure
+    }
+
+    pub fn as_ptr(&mut self) -> *mut vk::BaseOutStructure<'static> {
+        self.0.as_mut_ptr().cast()
     }
 }
 
-fn holds_bindless_arrays(limits: &vk::PhysicalDeviceDescriptorIndexingProperties<'_>) -> bool {
-    // The other sets of a layout count against these limits too.
-    const OTHERS: u32 = 64;
-    let images = (limits.max_per_stage_descriptor_update_after_bind_sampled_images)
-        .min(limits.max_descriptor_set_update_after_bind_sampled_images)
-        .min(limits.max_per_stage_update_after_bind_resources);
-    let samplers = (limits.max_per_stage_descriptor_update_after_bind_samplers)
-        .min(limits.max_descriptor_set_update_after_bind_samplers);
-    images >= BINDLESS_IMAGES + OTHERS && samplers >= BINDLESS_SAMPLERS
+impl Field {
+    /// # Safety
+    /// `chain` is null, or a valid chain of structures.
+    pub unsafe fn find(self, mut chain: *mut vk::BaseOutStructure<'_>) -> Option<*mut vk::Bool32> {
+        // SAFETY: the caller's promise; a structure of this type has the field.
+        unsafe {
+            while !chain.is_null() && (*chain).s_type != self.kind {
+                chain = (*chain).p_next;
+            }
+            (!chain.is_null()).then(|| chain.byte_add(self.offset).cast())
+        }
+    }
+
+    /// # Safety
+    /// `info` is valid.
+    unsafe fn is_set_in(self, info: &vk::DeviceCreateInfo<'_>) -> bool {
+        let is_core = self.kind == vk::StructureType::PHYSICAL_DEVICE_FEATURES_2;
+        // SAFETY: the caller's promise. The features of Vulkan 1.0 may also come without a header.
+        unsafe {
+            if is_core && !info.p_enabled_features.is_null() {
+                let offset = self.offset - offset_of!(vk::PhysicalDeviceFeatures2<'_>, features);
+                return *info.p_enabled_features.byte_add(offset).cast::<vk::Bool32>() == vk::TRUE;
+            }
+            self.find(info.p_next.cast_mut().cast()).is_some_and(|value| *value == vk::TRUE)
+        }
+    }
 }
 
-/// Creates a device with no more than `on`, so that validation checks each fallback.
-pub(super) fn create_device(
-    instance: &ash::Instance,
-    adapter: &Adapter,
-    on: &Capabilities,
-) -> Result<ash::Device> {
-    let extensions = [
-        (khr::swapchain::NAME, on.swapchain),
-        (khr::push_descriptor::NAME, on.push_descriptors),
-        (khr::fragment_shading_rate::NAME, on.shading_rate),
-        (khr::portability_subset::NAME, adapter.has_extension(khr::portability_subset::NAME)),
-        (khr::pipeline_executable_properties::NAME, on.pipeline_executables),
-        (khr::pipeline_library::NAME, on.pipeline_libraries),
-        (ext::graphics_pipeline_library::NAME, on.pipeline_libraries),
-        (ext::shader_stencil_export::NAME, on.stencil_export),
-        (ext::custom_border_color::NAME, on.custom_border),
-        (ext::non_seamless_cube_map::NAME, on.non_seamless_cube),
-    ];
-    let names: Vec<_> =
-        extensions.iter().filter(|(_, on)| *on).map(|(name, _)| name.as_ptr()).collect();
-    let mut features = Features::wanted(on, &Features::offered(instance, adapter));
-    let mut chain = features.chain(|name| extensions.contains(&(name, true)));
-    let queues = [vk::DeviceQueueCreateInfo::default()
-        .queue_family_index(adapter.queue_family)
-        .queue_priorities(&[1.0])];
-    let info = vk::DeviceCreateInfo::default()
-        .queue_create_infos(&queues)
-        .enabled_extension_names(&names)
-        .push_next(&mut chain);
-    // SAFETY: every feature is offered by the device or required of all by Vulkan 1.3.
-    unsafe { instance.create_device(adapter.raw, &info, None) }.during("creating the device")
+impl Feature {
+    /// Whether the device has it. The device must know the feature's structure.
+    pub fn is_offered(&self, instance: &ash::Instance, adapter: &Adapter) -> bool {
+        let field = match self.own {
+            Switch::Field(field) => field,
+            Switch::Extension(name) => return adapter.has_extension(name),
+        };
+        let (mut head, mut structure) =
+            (vk::PhysicalDeviceFeatures2::default(), Structure::with(field));
+        if field.kind != head.s_type {
+            head.p_next = structure.as_ptr().cast();
+        }
+        // SAFETY: the chain is valid, and holds only structures that the device knows.
+        unsafe {
+            instance.get_physical_device_features2(adapter.raw, &mut head);
+            field.find((&raw mut head).cast()).is_some_and(|value| *value == vk::TRUE)
+        }
+    }
+
+    /// # Safety
+    /// `info` is valid.
+    pub unsafe fn is_enabled_in(&self, info: &vk::DeviceCreateInfo<'_>) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.merged.is_some_and(|field| field.is_set_in(info))
+                || match self.own {
+                    Switch::Field(field) => field.is_set_in(info),
+                    Switch::Extension(name) => device_extensions(info).any(|it| it == name),
+                }
+        }
+    }
+}
+
+/// # Safety
+/// `names` points to `count` strings that outlive `'a`, unless there are none.
+pub(super) unsafe fn strings<'a>(
+    names: *const *const std::ffi::c_char,
+    count: u32,
+) -> impl Iterator<Item = &'a CStr> {
+    // SAFETY: the caller's promise.
+    (0..count as usize).map(move |index| unsafe { CStr::from_ptr(*names.add(index)) })
+}
+
+/// # Safety
+/// `info` is valid, and its strings outlive `'a`.
+pub(super) unsafe fn device_extensions<'a>(
+    info: &vk::DeviceCreateInfo<'_>,
+) -> impl Iterator<Item = &'a CStr> + use<'a> {
+    // SAFETY: the caller's promise.
+    unsafe { strings(info.pp_enabled_extension_names, info.enabled_extension_count) }
 }

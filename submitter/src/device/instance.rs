@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use ash::{ext, khr, vk};
 
+use super::features::strings;
 use crate::error::During;
-use crate::{DeviceOptions, Error, Probe, Result};
+use crate::{DeviceOptions, Error, Probe, Result, VulkanLoader};
 
 /// Receives lines of text.
 pub type MessageSink = Arc<dyn Fn(&str) + Send + Sync>;
@@ -31,6 +32,8 @@ const SURFACE_EXTENSIONS: &[&CStr] = &[
 pub(super) struct Instance {
     pub raw: ash::Instance,
     extensions: Vec<&'static CStr>,
+    /// Otherwise the host destroys it, and its device.
+    is_ours: bool,
     messenger: Option<vk::DebugUtilsMessengerEXT>,
     listener: Box<Listener>,
     pub entry: ash::Entry,
@@ -43,25 +46,67 @@ struct Listener {
 
 impl Instance {
     pub fn new(options: &DeviceOptions) -> Result<Self> {
-        // SAFETY: the system's Vulkan loader is trusted, and outlives every call through it.
-        let entry = unsafe { ash::Entry::load() }
-            .map_err(|error| Error::NoDriver(format!("the loader did not open: {error}")))?;
+        let entry = VulkanLoader::entry(options.loader)?;
         // SAFETY: the call has no preconditions.
         let offered = unsafe { entry.enumerate_instance_extension_properties(None) }
             .during("listing instance extensions")?;
         let has = |name| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
-        let surfaces = if options.windows { SURFACE_EXTENSIONS } else { &[] };
-        let extensions: Vec<_> =
-            OPTIONAL_EXTENSIONS.iter().chain(surfaces).copied().filter(|it| has(it)).collect();
+        let extensions: Vec<_> = wanted_extensions(options).filter(|it| has(it)).collect();
         let raw = create(&entry, &extensions, options.validate)?;
         options.probe.count_objects(1);
+        Self::adopt(entry, raw, extensions, true, options)
+    }
+
+    /// # Safety
+    /// The instance came from the options' loader and `info`, and outlives this.
+    pub unsafe fn borrow(
+        handle: vk::Instance,
+        info: &vk::InstanceCreateInfo<'_>,
+        options: &DeviceOptions,
+    ) -> Result<Self> {
+        let entry = VulkanLoader::entry(options.loader)?;
+        // SAFETY: the caller's promise.
+        let (raw, application, enabled) = unsafe {
+            let enabled = strings(info.pp_enabled_extension_names, info.enabled_extension_count);
+            let application = info.p_application_info.as_ref();
+            (Self::functions(&entry, handle), application, enabled.collect::<Vec<_>>())
+        };
+        if application.is_none_or(|it| it.api_version < vk::API_VERSION_1_3) {
+            return Err(Error::HostVulkan("its instance must ask for Vulkan 1.3".into()));
+        }
+        if options.validate && !enabled.contains(&ext::debug_utils::NAME) {
+            let cause = "its instance must enable VK_EXT_debug_utils to report validation";
+            return Err(Error::HostVulkan(cause.into()));
+        }
+        let extensions = wanted_extensions(options).filter(|it| enabled.contains(it)).collect();
+        Self::adopt(entry, raw, extensions, false, options)
+    }
+
+    /// # Safety
+    /// The instance came from `entry`.
+    pub unsafe fn functions(entry: &ash::Entry, handle: vk::Instance) -> ash::Instance {
+        // SAFETY: the caller's promise.
+        unsafe { ash::Instance::load(entry.static_fn(), handle) }
+    }
+
+    fn adopt(
+        entry: ash::Entry,
+        raw: ash::Instance,
+        extensions: Vec<&'static CStr>,
+        is_ours: bool,
+        options: &DeviceOptions,
+    ) -> Result<Self> {
         let listener = Listener { sink: options.messages.clone(), probe: options.probe.clone() };
         let mut instance =
-            Self { raw, extensions, messenger: None, listener: Box::new(listener), entry };
+            Self { raw, extensions, is_ours, messenger: None, listener: Box::new(listener), entry };
         if options.validate {
             instance.listen()?;
         }
         Ok(instance)
+    }
+
+    pub fn is_ours(&self) -> bool {
+        self.is_ours
     }
 
     pub fn has_extension(&self, name: &CStr) -> bool {
@@ -87,6 +132,11 @@ impl Instance {
         self.messenger = Some(messenger.during("starting validation")?);
         Ok(())
     }
+}
+
+fn wanted_extensions(options: &DeviceOptions) -> impl Iterator<Item = &'static CStr> {
+    let surfaces = if options.windows { SURFACE_EXTENSIONS } else { &[] };
+    OPTIONAL_EXTENSIONS.iter().chain(surfaces).copied()
 }
 
 fn create(entry: &ash::Entry, extensions: &[&CStr], validate: bool) -> Result<ash::Instance> {
@@ -155,13 +205,15 @@ unsafe extern "system" fn on_message(
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        // SAFETY: the device, which owns the instance, has been destroyed.
+        // SAFETY: the messenger is ours. So was the device of an instance of ours, which is gone.
         unsafe {
             if let Some(messenger) = self.messenger {
                 self.debug_utils().destroy_debug_utils_messenger(messenger, None);
             }
-            self.raw.destroy_instance(None);
+            if self.is_ours {
+                self.raw.destroy_instance(None);
+                self.listener.probe.count_objects(-1);
+            }
         }
-        self.listener.probe.count_objects(-1);
     }
 }

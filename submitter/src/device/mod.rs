@@ -2,16 +2,20 @@
 
 mod build_counts;
 mod capabilities;
+mod context;
 mod features;
 mod garbage;
+mod host;
 mod instance;
 mod layouts;
 mod memory;
+mod properties;
+mod request;
+mod requirements;
 mod selection;
 mod workarounds;
 
 use std::ffi::{CStr, CString};
-use std::mem::ManuallyDrop;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
@@ -22,21 +26,27 @@ pub use capabilities::{
     BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Fallback, MAX_STAGE_TEXTURES,
 };
 pub(crate) use garbage::{Garbage, Owned};
+pub use host::{HostDevice, QueueLock, VulkanLoader};
 pub use instance::MessageSink;
 pub use layouts::MAX_PUSH_BYTES;
 pub(crate) use layouts::{SetBinding, SetUpdate};
 pub(crate) use memory::Backing;
+pub use request::Additions;
+pub use requirements::VulkanRequirement;
 pub use selection::DeviceInfo;
 pub use workarounds::Workarounds;
 
 use crate::timeline::{Timeline, lock};
 use crate::{Error, Probe, Result, Serial};
+use context::Context;
 
 /// How to open a [`Device`].
 #[derive(Clone, Default)]
 pub struct DeviceOptions {
     /// A device's index, or part of its name. Without one, the best GPU is taken.
     pub device: Option<String>,
+    /// Where Vulkan's functions come from, if not from the system's loader.
+    pub loader: Option<VulkanLoader>,
     /// Whether windows will be attached. Drivers may then connect to the window system.
     pub windows: bool,
     /// Whether to run under the validation layer, with its synchronization checks.
@@ -50,14 +60,15 @@ pub struct DeviceOptions {
 }
 
 /// A Vulkan 1.3 device with one queue. Every method may be called from any thread.
+///
+/// [Siblings](Self::sibling) share the Vulkan device and its queue. Each has its own objects, memory
+/// and submissions, and stops by itself.
 pub struct Device {
     raw: ash::Device,
-    adapter: selection::Adapter,
     capabilities: Capabilities,
     workarounds: Workarounds,
-    allocator: ManuallyDrop<Mutex<gpu_allocator::vulkan::Allocator>>,
+    allocator: Mutex<gpu_allocator::vulkan::Allocator>,
     graveyard: garbage::Graveyard,
-    pub(crate) queue: Mutex<vk::Queue>,
     pub(crate) push_descriptor: khr::push_descriptor::Device,
     pub(crate) debug_utils: Option<ext::debug_utils::Device>,
     pub(crate) timeline: Timeline,
@@ -66,47 +77,58 @@ pub struct Device {
     pub(crate) image_indices: Mutex<garbage::Indices>,
     pub(crate) has_encoder: AtomicBool,
     pub(crate) probe: Probe,
-    instance: instance::Instance,
+    /// Last, so that the allocator goes before the device.
+    context: Arc<Context>,
 }
 
 impl Device {
     /// Opens a device.
     pub fn new(options: &DeviceOptions) -> Result<Arc<Self>> {
-        let instance = instance::Instance::new(options)?;
-        let adapter = selection::choose(&instance.raw, options.device.as_deref())?;
-        let workarounds = Workarounds::of(adapter.driver);
-        let mut capabilities = features::query(&instance, &adapter);
-        capabilities.push_descriptors &= !workarounds.avoid_push_descriptors;
-        capabilities.triangle_fans &= !workarounds.avoid_triangle_fans;
-        for fallback in &options.fallbacks {
-            fallback.force(&mut capabilities);
-        }
-        let raw = features::create_device(&instance.raw, &adapter, &capabilities)?;
-        let allocator = memory::allocator(&instance.raw, &raw, adapter.raw).inspect_err(|_| {
-            // SAFETY: nothing has been made from the device.
-            unsafe { raw.destroy_device(None) }
-        })?;
-        options.probe.count_objects(1);
-        let named = instance.has_extension(ext::debug_utils::NAME)
-            && (options.validate || adapter.has_tool);
+        Self::over(Arc::new(Context::open(options)?), &options.fallbacks)
+    }
+
+    /// Uses a host's device, and destroys none of it.
+    ///
+    /// # Safety
+    /// Each field of `host` is zero or as its comment says, its instance came from the options'
+    /// loader, and its objects outlive everything that is made from this.
+    pub unsafe fn borrow(host: &HostDevice, options: &DeviceOptions) -> Result<Arc<Self>> {
+        // SAFETY: the caller's promise.
+        Self::over(Arc::new(unsafe { Context::borrow(host, options) }?), &options.fallbacks)
+    }
+
+    /// Another user of the same Vulkan device, which does without `fallbacks`.
+    pub fn sibling(&self, fallbacks: &[Fallback]) -> Result<Arc<Self>> {
+        Self::over(self.context.clone(), fallbacks)
+    }
+
+    /// Every device, and what it lacks if it cannot be used.
+    pub fn list(options: &DeviceOptions) -> Result<Vec<(DeviceInfo, Option<&'static str>)>> {
+        selection::list(&instance::Instance::new(options)?.raw)
+    }
+
+    fn over(context: Arc<Context>, fallbacks: &[Fallback]) -> Result<Arc<Self>> {
+        let (instance, raw) = (&context.instance.raw, &context.raw);
+        let allocator = memory::allocator(instance, raw, context.adapter.raw)?;
+        let mut capabilities = context.capabilities;
+        fallbacks.iter().for_each(|fallback| fallback.force(&mut capabilities));
         Ok(Arc::new(Self {
-            // SAFETY: the device was made with this queue.
-            queue: Mutex::new(unsafe { raw.get_device_queue(adapter.queue_family, 0) }),
-            push_descriptor: khr::push_descriptor::Device::new(&instance.raw, &raw),
-            debug_utils: named.then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),
-            raw,
-            adapter,
+            push_descriptor: khr::push_descriptor::Device::new(instance, raw),
+            debug_utils: context
+                .names_objects
+                .then(|| ext::debug_utils::Device::new(instance, raw)),
+            raw: raw.clone(),
             capabilities,
-            workarounds,
-            allocator: ManuallyDrop::new(Mutex::new(allocator)),
+            workarounds: Workarounds::of(context.adapter.driver),
+            allocator: Mutex::new(allocator),
             graveyard: Default::default(),
             timeline: Timeline::default(),
             layouts: Mutex::default(),
             build_counts: BuildCounts::default(),
             image_indices: Mutex::default(),
             has_encoder: AtomicBool::new(false),
-            probe: options.probe.clone(),
-            instance,
+            probe: context.probe.clone(),
+            context,
         }))
     }
 
@@ -118,27 +140,27 @@ impl Device {
 
     /// The loader's functions.
     pub fn entry(&self) -> &ash::Entry {
-        &self.instance.entry
+        &self.context.instance.entry
     }
 
     /// The instance's functions.
     pub fn instance(&self) -> &ash::Instance {
-        &self.instance.raw
+        &self.context.instance.raw
     }
 
     /// The physical device.
     pub fn physical(&self) -> vk::PhysicalDevice {
-        self.adapter.raw
+        self.context.adapter.raw
     }
 
     /// The family of the one queue.
     pub fn queue_family(&self) -> u32 {
-        self.adapter.queue_family
+        self.context.adapter.queue_family
     }
 
     /// The names of the device and its driver.
     pub fn info(&self) -> &DeviceInfo {
-        &self.adapter.info
+        &self.context.adapter.info
     }
 
     /// What is enabled beyond the base of Vulkan 1.3.
@@ -155,11 +177,11 @@ impl Device {
     /// The device's limits.
     #[inline]
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
-        &self.adapter.properties.limits
+        &self.context.adapter.properties.limits
     }
 
     pub(crate) fn properties(&self) -> &vk::PhysicalDeviceProperties {
-        &self.adapter.properties
+        &self.context.adapter.properties
     }
 
     /// What an optimally tiled image of `format` can do.
@@ -215,13 +237,18 @@ impl Device {
     }
 
     pub(crate) fn has_instance_extension(&self, name: &CStr) -> bool {
-        self.instance.has_extension(name)
+        self.context.instance.has_extension(name)
+    }
+
+    /// Runs `work` while no other thread uses the queue.
+    pub fn with_queue<T>(&self, work: impl FnOnce(vk::Queue) -> T) -> T {
+        self.context.with_queue(work)
     }
 
     /// Sleeps until the queue has finished what it has, presents included. A lost device has.
     pub(crate) fn wait_idle(&self) {
         // SAFETY: the queue is locked.
-        let _ = unsafe { self.raw.queue_wait_idle(*lock(&self.queue)) };
+        let _ = self.with_queue(|queue| unsafe { self.raw.queue_wait_idle(queue) });
     }
 
     /// Names an object for validation messages and graphics debuggers.
@@ -238,12 +265,5 @@ impl Drop for Device {
         self.wait_idle();
         lock(&self.layouts).retire(self);
         self.collect_garbage(Serial(u64::MAX));
-        // SAFETY: every object holds the device until it is garbage, and all garbage is gone. The
-        // allocator is not used again.
-        unsafe {
-            ManuallyDrop::drop(&mut self.allocator);
-            self.raw.destroy_device(None);
-        }
-        self.probe.count_objects(-1);
     }
 }

@@ -37,20 +37,61 @@ struct Candidate {
     adapter: Result<Adapter, &'static str>,
 }
 
+const WORK: vk::QueueFlags =
+    vk::QueueFlags::from_raw(vk::QueueFlags::GRAPHICS.as_raw() | vk::QueueFlags::COMPUTE.as_raw());
+
+impl Candidate {
+    fn accept(self) -> Result<Adapter> {
+        self.adapter.map_err(|lack| Error::NoDriver(format!("{} lacks {lack}", self.info.name)))
+    }
+}
+
 impl Adapter {
+    /// The device that a host has chosen.
+    pub fn of(instance: &ash::Instance, raw: vk::PhysicalDevice) -> Result<Self> {
+        let index = physical_devices(instance)?.iter().position(|&it| it == raw);
+        let stranger = || Error::HostVulkan("its physical device is not its instance's".into());
+        examine(instance, index.ok_or_else(stranger)?, raw).accept()
+    }
+
+    /// Takes the family of a host's queue.
+    pub fn use_queue_family(&mut self, instance: &ash::Instance, index: u32) -> Result<()> {
+        // SAFETY: the device came from this instance.
+        let families = unsafe { instance.get_physical_device_queue_family_properties(self.raw) };
+        let Some(family) = families.get(index as usize).filter(|it| it.queue_flags.contains(WORK))
+        else {
+            let cause = format!("queue family {index} is not one for graphics and compute");
+            return Err(Error::HostVulkan(cause));
+        };
+        (self.queue_family, self.timestamp_bits) = (index, family.timestamp_valid_bits);
+        Ok(())
+    }
+
     pub fn has_extension(&self, name: &CStr) -> bool {
         self.extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(name))
     }
 }
 
-pub(super) fn choose(instance: &ash::Instance, wanted: Option<&str>) -> Result<Adapter> {
+fn physical_devices(instance: &ash::Instance) -> Result<Vec<vk::PhysicalDevice>> {
     // SAFETY: the instance is alive.
-    let devices = match unsafe { instance.enumerate_physical_devices() } {
-        Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Vec::new(),
-        result => result.during("listing devices")?,
-    };
-    let candidates: Vec<_> =
-        devices.into_iter().enumerate().map(|(index, raw)| examine(instance, index, raw)).collect();
+    match unsafe { instance.enumerate_physical_devices() } {
+        Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Ok(Vec::new()),
+        result => result.during("listing devices"),
+    }
+}
+
+fn candidates(instance: &ash::Instance) -> Result<Vec<Candidate>> {
+    let devices = physical_devices(instance)?.into_iter().enumerate();
+    Ok(devices.map(|(index, raw)| examine(instance, index, raw)).collect())
+}
+
+/// Every device, and what it lacks if it cannot be used.
+pub(super) fn list(instance: &ash::Instance) -> Result<Vec<(DeviceInfo, Option<&'static str>)>> {
+    Ok(candidates(instance)?.into_iter().map(|it| (it.info, it.adapter.err())).collect())
+}
+
+pub(super) fn choose(instance: &ash::Instance, wanted: Option<&str>) -> Result<Adapter> {
+    let candidates = candidates(instance)?;
     let names: Vec<_> =
         candidates.iter().map(|it| format!("{}: {}", it.info.index, it.info.name)).collect();
     let best = candidates
@@ -58,9 +99,7 @@ pub(super) fn choose(instance: &ash::Instance, wanted: Option<&str>) -> Result<A
         .filter(|it| wanted.is_none_or(|wanted| it.info.matches(wanted)))
         .min_by_key(|it| (it.adapter.is_err(), Reverse(it.info.rank())));
     match (best, wanted) {
-        (Some(Candidate { info, adapter }), _) => {
-            adapter.map_err(|lack| Error::NoDriver(format!("{} lacks {lack}", info.name)))
-        }
+        (Some(candidate), _) => candidate.accept(),
         (None, Some(wanted)) if !names.is_empty() => {
             Err(Error::NoSuchDevice { wanted: wanted.into(), found: names.join(", ") })
         }
@@ -131,8 +170,7 @@ fn adapt(
             instance.get_physical_device_tool_properties_len(raw),
         )
     };
-    let work = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
-    let family = families.iter().position(|family| family.queue_flags.contains(work));
+    let family = families.iter().position(|family| family.queue_flags.contains(WORK));
     let family = family.ok_or("a queue for graphics")?;
     Ok(Adapter {
         raw,

@@ -8,7 +8,6 @@ use ash::{khr, vk};
 use super::surface::Surface;
 use crate::device::Garbage;
 use crate::error::During;
-use crate::timeline::lock;
 use crate::timeline::nanoseconds;
 use crate::{Device, Fault, PresentMode, Result};
 
@@ -162,7 +161,8 @@ impl Swapchain {
             .swapchains(&swapchains)
             .image_indices(&indices);
         // SAFETY: the queue is locked, and the work that signals the semaphore has been submitted.
-        match unsafe { self.functions.queue_present(*lock(&self.device.queue), &info) } {
+        match self.device.with_queue(|queue| unsafe { self.functions.queue_present(queue, &info) })
+        {
             Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => Ok(None),
             result => result.during("presenting").map(Some),
         }

@@ -3,6 +3,7 @@
 mod common;
 mod devices;
 mod failures;
+mod host_device;
 mod outside;
 mod pipelines;
 mod renderings;
