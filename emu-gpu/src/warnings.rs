@@ -54,6 +54,13 @@ warnings! {
     ShaderFile: "shader files that cannot be read or written",
 }
 
+impl Warning {
+    /// The author of a texture pack needs the name of every file that is left out.
+    fn most_texts(self) -> usize {
+        if self == Self::BadTexturePack { usize::MAX } else { TEXTS_PER_KIND }
+    }
+}
+
 type Sink = dyn Fn(&str) + Send + Sync;
 
 struct Shared {
@@ -91,7 +98,7 @@ impl Warnings {
     fn report(&self, kind: Warning, text: String) {
         let mut reported = self.0.reported.lock().unwrap_or_else(PoisonError::into_inner);
         let earlier = reported.iter().filter(|(other, _)| *other == kind);
-        if earlier.clone().count() < TEXTS_PER_KIND && earlier.clone().all(|(_, t)| *t != text) {
+        if earlier.clone().count() < kind.most_texts() && earlier.clone().all(|(_, t)| *t != text) {
             reported.push((kind, text.clone()));
             drop(reported);
             (self.0.sink)(&text);

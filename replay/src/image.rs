@@ -27,6 +27,20 @@ impl Image {
         Self { width, height, pixels }
     }
 
+    /// Components are cut to the range from 0 to 1.
+    pub fn of_colors([width, height]: [u32; 2], colors: impl Iterator<Item = [f32; 3]>) -> Self {
+        let level = |value: f32| (value * 255.0).round() as u8;
+        Self { width, height, pixels: colors.map(|color| color.map(level)).collect() }
+    }
+
+    /// Values as grey, from the least to the greatest.
+    pub fn stretched(size: [u32; 2], values: &[f32]) -> Self {
+        let least = values.iter().copied().fold(f32::INFINITY, f32::min);
+        let greatest = values.iter().copied().fold(0.0, f32::max);
+        let least = if least < greatest { least } else { 0.0 };
+        Self::of_colors(size, values.iter().map(|it| [(it - least) / (greatest - least); 3]))
+    }
+
     pub fn load(path: &Path) -> Result<Self> {
         Self::decode(path).map_err(|error| Failure::file(path, error))
     }

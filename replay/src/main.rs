@@ -17,6 +17,7 @@ mod output;
 mod play;
 mod render;
 mod report;
+mod resolved;
 mod session;
 mod settings;
 mod statistics;
@@ -26,6 +27,7 @@ mod test;
 mod textures;
 #[cfg(feature = "tracy")]
 mod tracy;
+mod vertices;
 
 use std::process::ExitCode;
 
@@ -51,12 +53,14 @@ enum Command {
     Ab(ab::Args),
     /// Compare every trace of a folder with its picture
     Test(test::Args),
-    /// Save the textures that a trace samples
+    /// Save the textures that a trace samples, or check a texture pack against them
     Textures(textures::Args),
     /// Make a page that shows where the frames went
     Report(report::Args),
     /// List a trace's frames, draws, resources or packets, or show one draw's state
     Info(info::Args),
+    /// List one draw's vertices: what its vertex shader reads and exports
+    Vertices(vertices::Args),
     /// Show shaders as microcode or SPIR-V
     Disasm(disasm::Args),
     /// Find the first draw at which two settings differ, or the draws that changed a pixel
@@ -78,6 +82,7 @@ fn main() -> ExitCode {
         Command::Textures(args) => textures::run(args),
         Command::Report(args) => report::run(args),
         Command::Info(args) => info::run(args),
+        Command::Vertices(args) => vertices::run(args),
         Command::Disasm(args) => disasm::run(args),
         Command::Bisect(args) => bisect::run(args),
         Command::Settings(args) => settings::run(args),

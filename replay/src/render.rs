@@ -21,7 +21,7 @@ pub struct Args {
     /// Stop after this draw of the frame, counted from 0 with the resolves, and save a target
     #[arg(long, value_name = "N")]
     draw: Option<usize>,
-    /// Which of the targets bound then [default: the first that the draw uses]
+    /// Which of the targets bound then [default: the first that the draw uses, or what a resolve read]
     #[arg(long, value_enum, requires = "draw")]
     target: Option<TargetArg>,
     #[command(flatten)]

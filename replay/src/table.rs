@@ -8,7 +8,7 @@ use crate::output;
 use crate::target::Region;
 
 pub struct Table {
-    columns: &'static [&'static str],
+    columns: Vec<String>,
     rows: Vec<Vec<Cell>>,
 }
 
@@ -25,10 +25,8 @@ macro_rules! row {
 pub(crate) use row;
 
 impl Table {
-    pub fn new(
-        columns: &'static [&'static str],
-        rows: impl IntoIterator<Item = Vec<Cell>>,
-    ) -> Self {
+    pub fn new(columns: &[impl ToString], rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
+        let columns = columns.iter().map(ToString::to_string).collect();
         Self { columns, rows: rows.into_iter().collect() }
     }
 
@@ -44,7 +42,7 @@ impl Table {
             let padded = texts.iter().zip(&widths).map(|(text, &width)| format!("{text:width$}  "));
             output::say(padded.collect::<String>().trim_end())
         };
-        line(self.columns.to_vec())?;
+        line(self.columns.iter().map(String::as_str).collect())?;
         self.rows.iter().try_for_each(|row| line(row.iter().map(|cell| &*cell.text).collect()))
     }
 }
@@ -52,7 +50,7 @@ impl Table {
 impl Serialize for Table {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.rows.iter().map(|row| {
-            let keys = self.columns.iter().map(|&name| name.to_owned());
+            let keys = self.columns.iter().cloned();
             Value::Object(keys.zip(row.iter().map(|cell| cell.json.clone())).collect())
         }))
     }

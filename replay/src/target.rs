@@ -147,26 +147,18 @@ impl Contents {
             return self.stretched(0);
         }
         let pixels = self.positions().map(|position| self.mean(position));
-        self.image(pixels.map(|[r, g, b, _]| [r, g, b].map(level)).collect())
+        Image::of_colors(self.size(), pixels.map(|[r, g, b, _]| [r, g, b]))
     }
 
     /// One component as grey, from its least value to its greatest.
     pub fn stretched(&self, component: usize) -> Image {
         let values: Vec<_> = self.positions().map(|at| self.mean(at)[component]).collect();
-        let least = values.iter().copied().fold(f32::INFINITY, f32::min);
-        let greatest = values.iter().copied().fold(0.0, f32::max);
-        let least = if least < greatest { least } else { 0.0 };
-        self.image(values.iter().map(|it| [level((it - least) / (greatest - least)); 3]).collect())
+        Image::stretched(self.size(), &values)
     }
 
-    fn image(&self, pixels: Vec<[u8; 3]>) -> Image {
-        let rect = self.region.rect;
-        Image { width: rect.width() * self.scale, height: rect.height() * self.scale, pixels }
+    fn size(&self) -> [u32; 2] {
+        [self.region.rect.width(), self.region.rect.height()].map(|side| side * self.scale)
     }
-}
-
-fn level(value: f32) -> u8 {
-    (value * 255.0).round() as u8
 }
 
 /// A pixel's [`Contents::value`] as text.

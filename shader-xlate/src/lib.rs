@@ -20,7 +20,9 @@ mod translate;
 pub use disassemble::disassemble;
 pub use error::ShaderError;
 pub use footprint::Footprint;
-pub use interpret::{Interpreter, Outputs, Stop, vertex_position};
+pub use interpret::{
+    Attribute, InspectedVertex, Interpreter, Outputs, Stop, inspect_vertex, vertex_position,
+};
 pub use shader::Shader;
 pub use spirv::disassemble_spirv;
 pub use translate::{translate_pixel, translate_vertex};

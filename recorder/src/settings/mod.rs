@@ -107,8 +107,8 @@ settings! {
     live pipeline_budget: Number<1, 1_048_576> = Number(4096),
     /// How many MiB of textures stay cached before the least recently used are evicted.
     live texture_budget_mib: Number<1, 1_048_576> = Number(1024),
-    /// A folder of DDS or KTX2 files, named as `xenos-replay textures` names its dumps, that replace
-    /// textures.
+    /// A folder of PNG, DDS or KTX2 files, named as `xenos-replay textures` names its dumps, that
+    /// replace textures.
     fixed texture_pack: Option<PathBuf> = None,
     /// Lets a resolve write straight into the texture that will read it.
     live direct_resolves: bool = true,

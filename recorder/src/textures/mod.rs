@@ -66,7 +66,7 @@ impl Textures {
             cache: Cache::new(TextureTable::new(&gpu.device)?),
             samplers: Samplers::default(),
             loader: Loader::default(),
-            pack: Pack::open(gpu.settings.texture_pack.as_deref())?,
+            pack: Pack::open(gpu)?,
             beyond_half: BitSet::new(GuestRange::ALL.pages().end),
         })
     }

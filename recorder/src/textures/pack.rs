@@ -1,12 +1,11 @@
 //! A folder of files that replace guest textures, each named for the contents that it replaces.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::fmt::Display;
+use std::path::Path;
 
 use ahash::{HashMap, HashSet};
-use xenos_emu_gpu::texture::file::{FileError, MAX_FILE_BYTES, TextureFile, TextureName};
-use xenos_emu_gpu::texture::{Dimension, Swizzle, TextureLayout};
+use xenos_emu_gpu::texture::file::{FileError, PackFile, PackListing, TextureFile, TextureName};
+use xenos_emu_gpu::texture::{Sign, Swizzle, TextureLayout};
 use xenos_emu_gpu::warnings::Warning;
 use xenos_submitter::ImageRegion;
 use xenos_submitter::vk;
@@ -23,49 +22,33 @@ use crate::{Error, Result};
 #[derive(Debug, thiserror::Error)]
 enum Unusable {
     #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error(transparent)]
     File(#[from] FileError),
-    #[error("it must be a cube, a volume or a stack of as many layers just where the original is")]
-    Shape,
     #[error("the device cannot sample its format at its size")]
     Device,
+    #[error("a draw reads it as a slice, or folded into rows, and gets the original")]
+    Form,
+    #[error("a draw reads it with a swizzle that must be in its texels, and gets the original")]
+    Swizzle,
 }
 
 #[derive(Default)]
 pub(super) struct Pack {
     /// By hash.
-    files: HashMap<u64, (TextureName, PathBuf)>,
+    files: HashMap<u64, PackFile>,
     /// The sizes of the textures that they replace.
     sizes: HashSet<[u32; 2]>,
 }
 
 impl Pack {
-    /// Lists the folder and those inside it. Files are read when their texture appears.
-    pub fn open(folder: Option<&Path>) -> Result<Self> {
-        let mut pack = Self::default();
-        if let Some(folder) = folder {
-            pack.add_folder(folder).map_err(|error| {
-                Error::input(format!("cannot read the texture pack {}: {error}", folder.display()))
-            })?;
-        }
-        Ok(pack)
-    }
-
-    /// Of two files for one texture, the one that sorts last wins.
-    fn add_folder(&mut self, folder: &Path) -> io::Result<()> {
-        let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
-        entries.sort_by_key(fs::DirEntry::file_name);
-        for entry in entries {
-            let path = entry.path();
-            if entry.file_type()?.is_dir() {
-                self.add_folder(&path)?;
-            } else if let Some(name) = name_of(&path) {
-                self.sizes.insert(name.size);
-                self.files.insert(name.hash, (name, path));
-            }
-        }
-        Ok(())
+    /// Lists the folder of the settings, if any. Files are read when their texture appears.
+    pub fn open(gpu: &Gpu) -> Result<Self> {
+        let Some(folder) = &gpu.settings.texture_pack else { return Ok(Self::default()) };
+        let PackListing { files, left_out } = PackListing::of(folder).map_err(|error| {
+            Error::input(format!("cannot read the texture pack {}: {error}", folder.display()))
+        })?;
+        left_out.iter().for_each(|(path, cause)| report(gpu, path, cause));
+        let sizes = files.values().map(|file| file.name.size).collect();
+        Ok(Self { files: files.into_iter().collect(), sizes })
     }
 
     /// The file for what the texture now holds, if there is one.
@@ -75,35 +58,37 @@ impl Pack {
         mirror: &mut Mirror,
         source: &Source,
     ) -> Result<Option<TextureName>> {
-        let ([width, height, _], key, base) = (source.size(), source.key, source.extents[0]);
-        let can_be_replaced = self.sizes.contains(&[width, height])
-            && key.form == Form::Whole
-            && key.needs.swizzle.is_none_or(|swizzle| swizzle == Swizzle::IDENTITY)
-            && !mirror.is_gpu_written(base);
-        if !can_be_replaced {
+        let (key, base) = (source.key, source.extents[0]);
+        let [width, height, _] = key.storage.size();
+        if !self.sizes.contains(&[width, height]) || mirror.is_gpu_written(base) {
             return Ok(None);
         }
         // This arms the write watch, so that a change after the hash is heard of.
         mirror.require(gpu, base)?;
         let layout = TextureLayout::of(&key.storage).ok();
         let name = layout.and_then(|layout| TextureName::of(&key.storage, &layout, mirror.guest()));
-        Ok(name.and_then(|name| self.files.get(&name.hash)).map(|file| file.0))
+        let Some(file) = name.and_then(|name| self.files.get(&name.hash)) else { return Ok(None) };
+        let obstacle = match key.needs.swizzle {
+            _ if key.form != Form::Whole => Unusable::Form,
+            Some(swizzle) if swizzle != Swizzle::IDENTITY => Unusable::Swizzle,
+            _ => return Ok(Some(file.name)),
+        };
+        report(gpu, &file.path, &obstacle);
+        Ok(None)
     }
 
     /// Uploads the replacement that was found for `source`. A bad file is reported once, and
     /// forgotten.
     pub fn load(&mut self, gpu: &mut Gpu, source: &mut Source) -> Result<Option<HostImage>> {
         let found = source.contents.replacement.and_then(|name| self.files.get(&name.hash));
-        let Some((name, path)) = found.cloned() else {
+        let Some(found) = found.cloned() else {
             return Ok(None);
         };
-        let (file, plan) = match read(&path).and_then(|file| plan(gpu, source, name, file)) {
+        let (file, plan) = match read(gpu, source, &found) {
             Ok(usable) => usable,
             Err(cause) => {
-                gpu.warnings.raise(Warning::BadTexturePack, || {
-                    format!("{} does not replace its texture: {cause}", path.display())
-                });
-                self.files.remove(&name.hash);
+                report(gpu, &found.path, &cause);
+                self.files.remove(&found.name.hash);
                 source.contents.replacement = None;
                 return Ok(None);
             }
@@ -117,33 +102,16 @@ impl Pack {
     }
 }
 
-fn name_of(path: &Path) -> Option<TextureName> {
-    let extension = path.extension()?.to_ascii_lowercase();
-    let is_texture = (extension == "dds" || extension == "ktx2") && path.is_file();
-    TextureName::parse(path.file_stem()?.to_str()?).filter(|_| is_texture)
+fn report(gpu: &Gpu, path: &Path, cause: &dyn Display) {
+    let text = || format!("{} does not replace its texture: {cause}", path.display());
+    gpu.warnings.raise(Warning::BadTexturePack, text);
 }
 
-fn read(path: &Path) -> Result<TextureFile, Unusable> {
-    let mut file = File::open(path)?;
-    if file.metadata()?.len() > MAX_FILE_BYTES {
-        return Err(FileError::TooLarge.into());
-    }
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes)?;
-    Ok(TextureFile::parse(&bytes)?)
-}
-
-fn plan(
-    gpu: &Gpu,
-    source: &Source,
-    name: TextureName,
-    file: TextureFile,
-) -> Result<(TextureFile, Plan), Unusable> {
-    let (shape, info) = (file.shape, source.key.storage.format().info());
-    let layers_match = shape.dimension == Dimension::D3 || shape.size[2] == source.size()[2];
-    if shape.dimension != source.dimension().max(Dimension::D2) || !layers_match {
-        return Err(Unusable::Shape);
-    }
+fn read(gpu: &Gpu, source: &Source, found: &PackFile) -> Result<(TextureFile, Plan), Unusable> {
+    let sign =
+        |c: u8| if source.key.needs.signed >> c & 1 != 0 { Sign::Signed } else { Sign::Unsigned };
+    let file = found.read(&source.key.storage.with_signs([0, 1, 2, 3].map(sign)))?;
+    let (name, shape, info) = (found.name, file.shape, source.key.storage.format().info());
     let in_file = name.reorder([0, 1, 2, 3]);
     let channels = [0, 1, 2, 3].map(|c| in_file[info.stored_component(c)]);
     let channels = channels.map(|channel: u8| channel.min(shape.format.components - 1));

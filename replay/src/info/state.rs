@@ -85,9 +85,11 @@ pub fn say(outline: &Outline, frame: usize, number: usize, as_json: bool) -> Res
     let earlier = outline.frames[..frame].iter().flat_map(|frame| &frame.draws);
     let before = earlier.chain(&outline.frames[frame].draws[..number]).next_back();
     let [old_registers, registers] = outline.registers(frame, number)?;
-    let entries: Vec<_> = of_record(draw).chain(of_registers(draw, &registers)).collect();
+    let mut entries: Vec<_> = of_record(draw).chain(of_registers(draw, &registers)).collect();
     let old = before.map(|before| of_record(before).chain(of_registers(draw, &old_registers)));
     let changes = changes(old.into_iter().flatten(), &entries);
+    let dumps = crate::textures::dump_names(outline, frame, number)?.into_iter();
+    entries.extend(dumps.map(|(slot, name)| Entry::plain(format!("{slot}.dump"), name)));
     if as_json {
         let state: Map<_, _> = entries.iter().map(Entry::json).collect();
         return output::say_json(

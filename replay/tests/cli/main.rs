@@ -2,6 +2,7 @@
 
 mod common;
 mod corpus;
+mod draw_data;
 mod inspecting;
 mod measuring;
 mod rendering;

@@ -30,6 +30,7 @@ impl Interpreter<'_> {
                 *lane = value * 2f32.powi(fetch.exponent);
             }
         }
+        self.on_fetch.iter_mut().for_each(|observe| observe(fetch, fetched));
         self.write_fetched(&fetch.result, fetched);
     }
 

@@ -6,7 +6,9 @@
 
 mod alu;
 mod fetch;
+mod inspect;
 
+pub use inspect::{Attribute, InspectedVertex, inspect_vertex};
 use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::registers::{
     LoopConstant, RegisterFile, VertexFetch, VgtIndxOffset, VgtMaxVtxIndx, VgtMinVtxIndx,
@@ -15,10 +17,12 @@ use xenos_emu_gpu::registers::{
 use crate::Shader;
 use crate::microcode::{
     Addressing, Condition, Destination, Export, Flow, INDEX_MASK, Instruction, Operation, Register,
-    STACK_DEPTH, Source, Storage,
+    STACK_DEPTH, Source, Storage, VertexInstruction,
 };
 
 type Vector = [f32; 4];
+/// Sees each vertex fetch, with the components that it read.
+type FetchObserver<'a> = &'a mut dyn FnMut(&VertexInstruction, Vector);
 
 /// Bounding a draw is worth no more instructions a vertex than this.
 const POSITION_STEPS: usize = 2048;
@@ -59,11 +63,15 @@ pub fn vertex_position(
     memory: &GuestMemory,
     index: u32,
 ) -> Option<Vector> {
-    let index = (index.wrapping_add(registers.get::<VgtIndxOffset>().indx_offset()) & INDEX_MASK)
-        .max(registers.get::<VgtMinVtxIndx>().min_indx())
-        .min(registers.get::<VgtMaxVtxIndx>().max_indx());
+    let index = vertex_index(registers, index);
     let interpreter = Interpreter::new(shader, registers, memory, &[[index as f32, 0.0, 0.0, 0.0]]);
     Some(interpreter.run(POSITION_STEPS).ok()?.position)
+}
+
+fn vertex_index(registers: &RegisterFile, index: u32) -> u32 {
+    (index.wrapping_add(registers.get::<VgtIndxOffset>().indx_offset()) & INDEX_MASK)
+        .max(registers.get::<VgtMinVtxIndx>().min_indx())
+        .min(registers.get::<VgtMaxVtxIndx>().max_indx())
 }
 
 /// One of the sequencer's stacks. Pushing on a full one loses the oldest entry.
@@ -103,6 +111,7 @@ pub struct Interpreter<'a> {
     /// The buffer of the last full vertex fetch, and the word at which its vertex starts.
     cursor: (VertexFetch, i32),
     outputs: Outputs,
+    on_fetch: Option<FetchObserver<'a>>,
 }
 
 impl<'a> Interpreter<'a> {
@@ -125,6 +134,7 @@ impl<'a> Interpreter<'a> {
             callers: Stack::default(),
             cursor: Default::default(),
             outputs: Outputs::default(),
+            on_fetch: None,
         }
     }
 

@@ -1,26 +1,30 @@
 //! KTX2 files, plain or with their levels compressed by Zstandard.
 
+use std::borrow::Cow;
 use std::io::Read;
 
 use ktx2::{Header, Index, LevelIndex, Reader, SupercompressionScheme, dfd};
 use ruzstd::decoding::StreamingDecoder;
 
+use super::masks::{BitMasks, Stored};
 use super::{FileError, FileFormat, FileShape, TextureFile};
 use crate::texture::Dimension;
 
 pub(super) fn parse(bytes: &[u8]) -> Result<TextureFile, FileError> {
     let reader = Reader::new(bytes)?;
     let header = reader.header();
-    let shape = shape_of(&header)?;
+    let stored = stored_as(&header)?;
+    let shape = shape_of(&header, stored.format())?;
     shape.check(header.level_count.max(1))?;
     let levels = (0..).zip(reader.levels()).map(|(index, level)| {
-        let expected = shape.level_bytes(index);
+        let expected = stored.length(shape.level_bytes(index));
         let texels = match header.supercompression_scheme {
-            None => Some(level.data.to_vec()),
-            Some(SupercompressionScheme::Zstandard) => unzstd(level.data, expected),
+            None => Some(Cow::Borrowed(level.data)),
+            Some(SupercompressionScheme::Zstandard) => unzstd(level.data, expected).map(Cow::Owned),
             Some(other) => return Err(FileError::Unsupported(format!("{other:?} compression"))),
         };
-        texels.filter(|texels| texels.len() == expected).ok_or(FileError::Damaged(index))
+        let texels = texels.filter(|texels| texels.len() == expected);
+        Ok(stored.read(&texels.ok_or(FileError::Damaged(index))?))
     });
     Ok(TextureFile { shape, levels: levels.collect::<Result<_, _>>()? })
 }
@@ -71,10 +75,14 @@ fn unzstd(compressed: &[u8], limit: usize) -> Option<Vec<u8>> {
     Some(texels)
 }
 
-fn shape_of(header: &Header) -> Result<FileShape, FileError> {
-    let format = header.format.and_then(FileFormat::of_ktx).ok_or_else(|| {
-        FileError::Unsupported(header.format.map_or("Basis Universal".into(), |f| format!("{f:?}")))
-    })?;
+fn stored_as(header: &Header) -> Result<Stored, FileError> {
+    let format = header.format.ok_or_else(|| FileError::Unsupported("Basis Universal".into()))?;
+    let direct = FileFormat::of_ktx(format).map(Stored::Directly);
+    let stored = direct.or(BitMasks::of_ktx(format).map(Stored::Masked));
+    stored.ok_or_else(|| FileError::Unsupported(format!("{format:?}")))
+}
+
+fn shape_of(header: &Header, format: &'static FileFormat) -> Result<FileShape, FileError> {
     let layers = header.layer_count.max(1);
     let (dimension, depth) = match (header.face_count, header.pixel_depth, layers) {
         (1, 0, _) => (Dimension::D2, layers),

@@ -3,10 +3,15 @@
 mod dds;
 mod formats;
 mod ktx;
+mod masks;
 mod name;
+mod pack;
+mod png;
 
 pub use formats::FileFormat;
 pub use name::TextureName;
+pub use pack::{LeftOut, PackFile, PackListing};
+pub use png::png_sheet;
 
 use super::{Dimension, Sign, TextureFetch, TextureLayout};
 use crate::memory::GuestMemory;
@@ -17,9 +22,18 @@ pub const MAX_FILE_BYTES: u64 = 1 << 30;
 /// Why a file cannot be read or written.
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
-    /// It starts with neither signature.
-    #[error("it is neither a DDS nor a KTX2 file")]
+    /// It cannot be opened or read.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// It starts with none of the signatures.
+    #[error("it is not a PNG, DDS or KTX2 file")]
     UnknownKind,
+    /// The PNG is damaged.
+    #[error("bad PNG: {0}")]
+    Png(#[from] ::png::DecodingError),
+    /// The texture does not fit in a PNG.
+    #[error(transparent)]
+    PngEncoding(#[from] ::png::EncodingError),
     /// The DDS header is wrong.
     #[error("bad DDS header: {0}")]
     Dds(#[from] ddsfile::Error),
@@ -38,6 +52,9 @@ pub enum FileError {
     /// It holds fewer texels than its header promises.
     #[error("level {0} is cut short or damaged")]
     Damaged(u32),
+    /// It cannot stand in for its texture.
+    #[error("it must be a cube, a volume or a stack of as many layers just where the original is")]
+    Shape,
 }
 
 /// The format and the extent of a file's texels.
@@ -64,11 +81,16 @@ impl FileShape {
         factors.iter().fold(1, |bytes: usize, &factor| bytes.saturating_mul(factor as usize))
     }
 
-    /// Refuses a header before anything is allocated for it.
-    fn check(&self, levels: u32) -> Result<(), FileError> {
+    /// The levels down to a single texel.
+    fn most_levels(&self) -> u32 {
         let [width, height, depth] = self.size;
         let depth = if self.dimension == Dimension::D3 { depth } else { 1 };
-        if self.size.contains(&0) || levels > width.max(height).max(depth).ilog2() + 1 {
+        width.max(height).max(depth).max(1).ilog2() + 1
+    }
+
+    /// Refuses a header before anything is allocated for it.
+    fn check(&self, levels: u32) -> Result<(), FileError> {
+        if self.size.contains(&0) || levels > self.most_levels() {
             return Err(FileError::BadSize);
         }
         let bytes = (0..levels).map(|level| self.level_bytes(level)).fold(0, usize::saturating_add);
@@ -76,7 +98,7 @@ impl FileShape {
     }
 }
 
-/// The contents of a DDS or KTX2 file.
+/// The contents of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TextureFile {
     /// What the levels hold.
@@ -86,10 +108,13 @@ pub struct TextureFile {
 }
 
 impl TextureFile {
-    /// Reads a DDS or a KTX2 file.
-    pub fn parse(bytes: &[u8]) -> Result<Self, FileError> {
-        if bytes.starts_with(b"DDS ") {
-            dds::parse(bytes)
+    /// Reads a PNG, DDS or KTX2 file. The texture that it replaces, with its signs in the order of
+    /// the file's components, settles what the file leaves open.
+    pub fn parse(bytes: &[u8], original: &TextureFetch) -> Result<Self, FileError> {
+        if bytes.starts_with(png::MAGIC) {
+            png::parse(bytes, original)
+        } else if bytes.starts_with(b"DDS ") {
+            dds::parse(bytes, original.format().info().components())
         } else if bytes.starts_with(&ktx2::MAGIC) {
             ktx::parse(bytes)
         } else {
