@@ -24,7 +24,9 @@ mod textures;
 #[doc(hidden)]
 pub use backend::inspect;
 pub use backend::{
-    Backend, Capture, Host, LogLevel, Options, Overlay, OverlayFrame, Trace, VulkanHandles,
+    Backend, Capture, DeviceDescription, DeviceKind, DeviceRequest, Display, Frame, Host,
+    HostDevice, LogLevel, Options, Overlay, OverlayFrame, QueueLock, Trace, VulkanHandles,
+    VulkanLoader, VulkanRequirement,
 };
 pub use builds::CacheProgress;
 pub use csv::CsvWriter;

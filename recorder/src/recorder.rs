@@ -26,7 +26,7 @@ use crate::memory::{Invalidations, Mirror, Watch};
 use crate::resources::Resources;
 use crate::settings::Skip;
 use crate::store::PipelineStore;
-use crate::swap::{Display, GammaKey, Picture};
+use crate::swap::{Picture, Scanout, SwapKey};
 use crate::textures::{LoadKey, Textures};
 use crate::{Error, ErrorKind, FrameStats, Result, Settings};
 
@@ -46,7 +46,7 @@ pub(crate) struct Recorder {
     state: GpuState,
     shaders: ShaderCache,
     drawer: DrawContext,
-    display: Display,
+    display: Scanout,
     resources: Resources,
     report: Box<dyn Fn(u32, u32) + Send>,
     interrupt: Box<dyn Fn(u8) + Send>,
@@ -78,7 +78,7 @@ impl Recorder {
             state: GpuState::new(),
             shaders: ShaderCache::default(),
             drawer: DrawContext::new(&resources)?,
-            display: Display::new(&mut resources.gpu)?,
+            display: Scanout::new(&mut resources.gpu)?,
             resources,
             report: hooks.report,
             interrupt: hooks.interrupt,
@@ -280,14 +280,17 @@ impl Recorder {
         self.check()
     }
 
-    /// The last frame, if there has been one.
-    pub fn screenshot(&mut self) -> Result<Option<Picture>> {
-        let picture = self.display.screenshot(&mut self.resources.gpu)?;
+    /// The last frame, if there has been one: as it is, or as a window of this size shows it.
+    pub fn screenshot(&mut self, window: Option<[u32; 2]>) -> Result<Option<Picture>> {
+        let picture = self.display.screenshot(&mut self.resources.gpu, window)?;
         self.check().map(|()| picture)
     }
 
     /// Takes over the settings that can change between frames.
     pub fn apply_settings(&mut self, settings: &Settings) {
+        if settings.anisotropy != self.gpu().settings.anisotropy {
+            self.resources.textures.forget_bindings();
+        }
         self.gpu().apply_settings(settings);
     }
 
@@ -323,7 +326,7 @@ impl Recorder {
         Ok(gpu.builds.clone().switch_to(Caches { driver, store: Some(store) }, || {
             // What was built for another title must reach this title's store too.
             gpu.helpers.clear();
-            gpu.helpers.build_stored::<GammaKey>(&entries);
+            gpu.helpers.build_stored::<SwapKey>(&entries);
             gpu.helpers.build_stored::<LoadKey>(&entries);
             Edram::build_stored(&mut gpu.helpers, &entries);
             self.drawer.build_stored(gpu, &entries);

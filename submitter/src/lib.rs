@@ -46,8 +46,8 @@ pub use pipeline::{
     PipelineSlot, ShaderCode, TextureHandle, TextureTable, VertexDesc,
 };
 pub use present::{
-    Display, OVERLAY_FRAMES, Overlay, OverlayTarget, PresentHook, PresentMode, PresentOptions,
-    Presentation,
+    LentPicture, MAX_LENT_PICTURES, OVERLAY_FRAMES, Overlay, OverlayTarget, PICTURE_FORMAT,
+    PictureSink, PresentHook, PresentMode, PresentOptions, Presenter, PresenterHooks, Scaling,
 };
 #[doc(hidden)]
 pub use probe::{Fault, Probe};

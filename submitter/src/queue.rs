@@ -1,6 +1,7 @@
 //! A command buffer to fill and submit again and again, and a semaphore that counts submissions.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use ash::vk;
 
@@ -70,6 +71,7 @@ impl CommandBuffer {
         signals: &[vk::SemaphoreSubmitInfo<'_>],
     ) -> Result<()> {
         let device = &self.pool.device;
+        device.has_work.store(true, Ordering::Relaxed);
         let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(self.raw)];
         let info = vk::SubmitInfo2::default()
             .wait_semaphore_infos(waits)
@@ -97,6 +99,10 @@ impl TimelineSemaphore {
             })?;
         device.set_name(semaphore.raw, "completed submissions");
         Ok(Self(semaphore))
+    }
+
+    pub fn raw(&self) -> vk::Semaphore {
+        self.0.raw
     }
 
     pub fn device(&self) -> &Arc<Device> {

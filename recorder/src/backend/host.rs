@@ -33,9 +33,9 @@ pub trait Host: Send + Sync {
     /// The GPU has finished a frame. Frames are reported in order.
     fn frame_completed(&self, stats: &FrameStats) {}
 
-    /// A frame has gone to the window, or has not been `shown`: there is no window, or it is
-    /// minimized, or newer frames came before the display had room. The display never holds the
-    /// guest back; the setting `frame_limit` does.
+    /// A frame has gone to the window or the frame callback, or has not been `shown`: there is
+    /// neither, or neither had room for it. They never hold the guest back; the setting
+    /// `frame_limit` does.
     fn presented(&self, shown: bool) {}
 
     /// The window has stopped working, and has been detached. Rendering goes on.

@@ -11,6 +11,7 @@ mod backoff;
 mod capture;
 mod clock;
 mod decoding;
+mod display;
 mod host;
 pub mod inspect;
 mod live;
@@ -35,10 +36,13 @@ use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::warnings::Warnings;
 
 pub use capture::Capture;
+pub use display::{
+    DeviceDescription, DeviceKind, DeviceRequest, Display, Frame, HostDevice, Overlay,
+    OverlayFrame, QueueLock, VulkanHandles, VulkanLoader, VulkanRequirement,
+};
 pub use host::{Host, LogLevel};
 pub use options::Options;
 pub use replay::Trace;
-pub use window::{Overlay, OverlayFrame, VulkanHandles};
 
 use crate::alternation::Alternation;
 use crate::memory::Invalidations;
@@ -68,7 +72,7 @@ pub struct Backend {
     /// Whether a guest runs on while the host waits for the GPU.
     is_live: bool,
     warnings: Warnings,
-    display: xenos_submitter::Display,
+    connection: display::Connection,
     /// As they were at the start.
     settings: Settings,
     options: Options,
@@ -140,7 +144,7 @@ impl Backend {
     /// The picture of the last swap that has been decoded, after the gamma ramp. Fails if there has
     /// been none. Any thread of the host's.
     pub fn screenshot(&self) -> Result<Picture> {
-        let picture = self.on_recorder(Recorder::screenshot)?;
+        let picture = self.on_recorder(|recorder| recorder.screenshot(None))?;
         picture.ok_or_else(|| Error::input("no frame has been shown, so there is no picture"))
     }
 

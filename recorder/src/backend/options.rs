@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::{Display, VulkanLoader};
+
 /// Where a backend runs, as opposed to [`Settings`](crate::Settings), which say how it renders.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -15,6 +17,11 @@ pub struct Options {
     pub window: bool,
     /// The folder that keeps each title's shaders and pipelines between runs.
     pub cache_dir: Option<PathBuf>,
+    /// Where Vulkan's functions come from, if not from the system's loader.
+    pub loader: Option<VulkanLoader>,
+    /// The display to run on. `device`, `validate`, `window` and `loader` are then those that it was
+    /// made with.
+    pub display: Option<Display>,
     #[doc(hidden)]
     pub probe: xenos_submitter::Probe,
 }

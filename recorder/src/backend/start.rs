@@ -8,9 +8,10 @@ use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::ring::Ring;
 use xenos_emu_gpu::store::StorePort;
 use xenos_emu_gpu::warnings::Warnings;
-use xenos_submitter::{Device, DeviceOptions, Encoder, EncoderOptions};
+use xenos_submitter::{Encoder, EncoderOptions};
 
 use super::decoding::Decoding;
+use super::display::Connection;
 use super::recording::Recording;
 use super::{Backend, Host, LogLevel, Mmio, Options, Supervisor};
 use crate::recorder::{Hooks, Recorder};
@@ -27,17 +28,20 @@ fn log_to(host: &Arc<dyn Host>, level: LogLevel) -> impl Fn(&str) + Send + Sync 
 
 fn encoder(
     supervisor: &Arc<Supervisor>,
+    connection: &Connection,
     settings: &Settings,
     pipeline_wait: Option<Duration>,
 ) -> Result<Encoder> {
     let (host, failing) = (supervisor.host.clone(), supervisor.clone());
+    let observer = host.clone();
     let options = EncoderOptions {
         inline: !settings.threads,
         pipeline_wait,
         pipeline_statistics: settings.pipeline_statistics,
         on_thread_start: Some(Arc::new(move |name| host.thread_started(name))),
         on_failure: Some(Arc::new(move |error| failing.fail(error.clone().into()))),
-        on_present: Some(super::window::report_to(supervisor.host.clone())),
+        presenter: Some(connection.presenter()),
+        on_present: Some(Arc::new(move |shown| observer.presented(shown))),
     };
     Ok(Encoder::new(&supervisor.device, &options)?)
 }
@@ -51,17 +55,9 @@ impl Backend {
         host: Arc<dyn Host>,
     ) -> Result<Self> {
         let _span = tracing::trace_span!("start a backend").entered();
-        let device = Device::new(&DeviceOptions {
-            device: options.device.clone(),
-            validate: options.validate,
-            messages: Some(Arc::new(log_to(&host, LogLevel::Validation))),
-            fallbacks: settings.without.clone(),
-            probe: options.probe.clone(),
-            windows: options.window,
-            loader: None,
-        })?;
-        let supervisor = Supervisor::new(host.clone(), device);
-        let encoder = encoder(&supervisor, settings, pipeline_wait)?;
+        let connection = Connection::new(settings, options, &host)?;
+        let supervisor = Supervisor::new(host.clone(), connection.device.clone());
+        let encoder = encoder(&supervisor, &connection, settings, pipeline_wait)?;
         let (requests, queue) = crossbeam_channel::unbounded();
         // From here on, dropping the backend stops whatever has been started.
         let mut backend = Self {
@@ -69,14 +65,14 @@ impl Backend {
             threads: Vec::new(),
             memory: memory.clone(),
             invalidations: Arc::default(),
-            mmio: Arc::new(Mmio::new()),
+            mmio: Arc::new(Mmio::new(settings.display_size)),
             vblanks: Arc::default(),
             frame_timer: Arc::default(),
             is_live: pipeline_wait.is_some(),
             warnings: Warnings::new(log_to(&host, LogLevel::Warning)),
             settings: settings.clone(),
             options: options.clone(),
-            display: encoder.display().clone(),
+            connection,
             supervisor,
         };
 

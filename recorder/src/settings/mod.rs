@@ -1,9 +1,11 @@
 //! Every setting, in one typed struct that is read and written as text.
 
+mod display_mode;
 mod values;
 
 use std::path::PathBuf;
 
+pub(crate) use display_mode::{DisplayAspect, DisplaySize};
 pub(crate) use values::*;
 
 use xenos_emu_gpu::edram::Scale;
@@ -113,7 +115,7 @@ settings! {
     /// Lets a resolve write straight into the texture that will read it.
     live direct_resolves: bool = true,
     /// Forces this anisotropy on linearly filtered textures with mips; 0 keeps the guest's. Inexact.
-    fixed anisotropy: Number<0, 16> = Number(0),
+    live anisotropy: Number<0, 16> = Number(0),
     /// `fast` samples gamma textures through sRGB views, which darkens the midtones. Inexact.
     fixed texture_gamma: TextureGamma = TextureGamma::Exact,
     /// `2x2` shades once for four pixels where the device can, except under alpha to coverage.
@@ -142,8 +144,16 @@ settings! {
     /// When a frame replaces the one before in the window: at the display's refresh in order, at
     /// its refresh the newest only, or at once.
     live present_mode: PresentMode = PresentMode::Fifo,
-    /// How a frame is scaled to the window.
+    /// How a frame is scaled to the window. `fsr` is FidelityFX Super Resolution 1, and `cas` is
+    /// `bilinear` with contrast-adaptive sharpening.
     live present_filter: PresentFilter = PresentFilter::Bilinear,
+    /// How much `fsr` and `cas` sharpen.
+    live present_sharpness: Number<0, 100> = Number(75),
+    /// The size of the display, as the guest's registers report it.
+    fixed display_size: DisplaySize = DisplaySize([1280, 720]),
+    /// The shape to which frames are stretched. `auto` is that of `display_size` for a front buffer
+    /// of at least 640x480; `square` keeps pixels square.
+    live display_aspect: DisplayAspect = DisplayAspect::Auto,
     /// The most frames a second, or 0 for no limit. A late frame flips as soon as it is ready.
     live frame_limit: Number<0, 1000> = Number(0),
     /// Leaves out one phase and accepts a wrong picture, to show what the phase costs.

@@ -55,7 +55,7 @@ choices! {
     Msaa { Guest = "guest", Two = "2", Off = "off" }
     TargetFormats { Exact = "exact", Fallback = "fallback" }
     TextureGamma { Exact = "exact", Fast = "fast" }
-    PresentFilter { Nearest = "nearest", Bilinear = "bilinear" }
+    PresentFilter { Nearest = "nearest", Bilinear = "bilinear", Fsr = "fsr", Cas = "cas" }
     ShaderMath { Exact = "exact", Fast = "fast" }
     ShaderMultiply { Auto = "auto", Compare = "compare", Minimum = "minimum", Factors = "factors" }
     ShadingRate { Full = "1x1", Coarse = "2x2" }

@@ -1,8 +1,9 @@
 //! The end of a frame: the front buffer goes through the gamma ramp into the output image.
 
+mod passes;
+
 use std::time::Duration;
 
-use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::gamma::GammaRamp;
 use xenos_emu_gpu::registers::RegisterFile;
 use xenos_emu_gpu::texture::{TextureFetch, TextureFormat};
@@ -10,15 +11,17 @@ use xenos_emu_gpu::warnings::Warning;
 use xenos_shader_xlate::abi::TextureBinding;
 use xenos_shader_xlate::microcode::Dimension;
 use xenos_submitter::{
-    BarrierReason, Binding, BindingKind, Buffer, Dispatch, Image, ImageDesc, ImageRegion,
-    ImageView, Memory, PresentOptions, RenderingEnd, vk,
+    BarrierReason, Binding, Buffer, Dispatch, ImageView, Memory, PresentOptions, RenderingEnd,
+    Scaling, vk,
 };
+
+pub(crate) use passes::SwapKey;
 
 use crate::Result;
 use crate::gpu::Gpu;
-use crate::helpers::{HelperContext, HelperKey, HelperKind, Recipe, RecipeKind};
 use crate::resources::Resources;
 use crate::settings::PresentFilter;
+use passes::SwapPass;
 
 const GROUP_SIDE: u32 = 16;
 /// The console's scaler reads at most 1920x1080; this leaves room for homebrew and hacks.
@@ -36,45 +39,20 @@ pub struct Picture {
     pub rgba: Vec<u8>,
 }
 
-/// The pass that applies the gamma ramp.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct GammaKey {
-    piecewise: u32,
-}
-
-impl HelperKey for GammaKey {
-    const KIND: HelperKind = HelperKind::Gamma;
-
-    fn recipe(self, _: &HelperContext<'_>) -> Option<Recipe> {
-        Some(Recipe {
-            name: "gamma ramp",
-            sources: vec![include_str!("gamma.wgsl")],
-            constants: vec![("PIECEWISE", self.piecewise)],
-            bindings: vec![
-                BindingKind::SampledImage,
-                BindingKind::StorageBuffer,
-                BindingKind::StorageImage,
-            ],
-            kind: RecipeKind::Compute,
-        })
-    }
-}
-
-pub(crate) struct Display {
+pub(crate) struct Scanout {
     ramp: Buffer,
     /// The last frame, once there has been one.
     output: Option<ImageView>,
 }
 
-impl Display {
+impl Scanout {
     pub fn new(gpu: &mut Gpu) -> Result<Self> {
         let usage = vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::TRANSFER_DST;
         let size = size_of::<GammaRamp>() as u64;
         let ramp = Buffer::new(&gpu.device, "gamma ramp", size, usage, Memory::Device)?;
-        let display = Self { ramp, output: None };
-        display.set_ramp(gpu, &GammaRamp::default())?;
-        Ok(display)
+        let scanout = Self { ramp, output: None };
+        scanout.set_ramp(gpu, &GammaRamp::default())?;
+        Ok(scanout)
     }
 
     pub fn set_ramp(&self, gpu: &mut Gpu, ramp: &GammaRamp) -> Result<()> {
@@ -98,12 +76,12 @@ impl Display {
             textures.bind_view(gpu, mirror, fetch, TextureBinding::plain(Dimension::Two))?;
         let scale = gpu.scale().get();
         let (width, height) = (width * scale, height * scale);
-        let output = self.output_of_size(gpu, width, height)?;
+        let output = gpu.encoder.next_picture([width, height])?;
 
         let piecewise = fetch.format().base() == TextureFormat::K2_10_10_10;
-        let key = GammaKey { piecewise: piecewise.into() };
+        let pass = if piecewise { SwapPass::PiecewiseRamp } else { SwapPass::TableRamp };
         gpu.encoder.dispatch(Dispatch {
-            pipeline: &gpu.helpers.get(key)?,
+            pipeline: &gpu.helpers.get(pass.key())?,
             bindings: &[
                 Binding::SampledImage(&front),
                 Binding::ReadBuffer(self.ramp.whole()),
@@ -113,46 +91,51 @@ impl Display {
             groups: [width.div_ceil(GROUP_SIDE), height.div_ceil(GROUP_SIDE), 1],
             reason: BarrierReason::Swap,
         });
+        self.output = Some(output);
         Ok(())
     }
 
-    /// Submits the frame, and sends its picture to the window.
+    /// Submits the frame, and sends its picture to the window and the host.
     pub fn present(&self, gpu: &mut Gpu) -> Result<()> {
-        let settings = &gpu.settings;
+        let Some(output) = &self.output else { return Ok(gpu.encoder.submit().map(drop)?) };
         let options = PresentOptions {
-            mode: settings.present_mode,
-            filter: match settings.present_filter {
-                PresentFilter::Nearest => vk::Filter::NEAREST,
-                PresentFilter::Bilinear => vk::Filter::LINEAR,
-            },
+            mode: gpu.settings.present_mode,
+            scaling: scaling(gpu, output)?,
             interval: Duration::from_secs(1)
-                .checked_div(settings.frame_limit.0)
+                .checked_div(gpu.settings.frame_limit.0)
                 .unwrap_or_default(),
         };
-        match &self.output {
-            Some(output) => gpu.encoder.present(output.image(), &options)?,
-            None => gpu.encoder.submit()?,
-        };
+        gpu.encoder.present(output, options)?;
         Ok(())
     }
 
-    fn output_of_size(&mut self, gpu: &Gpu, width: u32, height: u32) -> Result<ImageView> {
-        let fits =
-            |view: &ImageView| (view.bounds().width(), view.bounds().height()) == (width, height);
-        if let Some(output) = self.output.clone().filter(fits) {
-            return Ok(output);
-        }
-        use vk::ImageUsageFlags as Usage;
-        let usage = Usage::STORAGE | Usage::SAMPLED | Usage::TRANSFER_SRC;
-        let desc = ImageDesc::new("output", vk::Format::R8G8B8A8_UNORM, width, height, usage);
-        Ok(self.output.insert(Image::new(&gpu.device, &desc)?.whole_view()?).clone())
-    }
-
-    /// Waits for the last frame, and reads it.
-    pub fn screenshot(&self, gpu: &mut Gpu) -> Result<Option<Picture>> {
+    /// Waits for the last frame, and reads it: as it is, or as a window of this size shows it.
+    pub fn screenshot(&self, gpu: &mut Gpu, window: Option<[u32; 2]>) -> Result<Option<Picture>> {
         let Some(output) = &self.output else { return Ok(None) };
-        let (image, bounds) = (output.image(), output.bounds());
-        let rgba = gpu.encoder.download_image(image, &ImageRegion::level(image, 0))?;
-        Ok(Some(Picture { width: bounds.width(), height: bounds.height(), rgba }))
+        let [width, height] = window.unwrap_or([output.bounds().width(), output.bounds().height()]);
+        let scaling = window.map(|_| scaling(gpu, output)).transpose()?;
+        let rgba = gpu.encoder.screenshot(output, scaling.as_ref().zip(window))?;
+        Ok(Some(Picture { width, height, rgba }))
     }
+}
+
+/// How the settings would have `output` scaled to a window.
+fn scaling(gpu: &mut Gpu, output: &ImageView) -> Result<Scaling> {
+    let (filter, passes) = match gpu.settings.present_filter {
+        PresentFilter::Nearest => (vk::Filter::NEAREST, [None, None]),
+        PresentFilter::Bilinear => (vk::Filter::LINEAR, [None, None]),
+        PresentFilter::Fsr => (vk::Filter::LINEAR, [Some(SwapPass::Easu), Some(SwapPass::Rcas)]),
+        PresentFilter::Cas => (vk::Filter::LINEAR, [None, Some(SwapPass::Cas)]),
+    };
+    let [upscale, sharpen] =
+        passes.map(|pass| pass.map(|it| gpu.helpers.get(it.key())).transpose());
+    let (settings, bounds) = (&gpu.settings, output.bounds());
+    let front = [bounds.width(), bounds.height()].map(|side| side / gpu.scale().get());
+    Ok(Scaling {
+        aspect: Some(settings.display_aspect.of(front, settings.display_size)),
+        filter,
+        upscale: upscale?,
+        sharpen: sharpen?,
+        sharpness: settings.present_sharpness.0 as f32 / 100.0,
+    })
 }

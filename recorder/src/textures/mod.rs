@@ -279,7 +279,7 @@ impl Textures {
         self.generation += count;
     }
 
-    fn forget_bindings(&mut self) {
+    pub fn forget_bindings(&mut self) {
         self.bindings.clear();
         self.generation += 1;
     }

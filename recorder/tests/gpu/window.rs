@@ -1,5 +1,9 @@
 //! The backend's side of presentation. `tools/check-window.sh` tries a real window.
 
+mod frames;
+mod reference;
+mod scaling;
+
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 

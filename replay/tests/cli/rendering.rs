@@ -18,6 +18,20 @@ fn render_saves_the_last_frame_or_the_one_asked_for() {
 }
 
 #[test]
+fn render_shows_a_window_of_any_size() {
+    let sandbox = Sandbox::with_trace();
+    sandbox.run("render two.xtr -o tall.png --size 128x128 --set present_filter=fsr", 0);
+    let tall = sandbox.picture("tall.png");
+    assert_eq!((tall.width, tall.height), (128, 128));
+    assert_eq!([tall.at(8, 31), tall.at(8, 32), tall.at(40, 40)], [[0; 3], GREEN, [0; 3]]);
+    for (size, cause) in [("128", "WIDTHxHEIGHT"), ("0x8", "WIDTHxHEIGHT"), ("8x99999", "8x99999")]
+    {
+        let printed = sandbox.run(&format!("render two.xtr -o a.png --size {size}"), 2);
+        assert_holds(&printed.err, &[cause]);
+    }
+}
+
+#[test]
 fn bad_input_gets_one_line_and_leaves_files_alone() {
     let sandbox = Sandbox::with_trace();
     sandbox.write("empty.xtr", "");

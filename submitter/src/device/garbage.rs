@@ -87,6 +87,22 @@ impl Device {
         graveyard.push_back((self.timeline.recording(), garbage));
     }
 
+    pub(crate) fn has_garbage(&self) -> bool {
+        !lock(&self.graveyard).is_empty()
+    }
+
+    /// Waits for the queue, and destroys all garbage.
+    ///
+    /// # Safety
+    /// Whatever uses the garbage is on the queue or will never be, as when the device has no encoder.
+    pub unsafe fn reclaim(&self) {
+        let garbage = std::mem::take(&mut *lock(&self.graveyard));
+        self.has_work.store(false, std::sync::atomic::Ordering::Relaxed);
+        self.wait_idle();
+        // SAFETY: the caller's promise, and the queue has finished.
+        garbage.into_iter().for_each(|(_, garbage)| unsafe { self.destroy(garbage) });
+    }
+
     pub(crate) fn collect_garbage(&self, completed: Serial) {
         let next = || {
             let mut graveyard = lock(&self.graveyard);

@@ -76,6 +76,8 @@ pub struct Device {
     pub(crate) build_counts: BuildCounts,
     pub(crate) image_indices: Mutex<garbage::Indices>,
     pub(crate) has_encoder: AtomicBool,
+    /// Whether the queue may hold work of its own.
+    pub(crate) has_work: AtomicBool,
     pub(crate) probe: Probe,
     /// Last, so that the allocator goes before the device.
     context: Arc<Context>,
@@ -127,6 +129,7 @@ impl Device {
             build_counts: BuildCounts::default(),
             image_indices: Mutex::default(),
             has_encoder: AtomicBool::new(false),
+            has_work: AtomicBool::new(false),
             probe: context.probe.clone(),
             context,
         }))
@@ -262,7 +265,10 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        self.wait_idle();
+        // A host may drop a guest's last picture, and so its device, while it holds the queue.
+        if *self.has_work.get_mut() {
+            self.wait_idle();
+        }
         lock(&self.layouts).retire(self);
         self.collect_garbage(Serial(u64::MAX));
     }

@@ -147,7 +147,6 @@ impl Encoder {
     fn submit_because(&mut self, reason: RenderingEnd) -> Result<Serial> {
         self.end_rendering(reason);
         self.run_old_clears();
-        self.expose_picture();
         // The submitter ends every submission with one, for read-backs and query results.
         self.counts.barriers[BarrierReason::Readback as usize] += 1;
         let serial = self.device.timeline.hand_over();

@@ -1,173 +1,268 @@
-//! Keeping a swapchain that fits the window, and putting pictures through it.
+//! The window and the host's claim on pictures, for any thread to change.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread::{Builder, JoinHandle};
 
 use ash::vk;
+use crossbeam_channel::{Receiver, Sender, bounded};
+use raw_window_handle::{RawDisplayHandle, RawWindowHandle};
 
-use super::frame::{Frame, letterbox};
+use super::lending::Lender;
 use super::surface::Surface;
-use super::swapchain::{Acquired, Shape, Swapchain};
-use super::{OVERLAY_FRAMES, Overlay, OverlayTarget, Picture, Presentation};
-use crate::timeline::WAIT_STEP;
-use crate::{Device, Error, PresentMode, Result};
+use super::window::Window;
+use super::{Overlay, Picture, PictureSink};
+use crate::queue::TimelineSemaphore;
+use crate::timeline::lock;
+use crate::{Device, Error, Result, Serial};
 
-/// How long a wait for the display goes before it asks whether the picture is still wanted.
-const ACQUIRE_STEP: Duration = Duration::from_millis(20);
-/// A window that is being dragged can be out of date again as soon as its swapchain is made.
-const ATTEMPTS: usize = 3;
+const THREAD: &str = "presenter";
 
-/// The fields are dropped in this order.
-struct Window {
-    swapchain: Option<Swapchain>,
-    frames: Vec<Frame>,
-    surface: Surface,
-    /// What the swapchain was last fitted to; `None` when the driver has doubted it since.
-    fitted: Option<(vk::Extent2D, PresentMode)>,
+/// Whom a [`Presenter`] tells.
+pub trait PresenterHooks: Send + Sync {
+    /// The thread that draws the window again has started.
+    fn thread_started(&self, name: &str);
+    /// The window has stopped working, and has been detached.
+    fn window_lost(&self, cause: &Error);
 }
 
-impl Window {
-    /// Makes the swapchain fit. There is none while the window is minimized.
-    fn fit(&mut self, size: vk::Extent2D, mode: PresentMode) -> Result<()> {
-        if self.fitted.replace((size, mode)) == self.fitted && self.swapchain.is_some() {
-            return Ok(());
-        }
-        let limits = self.surface.capabilities()?;
-        self.swapchain = match (Shape::of(&limits, size, mode), self.swapchain.take()) {
-            (None, _) => None,
-            // Some drivers call every image suboptimal, and a new swapchain would not change that.
-            (Some(shape), Some(old)) if old.shape == shape => Some(old),
-            (Some(shape), old) => Some(Swapchain::new(&self.surface, &limits, shape, old)?),
-        };
-        Ok(())
-    }
+/// Where the pictures of an encoder go. It can exist before the encoder, and after it.
+///
+/// New pictures are shown by the encoder's submitter. With the first window, the presenter starts a
+/// thread that draws it again on request.
+#[derive(Clone)]
+pub struct Presenter(Arc<Owner>);
+
+struct Owner {
+    shared: Arc<Shared>,
+    /// Hangs up when it is taken.
+    redraws: Option<Sender<()>>,
+    requests: Receiver<()>,
+    thread: Mutex<Option<JoinHandle<()>>>,
 }
 
-pub(super) struct Presenter {
+struct Shared {
+    window: Mutex<Window>,
+    /// The threads that are waiting for the window. Each draws it, or asks for that, afterwards.
+    waiting: AtomicU32,
+    /// Apart from the window, so that the window's own thread never waits to set it.
+    size: Mutex<vk::Extent2D>,
+    attached: AtomicBool,
+    /// Whether the host has asked for a redraw, which then needs no picture.
+    draws_blank: AtomicBool,
+    pictures: AtomicU64,
+    lender: Lender,
+    hooks: Box<dyn PresenterHooks>,
     device: Arc<Device>,
-    window: Option<Window>,
-    overlay: Option<Overlay>,
-    picture: Option<Picture>,
-    slot: usize,
 }
 
 impl Presenter {
-    pub fn new(device: &Arc<Device>) -> Self {
-        Self { device: device.clone(), window: None, overlay: None, picture: None, slot: 0 }
-    }
-
-    pub fn set_surface(&mut self, surface: Option<Surface>) {
-        self.window = surface.map(|surface| Window {
-            swapchain: None,
-            frames: Vec::new(),
-            surface,
-            fitted: None,
+    /// Makes one with no window. The device becomes its own: encoders run on siblings of it.
+    pub fn new(device: Arc<Device>, hooks: Box<dyn PresenterHooks>) -> Self {
+        let (redraws, requests) = bounded(1);
+        let shared = Arc::new(Shared {
+            window: Mutex::new(Window::new(&device)),
+            waiting: AtomicU32::new(0),
+            size: Mutex::default(),
+            attached: AtomicBool::new(false),
+            draws_blank: AtomicBool::new(false),
+            pictures: AtomicU64::new(0),
+            lender: Lender::default(),
+            hooks,
+            device,
         });
+        Self(Arc::new(Owner { shared, redraws: Some(redraws), requests, thread: Mutex::default() }))
     }
 
-    pub fn set_overlay(&mut self, overlay: Option<Overlay>) {
-        if self.overlay.is_some() {
-            self.device.wait_idle();
+    /// Its device.
+    pub fn device(&self) -> &Arc<Device> {
+        &self.0.shared.device
+    }
+
+    /// Shows pictures in a window of `size` pixels, in place of any other.
+    ///
+    /// # Safety
+    /// The handles must stay valid until the window is detached or the presenter is dropped.
+    pub unsafe fn attach(
+        &self,
+        display: RawDisplayHandle,
+        window: RawWindowHandle,
+        size: [u32; 2],
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        self.replace(size, |device| unsafe { Surface::new(device, display, window) })
+    }
+
+    /// Attaches a surface that no one sees, for tests.
+    #[doc(hidden)]
+    pub fn attach_headless(&self, size: [u32; 2]) -> Result<()> {
+        self.replace(size, Surface::headless)
+    }
+
+    fn replace(
+        &self,
+        size: [u32; 2],
+        surface: impl FnOnce(&Arc<Device>) -> Result<Surface>,
+    ) -> Result<()> {
+        // A window can have only one surface.
+        self.detach();
+        let surface = surface(self.device())?;
+        self.start_thread()?;
+        let mut window = self.0.shared.claim_window();
+        window.set_surface(Some(surface));
+        self.0.shared.attached.store(true, SeqCst);
+        self.resize(size);
+        Ok(())
+    }
+
+    fn start_thread(&self) -> Result<()> {
+        let mut thread = lock(&self.0.thread);
+        if thread.is_none() {
+            let (shared, requests) = (self.0.shared.clone(), self.0.requests.clone());
+            let spawned = Builder::new().name(format!("xenos-{THREAD}")).spawn(move || {
+                shared.guard(|| shared.hooks.thread_started(THREAD));
+                requests.iter().for_each(|()| shared.guard(|| shared.redraw()));
+            });
+            let failure = |error: std::io::Error| Error::Thread {
+                thread: THREAD,
+                message: error.to_string(),
+            };
+            *thread = Some(spawned.map_err(failure)?);
         }
-        self.overlay = overlay;
+        Ok(())
     }
 
-    /// Shows a new picture, or the last. `give_up` tells by its number when to stop waiting.
-    pub fn show(
-        &mut self,
-        picture: Option<Picture>,
-        size: vk::Extent2D,
-        give_up: impl Fn(u64) -> bool,
-    ) -> Result<Presentation> {
-        self.picture = picture.or(self.picture.take());
-        let _span = tracing::trace_span!("present").entered();
-        match self.persist(size, &give_up) {
-            // What only the window's calls report does not stop the device.
+    /// Lets go of the window, which may then be destroyed. It waits for the GPU.
+    pub fn detach(&self) {
+        self.0.shared.detach();
+    }
+
+    /// Whether there is a window.
+    pub fn is_attached(&self) -> bool {
+        self.0.shared.attached.load(SeqCst)
+    }
+
+    /// Tells the window's new size, which is zero while it is minimized. It never waits.
+    pub fn resize(&self, [width, height]: [u32; 2]) {
+        *lock(&self.0.shared.size) = vk::Extent2D { width, height };
+        self.request_redraw();
+    }
+
+    /// Draws the window again: the last picture or else black, and the overlay. It never waits.
+    pub fn redraw(&self) {
+        self.0.shared.draws_blank.store(true, SeqCst);
+        self.request_redraw();
+    }
+
+    fn request_redraw(&self) {
+        // One request stands for any number.
+        let _ = self.0.redraws.as_ref().map(|redraws| redraws.try_send(()));
+    }
+
+    /// Replaces the overlay. The GPU has finished with the old one before it is dropped.
+    pub fn set_overlay(&self, overlay: Option<Overlay>) {
+        self.0.shared.claim_window().set_overlay(overlay);
+        self.request_redraw();
+    }
+
+    /// Replaces whoever takes the pictures. It waits for a call of the old one to return.
+    pub fn set_sink(&self, sink: Option<PictureSink>) {
+        self.0.shared.lender.set_sink(sink);
+    }
+
+    pub(crate) fn has_sink(&self) -> bool {
+        self.0.shared.lender.has_sink()
+    }
+
+    pub(crate) fn number_picture(&self) -> u64 {
+        self.0.shared.pictures.fetch_add(1, SeqCst) + 1
+    }
+
+    /// Lets go of the last picture, whose encoder has ended.
+    pub(crate) fn forget_picture(&self) {
+        self.0.shared.draws_blank.store(false, SeqCst);
+        self.0.shared.claim_window().picture = None;
+    }
+
+    /// Lends and shows a picture that is complete when `semaphore` reaches `serial`, which has been
+    /// submitted. Tells whether the host or the window got it.
+    pub(crate) fn show(
+        &self,
+        mut picture: Picture,
+        semaphore: &Arc<TimelineSemaphore>,
+        serial: Serial,
+    ) -> Result<bool> {
+        let (shared, number) = (&self.0.shared, picture.number);
+        let is_lent = shared.lender.lend(&mut picture, semaphore, serial);
+        let mut window = shared.claim_window();
+        window.picture = Some(picture);
+        // The display must not hold the encoder back: two newer pictures end the wait for it.
+        let give_up =
+            || shared.pictures.load(SeqCst) >= number + 2 || semaphore.device().check().is_err();
+        match shared.draw(window, give_up) {
+            // What only the window's calls report does not stop the encoder.
             Err(cause @ (Error::Vulkan { .. } | Error::Unsupported(_))) => {
-                self.window = None;
-                Ok(Presentation::WindowLost(cause))
+                shared.hooks.window_lost(&cause);
+                Ok(is_lent)
             }
-            outcome => outcome,
+            shown => Ok(shown? || is_lent),
         }
-    }
-
-    fn persist(
-        &mut self,
-        size: vk::Extent2D,
-        give_up: &impl Fn(u64) -> bool,
-    ) -> Result<Presentation> {
-        for _ in 0..ATTEMPTS {
-            if let Some(outcome) = self.attempt(size, give_up)? {
-                return Ok(outcome);
-            }
-            if let Some(window) = &mut self.window {
-                window.swapchain = None;
-            }
-        }
-        Ok(Presentation::Skipped)
-    }
-
-    /// Tries once. `None` means that the swapchain is out of date.
-    fn attempt(
-        &mut self,
-        size: vk::Extent2D,
-        give_up: &impl Fn(u64) -> bool,
-    ) -> Result<Option<Presentation>> {
-        let skipped = Ok(Some(Presentation::Skipped));
-        let (Some(window), Some(picture)) = (&mut self.window, &self.picture) else {
-            return skipped;
-        };
-        match window.fit(size, picture.options.mode) {
-            // The next frame tries again.
-            Err(Error::OutOfMemory(_)) => return skipped,
-            fitted => fitted?,
-        }
-        let Some(swapchain) = &window.swapchain else { return skipped };
-        while window.frames.len() < OVERLAY_FRAMES {
-            window.frames.push(Frame::new(&self.device)?);
-        }
-        let frame = &mut window.frames[self.slot];
-        frame.wait()?;
-        let target = match acquire(&self.device, swapchain, frame, || give_up(picture.number))? {
-            Acquired::SwapchainImage(target) => target,
-            Acquired::NotYet => return skipped,
-            Acquired::OutOfDate => return Ok(None),
-        };
-        let (extent, source) = (swapchain.shape.extent, picture.image.extent(0));
-        let place = OverlayTarget {
-            commands: frame.commands(),
-            image: target.image,
-            view: target.view,
-            format: swapchain.format,
-            extent,
-            picture: letterbox([source.width, source.height], extent),
-            slot: self.slot,
-        };
-        frame.draw(picture, &place, target, self.overlay.as_mut())?;
-        self.slot = (self.slot + 1) % OVERLAY_FRAMES;
-        let suboptimal = swapchain.present(target)?;
-        if suboptimal == Some(true) {
-            window.fitted = None;
-        }
-        Ok(suboptimal.map(|_| Presentation::Shown))
     }
 }
 
-/// Waits for an image while the picture is wanted, but not for ever: a hidden window has none.
-fn acquire(
-    device: &Device,
-    swapchain: &Swapchain,
-    frame: &Frame,
-    give_up: impl Fn() -> bool,
-) -> Result<Acquired> {
-    let start = Instant::now();
-    loop {
-        let is_last = give_up() || start.elapsed() > WAIT_STEP;
-        match swapchain
-            .acquire(frame.acquired.raw, if is_last { Duration::ZERO } else { ACQUIRE_STEP })?
-        {
-            Acquired::NotYet if !is_last => device.check()?,
-            acquired => return Ok(acquired),
+impl Shared {
+    /// Takes the window ahead of any redraw.
+    fn claim_window(&self) -> MutexGuard<'_, Window> {
+        self.waiting.fetch_add(1, SeqCst);
+        let window = lock(&self.window);
+        self.waiting.fetch_sub(1, SeqCst);
+        window
+    }
+
+    fn detach(&self) {
+        self.attached.store(false, SeqCst);
+        self.claim_window().set_surface(None);
+    }
+
+    /// A window that fails is detached.
+    fn draw(&self, mut window: MutexGuard<'_, Window>, give_up: impl Fn() -> bool) -> Result<bool> {
+        let size = *lock(&self.size);
+        window.draw(size, || !self.attached.load(SeqCst) || give_up()).inspect_err(|_| {
+            self.attached.store(false, SeqCst);
+            window.set_surface(None);
+        })
+    }
+
+    fn redraw(&self) {
+        let is_wanted = || self.waiting.load(SeqCst) > 0;
+        let window = lock(&self.window);
+        if is_wanted() || (window.picture.is_none() && !self.draws_blank.load(SeqCst)) {
+            return;
         }
+        if let Err(cause) = self.draw(window, is_wanted) {
+            self.hooks.window_lost(&cause);
+        }
+    }
+
+    /// A panic of the host's, in an overlay or a hook, costs it the window.
+    fn guard(&self, work: impl FnOnce()) {
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(work)) {
+            self.detach();
+            let cause = Error::from_panic(THREAD, &*panic);
+            let _ = catch_unwind(AssertUnwindSafe(|| self.hooks.window_lost(&cause)));
+        }
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.shared.detach();
+        self.redraws = None;
+        if let Some(thread) = lock(&self.thread).take() {
+            // It catches its own panics.
+            let _ = thread.join();
+        }
+        self.shared.claim_window().set_overlay(None);
     }
 }

@@ -16,13 +16,13 @@ use std::thread::JoinHandle;
 use std::time::Instant;
 
 use cpu_time::ThreadTime;
-use crossbeam_channel::{Receiver, Sender, TrySendError, bounded, select_biased};
+use crossbeam_channel::{Receiver, Sender, TrySendError, bounded};
 
 pub use options::{EncoderOptions, FailureHook, ThreadHook};
 
 use crate::stream::Stream;
 use crate::timeline::nanoseconds;
-use crate::{Counts, Device, Display, Result};
+use crate::{Counts, Device, Presenter, Result};
 use submitter::Submitter;
 use threads::Supervisor;
 
@@ -42,7 +42,7 @@ enum Route {
 
 /// The encoder's end of the threads.
 pub(crate) struct Link {
-    pub display: Display,
+    pub presenter: Option<Presenter>,
     route: Route,
     supervisor: Supervisor,
     threads: Vec<JoinHandle<()>>,
@@ -51,9 +51,9 @@ pub(crate) struct Link {
 impl Link {
     pub fn new(device: &Arc<Device>, options: &EncoderOptions) -> Result<Self> {
         let supervisor = Supervisor::new(device, options);
-        let (display, redraws) = Display::new(device, options.on_present.clone());
-        let mut link = Self { display, route: Route::Closed, supervisor, threads: Vec::new() };
-        let (mut submitter, mut completion) = Submitter::new(device, &link.display, options)?;
+        let presenter = options.presenter.clone();
+        let mut link = Self { presenter, route: Route::Closed, supervisor, threads: Vec::new() };
+        let (mut submitter, mut completion) = Submitter::new(device, options)?;
         link.threads.push(link.supervisor.spawn("completion", move || completion.run())?);
         if options.inline {
             link.route = Route::Inline(Box::new(submitter));
@@ -65,19 +65,11 @@ impl Link {
             let mut since = thread_cpu_ns();
             loop {
                 let idle_since = Instant::now();
-                select_biased! {
-                    recv(streams) -> stream => {
-                        submitter.count_wait(idle_since);
-                        let Ok(mut stream) = stream else { return Ok(()) };
-                        since = submitter.run(&mut stream, since)?;
-                        stream.clear();
-                        let _ = recycle.try_send(stream);
-                    }
-                    recv(redraws) -> _ => {
-                        submitter.count_wait(idle_since);
-                        since = submitter.show(None, since)?;
-                    }
-                }
+                let Ok(mut stream) = streams.recv() else { return Ok(()) };
+                submitter.count_wait(idle_since);
+                since = submitter.run(&mut stream, since)?;
+                stream.clear();
+                let _ = recycle.try_send(stream);
             }
         })?);
         link.route = Route::Thread { full, empty };
@@ -115,7 +107,6 @@ impl Drop for Link {
             // A panic has already become the device's error.
             let _ = thread.join();
         }
-        self.display.detach();
-        self.display.set_overlay(None);
+        self.presenter.iter().for_each(Presenter::forget_picture);
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Error, PresentHook};
+use crate::{Error, PresentHook, Presenter};
 
 /// Called first on each thread that the encoder starts, with the thread's name.
 pub type ThreadHook = Arc<dyn Fn(&str) + Send + Sync>;
@@ -23,6 +23,8 @@ pub struct EncoderOptions {
     pub on_thread_start: Option<ThreadHook>,
     /// See [`FailureHook`].
     pub on_failure: Option<FailureHook>,
+    /// Where pictures go. Its device is a sibling of the encoder's, and it has no other encoder.
+    pub presenter: Option<Presenter>,
     /// See [`PresentHook`].
     pub on_present: Option<PresentHook>,
 }

@@ -13,7 +13,7 @@ use crate::present::Picture;
 use crate::queue::TimelineSemaphore;
 use crate::stream::Stream;
 use crate::timeline::nanoseconds;
-use crate::{Device, Display, EncoderOptions, Error, Fault, Result, Totals};
+use crate::{Device, EncoderOptions, Error, Fault, PresentHook, Presenter, Result, Serial, Totals};
 
 /// How many submissions the GPU may be behind the submitter.
 const IN_FLIGHT: usize = 8;
@@ -21,7 +21,8 @@ const IN_FLIGHT: usize = 8;
 pub(super) struct Submitter {
     device: Arc<Device>,
     semaphore: Arc<TimelineSemaphore>,
-    display: Display,
+    presenter: Option<Presenter>,
+    on_present: Option<PresentHook>,
     submitted: Sender<Submission>,
     completed: Receiver<Submission>,
     submissions: usize,
@@ -31,18 +32,15 @@ pub(super) struct Submitter {
 }
 
 impl Submitter {
-    pub fn new(
-        device: &Arc<Device>,
-        display: &Display,
-        options: &EncoderOptions,
-    ) -> Result<(Self, Completion)> {
+    pub fn new(device: &Arc<Device>, options: &EncoderOptions) -> Result<(Self, Completion)> {
         let semaphore = Arc::new(TimelineSemaphore::new(device)?);
         let (submitted, running) = bounded(IN_FLIGHT);
         let (recycle, completed) = bounded(IN_FLIGHT);
         let submitter = Self {
             device: device.clone(),
             semaphore: semaphore.clone(),
-            display: display.clone(),
+            presenter: options.presenter.clone(),
+            on_present: options.on_present.clone(),
             submitted,
             completed,
             submissions: 0,
@@ -73,15 +71,20 @@ impl Submitter {
         submission.callbacks.append(&mut stream.callbacks);
         self.submitted.send(submission).map_err(|_| Error::ShutDown)?;
         match stream.picture.take() {
-            Some(picture) => self.show(Some(picture), cpu_now),
+            Some(picture) => self.show(picture, stream.serial, cpu_now),
             None => Ok(cpu_now),
         }
     }
 
-    /// Shows a picture, or the last one again, and counts CPU time as `run` does.
-    pub fn show(&mut self, picture: Option<Picture>, cpu_since: u64) -> Result<u64> {
+    /// Shows the picture of a submission when it is due, and counts CPU time as `run` does.
+    fn show(&mut self, picture: Picture, serial: Serial, cpu_since: u64) -> Result<u64> {
         let start = Instant::now();
-        self.display.show(picture)?;
+        self.device.timeline.wait(Some(picture.due), || false)?;
+        let is_shown = match &self.presenter {
+            Some(presenter) => presenter.show(picture, &self.semaphore, serial)?,
+            None => false,
+        };
+        self.on_present.iter().for_each(|on_present| on_present(is_shown));
         let cpu_now = self.count_cpu(cpu_since);
         self.totals.wait_ns += nanoseconds(start.elapsed()).saturating_sub(cpu_now - cpu_since);
         Ok(cpu_now)

@@ -57,3 +57,10 @@ fn add(@builtin(global_invocation_id) id: vec3<u32>) {
 fn store_block() {
     textureStore(blocks, vec2(0), vec4(source[0], source[1], 0u, 0u));
 }
+
+@group(0) @binding(1) var picture: texture_storage_2d<rgba8unorm, write>;
+
+@compute @workgroup_size(8, 8)
+fn paint(@builtin(global_invocation_id) id: vec3<u32>) {
+    textureStore(picture, id.xy, vec4(1.0, 0.0, 0.0, 1.0));
+}
