@@ -3,7 +3,8 @@
 #
 #   check-hosts.sh header             the C header is current, and compiles as C99 and as C++
 #   check-hosts.sh write_header       makes it current
-#   check-hosts.sh programs           lints, builds and runs both example hosts and the C test
+#   check-hosts.sh programs           lints, builds and runs the example hosts and the C tests
+#   check-hosts.sh installed          installs the library, and runs the examples built against that
 #   check-hosts.sh windows [SYSROOT]  `cargo check` for Windows, with rustup's target or this one
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -37,7 +38,7 @@ header() {
 programs() {
     tools/setup.sh cppcheck libx11-dev xauth xvfb
     cppcheck --quiet --error-exitcode=1 --enable=warning,style,performance,portability \
-        --inline-suppr --std=c11 --library=posix -I "$capi/include" "$capi/examples" "$capi/tests"
+        --inline-suppr --std=c11 --std=c++20 --library=posix -I "$capi/include" "$capi/examples" "$capi/tests"
     cargo build --locked --workspace --lib --examples
     "$built/examples/host"
 
@@ -49,7 +50,31 @@ programs() {
     "${compile[@]}" "$capi/examples/host.c" -o host -L "$built" -lxenos -Wl,-rpath,"$built"
     ./host
     "${compile[@]}" "$capi/tests/interface.c" -o interface "$built/libxenos.a" -lX11 -ldl -lm
-    xvfb-run --auto-servernum --server-args='-screen 0 640x480x24 -nolisten tcp -noreset' ./interface
+    "${compile[@]}" "$capi/tests/display.c" -o display "$built/libxenos.a" -lX11 -ldl -lm
+    for test in interface display; do
+        xvfb-run --auto-servernum --server-args='-screen 0 640x480x24 -nolisten tcp -noreset' "./$test"
+    done
+}
+
+installed() {
+    tools/setup.sh cmake cmake-format make pkg-config g++ libimgui-dev libglfw3-dev libvulkan-dev \
+        xauth xvfb xdotool imagemagick
+    cmake-lint --line-width 100 --suppress-decorations -- "$capi"/CMakeLists.txt \
+        "$capi"/examples/{,imgui/}CMakeLists.txt
+    local work=$built/installed flags
+    rm -rf "$work"
+    tools/install.sh "$work/first place" -DXENOS_PROFILE=dev -DXENOS_TARGET_DIR="$built/.." \
+        -DCMAKE_INSTALL_LIBDIR=lib
+    mv "$work/first place" "$work/prefix"
+
+    cmake -S "$capi/examples" -B "$work/examples" -DCMAKE_PREFIX_PATH="$work/prefix" -DWITH_IMGUI=ON \
+        -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
+    cmake --build "$work/examples"
+    readelf --dynamic "$work/examples/host" | grep -F '[libxenos.so.0]'
+    "$work/examples/host"
+    read -ra flags < <(PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig pkg-config --cflags --libs xenos)
+    cc -pthread "$capi/examples/host.c" -o "$work/host" "${flags[@]}"
+    tools/check-imgui-host.sh "$work/examples/imgui/imgui_host" "$work/pictures"
 }
 
 windows() {
@@ -61,9 +86,9 @@ windows() {
 }
 
 case ${1:-} in
-header | write_header | programs | windows) "$@" ;;
+header | write_header | programs | installed | windows) "$@" ;;
 *)
-    echo "usage: $0 header | write_header | programs | windows [SYSROOT]" >&2
+    echo "usage: $0 header | write_header | programs | installed | windows [SYSROOT]" >&2
     exit 2
     ;;
 esac

@@ -5,33 +5,14 @@
 # Usage: check-window.sh XENOS_REPLAY [FOLDER]     The pictures are left in FOLDER.
 # Needs Xvfb, xdotool, ImageMagick and the validation layer.
 set -euo pipefail
+# shellcheck source=tools/window-checks.sh
+source "$(dirname "$0")/window-checks.sh"
 
 replay=$(realpath "${1:?the path of xenos-replay}")
 folder=${2:-target/window}
-if [[ -z ${XENOS_VIRTUAL_DISPLAY:-} ]]; then
-    XENOS_VIRTUAL_DISPLAY=1 exec xvfb-run --auto-servernum \
-        --server-args='-screen 0 1400x1000x24 -nolisten tcp -noreset' "$0" "$replay" "$folder"
-fi
 mkdir -p "$folder"
 cd "$folder"
 rm -f screenshot-1.png
-
-player=
-trap '[[ -z $player ]] || kill "$player" 2>/dev/null' EXIT
-
-# eventually WHAT COMMAND...: repeats the command until it succeeds.
-eventually() {
-    local what=$1 deadline=$((SECONDS + 120))
-    shift
-    until "$@"; do
-        if ((SECONDS > deadline)) || ! kill -0 "$player" 2>/dev/null; then
-            echo "FAILED: $what (the pictures are in $PWD)" >&2
-            exit 1
-        fi
-        sleep 0.2
-    done
-    echo "ok: $what"
-}
 
 # titled PATTERN: finds the window by its title.
 titled() {
@@ -51,15 +32,15 @@ shows() {
 
 start() {
     "$replay" play scene.xtr --paused --validate "$@" &
-    player=$!
+    program=$!
     eventually "the window opens on frame 0 ($*)" titled 'frame 0, paused'
     xdotool windowfocus --sync "$window"
 }
 
 quit() {
     xdotool key q
-    wait "$player"
-    player=
+    wait "$program"
+    program=
     echo "ok: it quits, and validation was silent"
 }
 
@@ -92,3 +73,9 @@ for mode in mailbox immediate; do
     eventually "$mode shows the frame" shows "$mode" tall.png
     quit
 done
+
+"$replay" render scene.xtr --frame 0 --size 1400x900 --set present_filter=fsr -o enlarged.png
+start --set present_filter=fsr --set threads=off
+xdotool windowsize "$window" 1400 900
+eventually "fsr shows what render --size saves" shows fsr enlarged.png
+quit

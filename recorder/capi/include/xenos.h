@@ -5,7 +5,7 @@
 // Structs.  Zero each one, and set `size` to its sizeof. A program built with an older or newer
 //           header then works, unless it sets a field that this library does not know.
 // Strings.  UTF-8, ended by a zero. Nothing that a pointer argument points to is kept after the call,
-//           except guest memory, windows and `user`.
+//           except guest memory, windows, Vulkan objects and `user`.
 // Threads.  "Any thread" never blocks, and may be called from inside a callback. "Host threads"
 //           waits for the backend's threads, so any thread may call it, but not from a callback.
 //           Callbacks must return: no exception or longjmp may leave one.
@@ -22,17 +22,29 @@
 // The bytes of the guest's physical memory: 512 MiB.
 #define XENOS_MEMORY_SIZE 536870912
 
-// A flag of XenosCreateInfo: a window can be attached.
+// A flag of XenosCreateInfo and XenosDisplayInfo: a window can be attached.
 #define XENOS_CREATE_WINDOW 1
 
-// A flag of XenosCreateInfo: run under the Vulkan validation layer.
+// A flag of both: run under the Vulkan validation layer, or pass on what a host's own reports.
 #define XENOS_CREATE_VALIDATE 2
+
+// A host that holds this many frames gets no more until it releases one.
+#define XENOS_MAX_HELD_FRAMES 8
 
 // The register that holds the ring's write pointer, in words.
 #define XENOS_WRITE_POINTER 453
 
 // The bytes that xenos_write_swap() fills.
 #define XENOS_SWAP_BYTES 256
+
+// The version of this header.
+#define XENOS_VERSION_MAJOR 0
+
+// Its second number.
+#define XENOS_VERSION_MINOR 1
+
+// Its third number.
+#define XENOS_VERSION_PATCH 0
 
 // A window system: `display` is the HINSTANCE, and `handle` the HWND.
 #define XENOS_WINDOW_WIN32 1
@@ -57,6 +69,25 @@
 
 // How many frames of an overlay can be on their way at once.
 #define XENOS_OVERLAY_SLOTS 3
+
+// What a Vulkan device is. Later versions may add kinds.
+enum XenosDeviceKind
+#ifdef __cplusplus
+  : uint32_t
+#endif // __cplusplus
+ {
+    // Anything else, such as a virtual GPU.
+    XENOS_DEVICE_KIND_OTHER = 0,
+    // A GPU that shares the CPU's memory.
+    XENOS_DEVICE_KIND_INTEGRATED = 1,
+    // A GPU with its own.
+    XENOS_DEVICE_KIND_DISCRETE = 2,
+    // A driver that draws on the CPU.
+    XENOS_DEVICE_KIND_CPU = 3,
+};
+#ifndef __cplusplus
+typedef uint32_t XenosDeviceKind;
+#endif // __cplusplus
 
 // What a line of the log is about. Later versions may add levels.
 enum XenosLogLevel
@@ -108,6 +139,13 @@ typedef struct XenosCapture XenosCapture;
 // Bytes that the library has allocated. They may outlive their backend.
 typedef struct XenosData XenosData;
 
+// What has been added to a host's VkDeviceCreateInfo.
+typedef struct XenosDeviceRequest XenosDeviceRequest;
+
+// A Vulkan device, and where frames go. It serves one backend at a time, and can exist before and
+// between them.
+typedef struct XenosDisplay XenosDisplay;
+
 // The figures of one frame, valid during the callback that gets them.
 typedef struct XenosFrameStats XenosFrameStats;
 
@@ -144,6 +182,10 @@ typedef struct {
     void (*log)(void *user, XenosLogLevel level, const char *message);
 } XenosHost;
 
+// A function of any type, such as a vkGetInstanceProcAddr, after a cast. Its library must stay
+// loaded as long as anything that is made with it.
+typedef void (*XenosFunction)(void);
+
 // What a backend is made from. Only `size` and `memory` must be set.
 typedef struct {
     // sizeof(XenosCreateInfo).
@@ -162,10 +204,135 @@ typedef struct {
     const char *cache_dir;
     // XENOS_CREATE_ flags.
     size_t flags;
+    // A vkGetInstanceProcAddr, to use in place of the system's loader.
+    XenosFunction get_instance_proc_addr;
+    // The display to run on, in place of one of the backend's own. `device`, `flags` and
+    // `get_instance_proc_addr` are then those that it was made with.
+    const XenosDisplay *display;
 } XenosCreateInfo;
 
 // Takes one named number. The name is valid during the call.
 typedef void (*XenosFigureCallback)(void *user, const char *name, uint64_t value);
+
+// A device that the host has made, and destroys after the display and its backends.
+typedef struct {
+    // sizeof(XenosHostDevice).
+    size_t size;
+    // The VkInstance, for Vulkan 1.3 or later.
+    void *instance;
+    // The VkInstanceCreateInfo that it was made from, or one with the same version and extensions.
+    const void *instance_info;
+    // The VkPhysicalDevice.
+    void *physical_device;
+    // The VkDevice.
+    void *device;
+    // The VkDeviceCreateInfo that it was made from, or one with the same extensions and features.
+    // Nothing is used that it leaves out.
+    const void *device_info;
+    // A VkQueue for graphics and compute.
+    void *queue;
+    // The queue's family.
+    size_t queue_family;
+    // The first argument of each callback.
+    void *user;
+    // Called before each use of the queue, on any thread. A host that leaves the queue alone needs
+    // neither callback.
+    void (*lock_queue)(void *user);
+    // Called after it, on the same thread.
+    void (*unlock_queue)(void *user);
+} XenosHostDevice;
+
+// What a display is made from. Only `size` must be set.
+typedef struct {
+    // sizeof(XenosDisplayInfo).
+    size_t size;
+    // The callbacks, of which it calls `thread_started`, `window_lost`, and `log` for validation.
+    const XenosHost *host;
+    // A Vulkan device's index, or part of its name. Without one, the best GPU is taken.
+    const char *device;
+    // XENOS_CREATE_ flags.
+    size_t flags;
+    // A vkGetInstanceProcAddr, to use in place of the system's loader.
+    XenosFunction get_instance_proc_addr;
+    // A device of the host's, to use in place of opening one.
+    const XenosHostDevice *host_device;
+} XenosDisplayInfo;
+
+// A frame of the guest's, after the gamma ramp. Its image stays as it is until it is released.
+typedef struct {
+    // How many bytes of this struct the library has filled.
+    size_t size;
+    // What xenos_display_release_frame() takes. It is never zero, and never used again.
+    uint64_t id;
+    // The VkImage. It can be sampled, copied and blitted from, on any queue of the display's
+    // family, and must be neither written nor put in another layout.
+    uint64_t image;
+    // A VkImageView of the image.
+    uint64_t image_view;
+    // A timeline VkSemaphore, for which work that reads the image must wait.
+    uint64_t semaphore;
+    // The semaphore's value when the image is complete. The work has already been submitted.
+    uint64_t value;
+    // The image's VkFormat: a UNORM one, whose values are already encoded for a display.
+    int32_t format;
+    // The image's VkImageLayout.
+    int32_t layout;
+    // The image's width.
+    uint32_t width;
+    // The image's height.
+    uint32_t height;
+    // The shape in which to show it, as a width and a height. Its pixels need not be square.
+    uint32_t aspect[2];
+} XenosFrame;
+
+// Takes a frame. The struct is valid during the call, and what it names until it is released.
+typedef void (*XenosFrameCallback)(void *user, const XenosFrame *frame);
+
+// A setting, for a host's menu. Its strings are valid during the callback.
+typedef struct {
+    // How many bytes of this struct the library has filled.
+    size_t size;
+    // What xenos_settings_set() calls it.
+    const char *key;
+    // The values that it takes: "on|off", "1..4".
+    const char *values;
+    // Its value in the settings that are being listed.
+    const char *value;
+    // Its value in new settings.
+    const char *default_value;
+    // What it does.
+    const char *meaning;
+    // Whether xenos_apply_settings() can change it.
+    bool is_live;
+} XenosSettingInfo;
+
+// A device extension or feature that a backend uses. Its strings are valid during the callback.
+typedef struct {
+    // How many bytes of this struct the library has filled.
+    size_t size;
+    // As the specification spells it: "VK_KHR_push_descriptor", "depthClamp".
+    const char *name;
+    // What a wish is for: "windows", or a capability as the setting `without` names it.
+    const char *purpose;
+    // Whether it is an extension, and not a feature.
+    bool is_extension;
+    // Whether a device that offers it must have it enabled. The others are only wished for.
+    bool is_required;
+} XenosRequirement;
+
+// A Vulkan device, for a host's menu. Its strings are valid during the callback.
+typedef struct {
+    // How many bytes of this struct the library has filled.
+    size_t size;
+    // Its name.
+    const char *name;
+    // What it lacks if a backend cannot run on it, and otherwise null.
+    const char *lacks;
+    // What XenosCreateInfo.device calls it, as a decimal number.
+    uint32_t index;
+    // What it is.
+    XenosDeviceKind kind;
+} XenosDeviceDescription;
 
 // A window of the host's.
 typedef struct {
@@ -183,7 +350,7 @@ typedef struct {
     uint32_t height;
 } XenosWindow;
 
-// One image of the window, with the guest's picture in it.
+// One image of the window, with the guest's picture in it if there is one.
 typedef struct {
     // How many bytes of this struct the library has filled.
     size_t size;
@@ -202,7 +369,7 @@ typedef struct {
     uint32_t width;
     // The image's height.
     uint32_t height;
-    // The x, y, width and height of the picture in the image.
+    // The x, y, width and height of the picture in the image; zero while there is none.
     uint32_t picture[4];
 } XenosOverlayFrame;
 
@@ -212,15 +379,15 @@ typedef struct {
     size_t size;
     // The first argument of each callback.
     void *user;
-    // Records commands for one image, on one of the backend's threads.
+    // Records commands for one image, on a thread of the backend's or the display's.
     void (*draw)(void *user, const XenosOverlayFrame *frame);
-    // Frees the overlay's Vulkan objects, once it has been replaced or the backend is destroyed.
+    // Frees the overlay's Vulkan objects, once it has been replaced or its display has ended.
     // The GPU has finished with them, and the device still exists. It may be null.
     void (*destroy)(void *user);
 } XenosOverlay;
 
-// A backend's Vulkan objects, from which an overlay makes its own. The device has Vulkan 1.3 with
-// dynamic rendering and synchronization2. Its queue is the backend's alone.
+// A display's Vulkan objects, from which a host makes its own. The device has Vulkan 1.3 with
+// dynamic rendering and synchronization2. xenos_display_with_queue() gives its queue.
 typedef struct {
     // sizeof(XenosVulkan).
     size_t size;
@@ -268,6 +435,20 @@ XenosStatus xenos_pause(const XenosBackend *backend);
 // Follows the ring again. Any thread.
 XenosStatus xenos_resume(const XenosBackend *backend);
 
+// Opens a Vulkan device, or takes the host's. It needs no guest memory. Host threads.
+XenosStatus xenos_display_create(const XenosDisplayInfo *info, XenosDisplay **display);
+
+// Frees a display, which may be null, and every frame that has not been released: the GPU must have
+// finished with those. A backend that still runs on it keeps the device and the window until it is
+// destroyed too. Host threads, once no other is using it.
+void xenos_display_destroy(XenosDisplay *display);
+
+// Calls `callback` with the VkQueue, which no other thread uses meanwhile. It must not call the
+// display or its backend, except to release frames. Host threads.
+XenosStatus xenos_display_with_queue(const XenosDisplay *display,
+                                     void (*callback)(void *user, void *queue),
+                                     void *user);
+
 // The first byte, valid until the data is destroyed; null for null. Any thread.
 const uint8_t *xenos_data_bytes(const XenosData *data);
 
@@ -299,6 +480,13 @@ XenosStatus xenos_screenshot(const XenosBackend *backend,
                              uint32_t *height,
                              XenosData **rgba);
 
+// Gives that picture as a window of this size would show it: in the display's shape, through the
+// setting `present_filter`, and with black bars. Host threads.
+XenosStatus xenos_screenshot_at(const XenosBackend *backend,
+                                uint32_t width,
+                                uint32_t height,
+                                XenosData **rgba);
+
 // Gives everything that the GPU holds beside guest RAM, for any device to restore. Stop the guest
 // and call xenos_pause() first, and save its RAM afterwards. Host threads.
 XenosStatus xenos_save(const XenosBackend *backend, XenosData **state);
@@ -325,6 +513,16 @@ XenosStatus xenos_capture_wait(XenosCapture *capture);
 // Frees a capture without waiting, in place of xenos_capture_wait(). That does not stop it.
 // `capture` may be null. Any thread.
 void xenos_capture_destroy(XenosCapture *capture);
+
+// Has `callback` take each frame that follows, in order, or ends that if it is null. It runs on one
+// of the backend's threads as soon as the frame is submitted, and should put the frame somewhere
+// and return. The old callback is not called after this returns. Host threads.
+XenosStatus xenos_display_set_frame_callback(const XenosDisplay *display,
+                                             XenosFrameCallback callback,
+                                             void *user);
+
+// Gives a frame back, once the GPU has finished the host's work that reads it. Any thread.
+XenosStatus xenos_display_release_frame(const XenosDisplay *display, uint64_t id);
 
 // Starts following a ring of `1 << (size_log2 + 3)` bytes at a physical address, with both
 // pointers at zero. Any thread.
@@ -374,6 +572,11 @@ void xenos_settings_destroy(XenosSettings *settings);
 // Sets one of the keys that `xenos-replay settings` lists, as in "scale", "2". Any thread.
 XenosStatus xenos_settings_set(XenosSettings *settings, const char *key, const char *value);
 
+// Calls `callback` with each setting. With null `settings`, the values are the defaults. Any thread.
+XenosStatus xenos_list_settings(const XenosSettings *settings,
+                                void (*callback)(void *user, const XenosSettingInfo *item),
+                                void *user);
+
 // Changes the live settings. Fails if any other differs from the backend's. Host threads.
 XenosStatus xenos_apply_settings(const XenosBackend *backend, const XenosSettings *settings);
 
@@ -387,6 +590,35 @@ XenosStatus xenos_alternate_settings(const XenosBackend *backend,
 // The message of this thread's last failed call, valid until its next. Never null. Any thread.
 const char *xenos_last_error(void);
 
+// The version of the library that is running, as in "1.2.3". Never null. Any thread.
+const char *xenos_version(void);
+
+// Calls `callback` with everything that a backend needs or would like of a Vulkan 1.3 device. Any
+// thread.
+XenosStatus xenos_list_requirements(void (*callback)(void *user, const XenosRequirement *item),
+                                    void *user);
+
+// Adds to `device_info`, a VkDeviceCreateInfo, each of those that `physical_device` offers. What the
+// host has enabled stays enabled. Features are set in the host's own structures where its chain has
+// them, and otherwise in new ones. The description then points into `request`, so destroy that
+// after xenos_display_create(). `get_instance_proc_addr` may be null; `flags` are XENOS_CREATE_
+// flags. Any thread.
+XenosStatus xenos_device_request_create(XenosFunction get_instance_proc_addr,
+                                        void *instance,
+                                        void *physical_device,
+                                        size_t flags,
+                                        void *device_info,
+                                        XenosDeviceRequest **request);
+
+// Frees a request, which may be null. Any thread.
+void xenos_device_request_destroy(XenosDeviceRequest *request);
+
+// Calls `callback` with each device that `get_instance_proc_addr` finds, or the system's loader if
+// that is null. Host threads.
+XenosStatus xenos_list_devices(XenosFunction get_instance_proc_addr,
+                               void (*callback)(void *user, const XenosDeviceDescription *item),
+                               void *user);
+
 // Shows frames in a window, in place of any other. It needs XENOS_CREATE_WINDOW, and the window
 // must exist until it is detached or replaced. Host threads that may use the window.
 XenosStatus xenos_attach_window(const XenosBackend *backend, const XenosWindow *window);
@@ -394,7 +626,7 @@ XenosStatus xenos_attach_window(const XenosBackend *backend, const XenosWindow *
 // Tells the window's new size in pixels, or zero while it is minimized. Any thread.
 XenosStatus xenos_resize_window(const XenosBackend *backend, uint32_t width, uint32_t height);
 
-// Shows the last frame again with a new overlay, as a menu over a paused guest needs. Any thread.
+// Draws the overlay again, over the last frame or, while there is none, over black. Any thread.
 XenosStatus xenos_redraw_window(const XenosBackend *backend);
 
 // Lets go of the window, which may then be destroyed. Rendering goes on. Host threads.
@@ -406,6 +638,26 @@ XenosStatus xenos_set_overlay(const XenosBackend *backend, const XenosOverlay *o
 // Fills `vulkan`, whose `size` the host has set. The objects live as long as the backend. Any
 // thread.
 XenosStatus xenos_vulkan(const XenosBackend *backend, XenosVulkan *vulkan);
+
+// As xenos_attach_window(), with or without a backend.
+XenosStatus xenos_display_attach_window(const XenosDisplay *display, const XenosWindow *window);
+
+// As xenos_resize_window(), with or without a backend.
+XenosStatus xenos_display_resize_window(const XenosDisplay *display,
+                                        uint32_t width,
+                                        uint32_t height);
+
+// As xenos_redraw_window(), with or without a backend.
+XenosStatus xenos_display_redraw_window(const XenosDisplay *display);
+
+// As xenos_detach_window(), with or without a backend.
+XenosStatus xenos_display_detach_window(const XenosDisplay *display);
+
+// As xenos_set_overlay(), with or without a backend.
+XenosStatus xenos_display_set_overlay(const XenosDisplay *display, const XenosOverlay *overlay);
+
+// As xenos_vulkan(), with or without a backend. The objects live as long as the display.
+XenosStatus xenos_display_vulkan(const XenosDisplay *display, XenosVulkan *vulkan);
 
 #ifdef __cplusplus
 } // extern "C"

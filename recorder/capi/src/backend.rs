@@ -3,23 +3,19 @@
 use std::ffi::{c_char, c_void, CString};
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
-use std::sync::Arc;
 
-use xenos_recorder::{Backend, Host, Options, Settings};
+use xenos_recorder::{Backend, Settings};
 
 use crate::arguments::{c_string, optional_text, read_struct, required, Extensible};
+use crate::display::{XenosDisplay, XenosDisplayInfo};
 use crate::host::{FigureSink, XenosFigureCallback, XenosHost};
 use crate::settings::XenosSettings;
-use crate::status::{destroy, guard, Failure, Outcome, XenosStatus};
+use crate::status::{destroy, guard, Outcome, XenosStatus};
+use crate::vulkan::XenosFunction;
 
 /// The bytes of the guest's physical memory: 512 MiB.
 pub const XENOS_MEMORY_SIZE: usize = 536870912;
 const _: () = assert!(XENOS_MEMORY_SIZE == Backend::MEMORY_SIZE);
-
-/// A flag of XenosCreateInfo: a window can be attached.
-pub const XENOS_CREATE_WINDOW: usize = 1;
-/// A flag of XenosCreateInfo: run under the Vulkan validation layer.
-pub const XENOS_CREATE_VALIDATE: usize = 2;
 
 /// The GPU of one guest.
 pub struct XenosBackend {
@@ -47,6 +43,11 @@ pub struct XenosCreateInfo {
     pub cache_dir: *const c_char,
     /// XENOS_CREATE_ flags.
     pub flags: usize,
+    /// A vkGetInstanceProcAddr, to use in place of the system's loader.
+    pub get_instance_proc_addr: XenosFunction,
+    /// The display to run on, in place of one of the backend's own. `device`, `flags` and
+    /// `get_instance_proc_addr` are then those that it was made with.
+    pub display: *const XenosDisplay,
 }
 
 // SAFETY: every field is a word that may be zero.
@@ -58,20 +59,17 @@ impl XenosCreateInfo {
     /// # Safety
     /// Each pointer is null, or what its comment says.
     unsafe fn start(&self) -> Outcome<Backend> {
-        if self.flags & !(XENOS_CREATE_WINDOW | XENOS_CREATE_VALIDATE) != 0 {
-            return Err(Failure::input("XenosCreateInfo sets a flag that needs a newer xenos-vk"));
-        }
         let memory = required(NonNull::new(self.memory.cast()), "memory")?;
-        let mut options = Options::default();
-        options.window = self.flags & XENOS_CREATE_WINDOW != 0;
-        options.validate = self.flags & XENOS_CREATE_VALIDATE != 0;
+        let Self { size, host, device, flags, get_instance_proc_addr, .. } = *self;
+        let host_device = std::ptr::null();
+        let own =
+            XenosDisplayInfo { size, host, device, flags, get_instance_proc_addr, host_device };
         // SAFETY: the caller's promise.
         unsafe {
-            options.device = optional_text(self.device, "device")?.map(Into::into);
+            let (mut options, host) = own.options()?;
+            options.display = self.display.as_ref().map(|it| it.display.clone());
             options.cache_dir = optional_text(self.cache_dir, "cache_dir")?.map(Into::into);
             let settings = self.settings.as_ref().map_or_else(Settings::default, |it| it.0.clone());
-            let host: Arc<dyn Host> =
-                if self.host.is_null() { Arc::new(()) } else { Arc::new(read_struct(self.host)?) };
             Ok(Backend::new(memory, &settings, &options, host)?)
         }
     }

@@ -96,6 +96,22 @@ pub extern "C" fn xenos_screenshot(
     })
 }
 
+/// Gives that picture as a window of this size would show it: in the display's shape, through the
+/// setting `present_filter`, and with black bars. Host threads.
+#[no_mangle]
+pub extern "C" fn xenos_screenshot_at(
+    backend: Option<&XenosBackend>,
+    width: u32,
+    height: u32,
+    rgba: Option<&mut MaybeUninit<Box<XenosData>>>,
+) -> XenosStatus {
+    on(backend, |backend| {
+        let rgba = required(rgba, "rgba")?;
+        rgba.write(Box::new(XenosData(backend.screenshot_at([width, height])?.rgba)));
+        Ok(())
+    })
+}
+
 /// Gives everything that the GPU holds beside guest RAM, for any device to restore. Stop the guest
 /// and call xenos_pause() first, and save its RAM afterwards. Host threads.
 #[no_mangle]

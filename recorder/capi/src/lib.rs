@@ -4,9 +4,14 @@
 
 mod arguments;
 mod backend;
+mod display;
 mod files;
+mod frames;
 mod guest;
 mod host;
 mod settings;
 mod status;
+mod version;
+mod vulkan;
 mod window;
+mod window_calls;

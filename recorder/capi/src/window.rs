@@ -7,10 +7,9 @@ use std::ptr::NonNull;
 use xenos_recorder::raw_window_handle::*;
 use xenos_recorder::{Overlay, OverlayFrame};
 
-use crate::arguments::{read_struct, required, write_struct, Extensible};
-use crate::backend::{on, tell, XenosBackend};
+use crate::arguments::{required, Extensible};
 use crate::host::call;
-use crate::status::{Failure, Outcome, XenosStatus};
+use crate::status::{Failure, Outcome};
 
 /// A window system: `display` is the HINSTANCE, and `handle` the HWND.
 pub const XENOS_WINDOW_WIN32: usize = 1;
@@ -49,8 +48,8 @@ pub struct XenosWindow {
     pub height: u32,
 }
 
-/// A backend's Vulkan objects, from which an overlay makes its own. The device has Vulkan 1.3 with
-/// dynamic rendering and synchronization2. Its queue is the backend's alone.
+/// A display's Vulkan objects, from which a host makes its own. The device has Vulkan 1.3 with
+/// dynamic rendering and synchronization2. xenos_display_with_queue() gives its queue.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct XenosVulkan {
@@ -68,7 +67,7 @@ pub struct XenosVulkan {
     pub queue_family: usize,
 }
 
-/// One image of the window, with the guest's picture in it.
+/// One image of the window, with the guest's picture in it if there is one.
 #[repr(C)]
 pub struct XenosOverlayFrame {
     /// How many bytes of this struct the library has filled.
@@ -88,7 +87,7 @@ pub struct XenosOverlayFrame {
     pub width: u32,
     /// The image's height.
     pub height: u32,
-    /// The x, y, width and height of the picture in the image.
+    /// The x, y, width and height of the picture in the image; zero while there is none.
     pub picture: [u32; 4],
 }
 
@@ -100,9 +99,9 @@ pub struct XenosOverlay {
     pub size: usize,
     /// The first argument of each callback.
     pub user: *mut c_void,
-    /// Records commands for one image, on one of the backend's threads.
+    /// Records commands for one image, on a thread of the backend's or the display's.
     pub draw: Option<unsafe extern "C" fn(user: *mut c_void, frame: *const XenosOverlayFrame)>,
-    /// Frees the overlay's Vulkan objects, once it has been replaced or the backend is destroyed.
+    /// Frees the overlay's Vulkan objects, once it has been replaced or its display has ended.
     /// The GPU has finished with them, and the device still exists. It may be null.
     pub destroy: Option<unsafe extern "C" fn(user: *mut c_void)>,
 }
@@ -121,7 +120,7 @@ unsafe impl Extensible for XenosOverlay {
 }
 
 impl XenosWindow {
-    fn handles(&self) -> Outcome<(RawDisplayHandle, RawWindowHandle)> {
+    pub(crate) fn handles(&self) -> Outcome<(RawDisplayHandle, RawWindowHandle)> {
         let display = || required(NonNull::new(self.display), "XenosWindow.display");
         let window = required(NonNull::new(self.handle as *mut c_void), "XenosWindow.handle")?;
         Ok(match self.system {
@@ -159,7 +158,7 @@ impl XenosWindow {
     }
 }
 
-struct HostOverlay(XenosOverlay);
+pub(crate) struct HostOverlay(pub XenosOverlay);
 
 // SAFETY: the header tells the host that the backend's threads call it.
 unsafe impl Send for HostOverlay {}
@@ -187,77 +186,4 @@ impl Drop for HostOverlay {
         let overlay = self.0;
         call!(overlay.destroy());
     }
-}
-
-/// Shows frames in a window, in place of any other. It needs XENOS_CREATE_WINDOW, and the window
-/// must exist until it is detached or replaced. Host threads that may use the window.
-#[no_mangle]
-pub unsafe extern "C" fn xenos_attach_window(
-    backend: Option<&XenosBackend>,
-    window: *const XenosWindow,
-) -> XenosStatus {
-    // SAFETY: the struct and its handles are as the header says.
-    on(backend, |backend| unsafe {
-        let window = read_struct(window)?;
-        let (display, handle) = window.handles()?;
-        Ok(backend.attach_window(display, handle, [window.width, window.height])?)
-    })
-}
-
-/// Tells the window's new size in pixels, or zero while it is minimized. Any thread.
-#[no_mangle]
-pub extern "C" fn xenos_resize_window(
-    backend: Option<&XenosBackend>,
-    width: u32,
-    height: u32,
-) -> XenosStatus {
-    tell(backend, |backend| backend.resize_window([width, height]))
-}
-
-/// Shows the last frame again with a new overlay, as a menu over a paused guest needs. Any thread.
-#[no_mangle]
-pub extern "C" fn xenos_redraw_window(backend: Option<&XenosBackend>) -> XenosStatus {
-    tell(backend, |backend| backend.redraw_window())
-}
-
-/// Lets go of the window, which may then be destroyed. Rendering goes on. Host threads.
-#[no_mangle]
-pub extern "C" fn xenos_detach_window(backend: Option<&XenosBackend>) -> XenosStatus {
-    tell(backend, |backend| backend.detach_window())
-}
-
-/// Replaces the overlay, or removes it if `overlay` is null. Host threads.
-#[no_mangle]
-pub unsafe extern "C" fn xenos_set_overlay(
-    backend: Option<&XenosBackend>,
-    overlay: *const XenosOverlay,
-) -> XenosStatus {
-    on(backend, |backend| {
-        // SAFETY: the struct is as the header says.
-        let overlay = (!overlay.is_null()).then(|| unsafe { read_struct(overlay) }).transpose()?;
-        backend.set_overlay(overlay.map(|overlay| Box::new(HostOverlay(overlay)) as _));
-        Ok(())
-    })
-}
-
-/// Fills `vulkan`, whose `size` the host has set. The objects live as long as the backend. Any
-/// thread.
-#[no_mangle]
-pub unsafe extern "C" fn xenos_vulkan(
-    backend: Option<&XenosBackend>,
-    vulkan: *mut XenosVulkan,
-) -> XenosStatus {
-    on(backend, |backend| {
-        let handles = backend.vulkan();
-        let filled = XenosVulkan {
-            size: size_of::<XenosVulkan>(),
-            get_instance_proc_addr: handles.get_instance_proc_addr,
-            instance: handles.instance as _,
-            physical_device: handles.physical_device as _,
-            device: handles.device as _,
-            queue_family: handles.queue_family as usize,
-        };
-        // SAFETY: the struct is as the header says.
-        unsafe { write_struct(vulkan, &filled) }
-    })
 }

@@ -1,7 +1,7 @@
 //! What a host brings of its own Vulkan. `xenos-recorder` makes these types public, so they name
 //! nothing of ash's.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -33,6 +33,13 @@ impl VulkanLoader {
         unsafe {
             match loader {
                 Some(Self(get_instance_proc_addr)) => {
+                    let global =
+                        |name: &CStr| get_instance_proc_addr(vk::Instance::null(), name.as_ptr());
+                    if global(c"vkCreateInstance").is_none() {
+                        return Err(Error::NoDriver(
+                            "the host's loader has no vkCreateInstance".into(),
+                        ));
+                    }
                     Ok(ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr }))
                 }
                 None => ash::Entry::load()
