@@ -16,6 +16,8 @@ pub enum Fault {
     BufferMemory,
     /// Memory for an image runs out.
     ImageMemory,
+    /// The device's own memory runs out, but not the system's.
+    DeviceHeap,
     /// Memory for a view, a sampler or a layout runs out.
     ObjectMemory,
     /// Memory for descriptor sets runs out.

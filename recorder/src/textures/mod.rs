@@ -135,9 +135,12 @@ impl Textures {
         self.beyond_half.insert(range.pages());
     }
 
-    /// Evicts what is over the budget and was not used in this frame.
+    /// Evicts what is over the budget, or the device's, and was not used in this frame.
     pub fn end_frame(&mut self, gpu: &mut Gpu) {
-        let evicted = self.cache.end_frame(budget(gpu));
+        // Below this, a device that is full for other reasons would load textures in every frame.
+        const LEAST_ROOM: u64 = 256 << 20;
+        let room = self.cache.bytes().saturating_add_signed(gpu.device.spare_bytes());
+        let evicted = self.cache.end_frame(budget(gpu).min(room.max(LEAST_ROOM)));
         self.note_evictions(gpu, evicted);
         gpu.stats.texture_memory_bytes = self.cache.bytes();
     }
@@ -180,7 +183,7 @@ impl Textures {
         };
         let plan = self.cache.get(id).image.plan;
         let (sampler, sampled) = (request.sampler_for(&plan), request.as_the_shader_sees(&plan));
-        if !self.samplers.has_room_for(sampler) {
+        if !self.samplers.has_room_for(gpu, sampler) {
             self.samplers.clear(&mut self.cache.table);
             self.forget_bindings();
             gpu.encoder.finish()?;

@@ -8,8 +8,6 @@ use xenos_submitter::{Device, Sampler, TextureTable};
 use crate::Result;
 use crate::gpu::Gpu;
 
-/// Every device allows 4,000 samplers. Some are left for helper passes and the host's overlay.
-const MAX_SAMPLERS: usize = 3900;
 /// Every device with custom border colours allows this many samplers that have one.
 const MAX_CUSTOM_BORDERS: usize = 32;
 
@@ -146,8 +144,9 @@ pub(super) struct Samplers {
 }
 
 impl Samplers {
-    pub fn has_room_for(&self, key: SamplerKey) -> bool {
-        self.samplers.len() < MAX_SAMPLERS || self.samplers.contains_key(&key)
+    pub fn has_room_for(&self, gpu: &Gpu, key: SamplerKey) -> bool {
+        self.samplers.len() < gpu.device.capabilities().max_samplers as usize
+            || self.samplers.contains_key(&key)
     }
 
     pub fn clear(&mut self, table: &mut TextureTable) {

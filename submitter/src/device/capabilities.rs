@@ -23,6 +23,8 @@ macro_rules! capabilities {
             pub swapchain: bool,
             /// The most textures of one stage, where textures are not bindless.
             pub max_textures: u32,
+            /// The samplers that may exist at once, after some for the host.
+            pub max_samplers: u32,
             /// The most descriptors that can be pushed. Larger layouts use descriptor sets.
             pub max_push_descriptors: u32,
             /// The size of the largest buffer, and of the largest allocation.
@@ -136,6 +138,8 @@ capabilities! {
     pipeline_libraries, PipelineLibraries;
     /// The driver can say what its compiler made of a pipeline.
     pipeline_executables, PipelineExecutables;
+    /// The driver says how much memory the process may use. Otherwise most of the heap is assumed.
+    memory_budget, MemoryBudget;
 }
 
 impl fmt::Display for Fallback {

@@ -2,7 +2,9 @@
 
 use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use ash::vk;
 use gpu_allocator::vulkan::{
@@ -10,11 +12,21 @@ use gpu_allocator::vulkan::{
 };
 use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 
-use super::{Device, Garbage};
+use super::{Device, Garbage, heaps};
 use crate::timeline::lock;
 use crate::{Error, Fault, Result};
 
 const BLOCK_SIZE: u64 = 64 << 20;
+/// Asking for the budget can take a system call.
+const BUDGET_AGE: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+pub(super) struct Accounts {
+    /// The bytes of the buffers and images that have not been dropped.
+    in_use: AtomicU64,
+    /// How many there may be, and when that was found.
+    allowance: Mutex<Option<(u64, Instant)>>,
+}
 
 pub(super) fn allocator(
     instance: &ash::Instance,
@@ -45,6 +57,51 @@ impl Device {
     /// The bytes of device memory that have been taken from the driver.
     pub fn reserved_bytes(&self) -> u64 {
         lock(&self.allocator).capacity()
+    }
+
+    /// How many more bytes of buffers and images fit in the memory budget, or with a minus how many
+    /// must go.
+    pub fn spare_bytes(&self) -> i64 {
+        let mut known = lock(&self.accounts.allowance);
+        known.take_if(|(_, found)| found.elapsed() > BUDGET_AGE);
+        let (allowance, _) = *known.get_or_insert_with(|| (self.read_allowance(), Instant::now()));
+        i64::try_from(allowance).unwrap_or(i64::MAX) - self.accounts.in_use.load(Relaxed) as i64
+    }
+
+    fn read_allowance(&self) -> u64 {
+        let has_budget = self.capabilities().memory_budget;
+        let mut budgets = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+        let mut chain = vk::PhysicalDeviceMemoryProperties2::default();
+        if has_budget {
+            chain = chain.push_next(&mut budgets);
+        }
+        // SAFETY: the chain holds only structures that the device knows.
+        unsafe {
+            self.instance().get_physical_device_memory_properties2(self.physical(), &mut chain)
+        };
+        let memory = chain.memory_properties;
+        heaps::allowance(&memory, has_budget.then_some(&budgets), self.reserved_bytes())
+    }
+
+    /// What does not fit in the device's own memory goes to the system's.
+    fn allocate(&self, mut desc: AllocationCreateDesc<'_>) -> Result<Allocation, AllocationError> {
+        let mut allocator = lock(&self.allocator);
+        // The allocator does this by itself for memory that is mapped.
+        if desc.location != MemoryLocation::GpuOnly {
+            return allocator.allocate(&desc);
+        }
+        if !self.probe.strikes(Fault::DeviceHeap) {
+            match allocator.allocate(&desc) {
+                Err(AllocationError::OutOfMemory) => {}
+                outcome => return outcome,
+            }
+        }
+        // SAFETY: the physical device is the instance's.
+        let memory =
+            unsafe { self.instance().get_physical_device_memory_properties(self.physical()) };
+        desc.requirements.memory_type_bits &= heaps::system_types(&memory);
+        desc.location = MemoryLocation::Unknown;
+        allocator.allocate(&desc).map_err(|_| AllocationError::OutOfMemory)
     }
 }
 
@@ -84,8 +141,8 @@ impl Backing {
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let desc =
             AllocationCreateDesc { name: "", requirements, location, linear, allocation_scheme };
-        let allocation =
-            lock(&device.allocator).allocate(&desc).map_err(|it| convert(it, action))?;
+        let allocation = device.allocate(desc).map_err(|it| convert(it, action))?;
+        device.accounts.in_use.fetch_add(allocation.size(), Relaxed);
         device.probe.count_objects(1);
         Ok(Self { allocation: ManuallyDrop::new(allocation), device: device.clone() })
     }
@@ -110,6 +167,7 @@ impl Drop for Backing {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
         let allocation = unsafe { ManuallyDrop::take(&mut self.allocation) };
+        self.device.accounts.in_use.fetch_sub(allocation.size(), Relaxed);
         self.device.retire(Garbage::Memory(allocation));
     }
 }

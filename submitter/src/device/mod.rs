@@ -5,9 +5,11 @@ mod capabilities;
 mod context;
 mod features;
 mod garbage;
+mod heaps;
 mod host;
 mod instance;
 mod layouts;
+mod limits;
 mod memory;
 mod properties;
 mod request;
@@ -68,6 +70,7 @@ pub struct Device {
     capabilities: Capabilities,
     workarounds: Workarounds,
     allocator: Mutex<gpu_allocator::vulkan::Allocator>,
+    accounts: memory::Accounts,
     graveyard: garbage::Graveyard,
     pub(crate) push_descriptor: khr::push_descriptor::Device,
     pub(crate) debug_utils: Option<ext::debug_utils::Device>,
@@ -105,7 +108,7 @@ impl Device {
     }
 
     /// Every device, and what it lacks if it cannot be used.
-    pub fn list(options: &DeviceOptions) -> Result<Vec<(DeviceInfo, Option<&'static str>)>> {
+    pub fn list(options: &DeviceOptions) -> Result<Vec<(DeviceInfo, Option<String>)>> {
         selection::list(&instance::Instance::new(options)?.raw)
     }
 
@@ -123,6 +126,7 @@ impl Device {
             capabilities,
             workarounds: Workarounds::of(context.adapter.driver),
             allocator: Mutex::new(allocator),
+            accounts: Default::default(),
             graveyard: Default::default(),
             timeline: Timeline::default(),
             layouts: Mutex::default(),

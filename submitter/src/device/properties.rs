@@ -6,6 +6,10 @@ use super::requirements::{Need, Row, rows};
 use super::selection::Adapter;
 use crate::{BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Error, Result, Workarounds};
 
+/// As many as Vulkan promises, so that most devices behave alike.
+const MOST_SAMPLERS: u32 = 4000;
+const HOST_SAMPLERS: u32 = 100;
+
 impl Capabilities {
     /// Everything that the device could enable, less what its driver gets wrong.
     pub(super) fn offered(instance: &ash::Instance, adapter: &Adapter) -> Self {
@@ -81,7 +85,7 @@ impl Capabilities {
             instance.get_physical_device_format_properties(adapter.raw, vk::Format::R32_SFLOAT)
         };
 
-        let limits = &adapter.properties.limits;
+        let (limits, stages) = (&adapter.properties.limits, crate::GraphicsStage::COUNT as u32);
         Self {
             timestamps: adapter.timestamp_bits > 0,
             signed_zero_inf_nan: floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,
@@ -95,7 +99,10 @@ impl Capabilities {
             // The set that all draws share takes two sampled images, as texel buffers.
             max_textures: (limits.max_per_stage_descriptor_samplers)
                 .min(limits.max_per_stage_descriptor_sampled_images - 2)
+                .min(limits.max_descriptor_set_samplers / stages)
+                .min((limits.max_descriptor_set_sampled_images / stages).saturating_sub(2))
                 .min(crate::MAX_STAGE_TEXTURES),
+            max_samplers: limits.max_sampler_allocation_count.min(MOST_SAMPLERS) - HOST_SAMPLERS,
             max_push_descriptors: push.max_push_descriptors,
             max_buffer_size: sizes.max_buffer_size.min(memory.max_memory_allocation_size),
             timestamp_bits: adapter.timestamp_bits,

@@ -86,6 +86,7 @@ const TABLE: &[Row] = {
         ]),
 
         row(For(StencilExport), &[ext::shader_stencil_export::NAME], &[]),
+        row(For(MemoryBudget), &[ext::memory_budget::NAME], &[]),
         row(For(PushDescriptors), &[khr::push_descriptor::NAME], &[]),
         row(For(CustomBorder), &[ext::custom_border_color::NAME], &[
             vk_feature!("customBorderColors", PhysicalDeviceCustomBorderColorFeaturesEXT.custom_border_colors),

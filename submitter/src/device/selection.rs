@@ -34,7 +34,7 @@ pub(super) struct Adapter {
 /// A device by name, and why it cannot be used if it cannot.
 struct Candidate {
     info: DeviceInfo,
-    adapter: Result<Adapter, &'static str>,
+    adapter: Result<Adapter, String>,
 }
 
 const WORK: vk::QueueFlags =
@@ -86,7 +86,7 @@ fn candidates(instance: &ash::Instance) -> Result<Vec<Candidate>> {
 }
 
 /// Every device, and what it lacks if it cannot be used.
-pub(super) fn list(instance: &ash::Instance) -> Result<Vec<(DeviceInfo, Option<&'static str>)>> {
+pub(super) fn list(instance: &ash::Instance) -> Result<Vec<(DeviceInfo, Option<String>)>> {
     Ok(candidates(instance)?.into_iter().map(|it| (it.info, it.adapter.err())).collect())
 }
 
@@ -143,21 +143,21 @@ fn adapt(
     raw: vk::PhysicalDevice,
     properties: vk::PhysicalDeviceProperties,
     info: DeviceInfo,
-) -> Result<Adapter, &'static str> {
+) -> Result<Adapter, String> {
     if properties.api_version < vk::API_VERSION_1_3 {
-        return Err("Vulkan 1.3");
+        return Err("Vulkan 1.3".into());
     }
     // SAFETY: the device came from this instance.
     let features = unsafe { instance.get_physical_device_features(raw) };
     // Without these a picture would be wrong, not just slower or coarser.
-    if features.independent_blend & features.shader_clip_distance != vk::TRUE {
-        return Err("independent blending or clip distances");
-    }
-    // Vulkan 1.3 guarantees less, and 1.4 this much.
-    let limits = &properties.limits;
-    if limits.max_uniform_buffer_range < 64 << 10 || limits.max_compute_work_group_invocations < 256
-    {
-        return Err("uniform buffers of 64 KiB or workgroups of 256");
+    let needed = [
+        ("independentBlend", features.independent_blend),
+        ("shaderClipDistance", features.shader_clip_distance),
+    ];
+    let missing = needed.into_iter().filter(|(_, has)| *has != vk::TRUE).map(|it| it.0.into());
+    let lacks: Vec<String> = missing.chain(super::limits::shortfalls(&properties.limits)).collect();
+    if !lacks.is_empty() {
+        return Err(lacks.join(", "));
     }
     let mut driver = vk::PhysicalDeviceDriverProperties::default();
     let mut chain = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);

@@ -4,6 +4,7 @@ mod common;
 mod devices;
 mod failures;
 mod host_device;
+mod memory;
 mod outside;
 mod pipelines;
 mod renderings;

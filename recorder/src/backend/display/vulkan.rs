@@ -121,7 +121,7 @@ impl Options {
                 vk::PhysicalDeviceType::CPU => DeviceKind::Cpu,
                 _ => DeviceKind::Other,
             },
-            lacks: lacks.map(Into::into),
+            lacks,
         });
         Ok(described.collect())
     }
