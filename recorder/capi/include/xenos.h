@@ -435,6 +435,16 @@ XenosStatus xenos_pause(const XenosBackend *backend);
 // Follows the ring again. Any thread.
 XenosStatus xenos_resume(const XenosBackend *backend);
 
+// Changes the live settings. Fails if any other differs from the backend's. Host threads.
+XenosStatus xenos_apply_settings(const XenosBackend *backend, const XenosSettings *settings);
+
+// Starts an in-run A/B: the live settings of `a` and `b` take turns of `frames` frames, until
+// xenos_apply_settings(). The figure "ab_side" marks each frame. Host threads.
+XenosStatus xenos_alternate_settings(const XenosBackend *backend,
+                                     const XenosSettings *a,
+                                     const XenosSettings *b,
+                                     uint32_t frames);
+
 // Opens a Vulkan device, or takes the host's. It needs no guest memory. Host threads.
 XenosStatus xenos_display_create(const XenosDisplayInfo *info, XenosDisplay **display);
 
@@ -448,6 +458,16 @@ void xenos_display_destroy(XenosDisplay *display);
 XenosStatus xenos_display_with_queue(const XenosDisplay *display,
                                      void (*callback)(void *user, void *queue),
                                      void *user);
+
+// Has `callback` take each frame that follows, in order, or ends that if it is null. It runs on one
+// of the backend's threads as soon as the frame is submitted, and should put the frame somewhere
+// and return. The old callback is not called after this returns. Host threads.
+XenosStatus xenos_display_set_frame_callback(const XenosDisplay *display,
+                                             XenosFrameCallback callback,
+                                             void *user);
+
+// Gives a frame back, once the GPU has finished the host's work that reads it. Any thread.
+XenosStatus xenos_display_release_frame(const XenosDisplay *display, uint64_t id);
 
 // The first byte, valid until the data is destroyed; null for null. Any thread.
 const uint8_t *xenos_data_bytes(const XenosData *data);
@@ -514,16 +534,6 @@ XenosStatus xenos_capture_wait(XenosCapture *capture);
 // `capture` may be null. Any thread.
 void xenos_capture_destroy(XenosCapture *capture);
 
-// Has `callback` take each frame that follows, in order, or ends that if it is null. It runs on one
-// of the backend's threads as soon as the frame is submitted, and should put the frame somewhere
-// and return. The old callback is not called after this returns. Host threads.
-XenosStatus xenos_display_set_frame_callback(const XenosDisplay *display,
-                                             XenosFrameCallback callback,
-                                             void *user);
-
-// Gives a frame back, once the GPU has finished the host's work that reads it. Any thread.
-XenosStatus xenos_display_release_frame(const XenosDisplay *display, uint64_t id);
-
 // Starts following a ring of `1 << (size_log2 + 3)` bytes at a physical address, with both
 // pointers at zero. Any thread.
 XenosStatus xenos_set_ring(const XenosBackend *backend, uint32_t address, uint32_t size_log2);
@@ -576,16 +586,6 @@ XenosStatus xenos_settings_set(XenosSettings *settings, const char *key, const c
 XenosStatus xenos_list_settings(const XenosSettings *settings,
                                 void (*callback)(void *user, const XenosSettingInfo *item),
                                 void *user);
-
-// Changes the live settings. Fails if any other differs from the backend's. Host threads.
-XenosStatus xenos_apply_settings(const XenosBackend *backend, const XenosSettings *settings);
-
-// Starts an in-run A/B: the live settings of `a` and `b` take turns of `frames` frames, until
-// xenos_apply_settings(). The figure "ab_side" marks each frame. Host threads.
-XenosStatus xenos_alternate_settings(const XenosBackend *backend,
-                                     const XenosSettings *a,
-                                     const XenosSettings *b,
-                                     uint32_t frames);
 
 // The message of this thread's last failed call, valid until its next. Never null. Any thread.
 const char *xenos_last_error(void);

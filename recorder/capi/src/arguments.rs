@@ -1,10 +1,11 @@
 //! Checks what a C caller passes.
 
-use std::ffi::{c_char, CStr, CString};
+use std::ffi::{c_char, CStr};
 use std::mem::MaybeUninit;
 use std::num::NonZeroU32;
 use std::slice;
 
+pub(crate) use crate::status::c_string;
 use crate::status::{Failure, Outcome};
 
 /// No version of a struct will be longer, so a greater size was never set.
@@ -24,10 +25,6 @@ pub(crate) fn required<T>(pointer: Option<T>, name: &str) -> Outcome<T> {
 
 pub(crate) fn frame_count(frames: u32) -> Outcome<NonZeroU32> {
     NonZeroU32::new(frames).ok_or_else(|| Failure::input("frames must be at least 1"))
-}
-
-pub(crate) fn c_string(text: &str) -> CString {
-    CString::new(text.replace('\0', " ")).unwrap_or_default()
 }
 
 /// # Safety

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use xenos_recorder::{Backend, Settings};
 
-use crate::arguments::{c_string, optional_text, read_struct, required, Extensible};
+use crate::arguments::{c_string, frame_count, optional_text, read_struct, required, Extensible};
 use crate::display::{XenosDisplay, XenosDisplayInfo};
 use crate::host::{FigureSink, XenosFigureCallback, XenosHost};
 use crate::settings::XenosSettings;
@@ -163,4 +163,28 @@ pub extern "C" fn xenos_pause(backend: Option<&XenosBackend>) -> XenosStatus {
 #[no_mangle]
 pub extern "C" fn xenos_resume(backend: Option<&XenosBackend>) -> XenosStatus {
     tell(backend, Backend::resume)
+}
+
+/// Changes the live settings. Fails if any other differs from the backend's. Host threads.
+#[no_mangle]
+pub extern "C" fn xenos_apply_settings(
+    backend: Option<&XenosBackend>,
+    settings: Option<&XenosSettings>,
+) -> XenosStatus {
+    on(backend, |backend| Ok(backend.apply_settings(&required(settings, "settings")?.0)?))
+}
+
+/// Starts an in-run A/B: the live settings of `a` and `b` take turns of `frames` frames, until
+/// xenos_apply_settings(). The figure "ab_side" marks each frame. Host threads.
+#[no_mangle]
+pub extern "C" fn xenos_alternate_settings(
+    backend: Option<&XenosBackend>,
+    a: Option<&XenosSettings>,
+    b: Option<&XenosSettings>,
+    frames: u32,
+) -> XenosStatus {
+    on(backend, |backend| {
+        let (a, b) = (required(a, "a")?, required(b, "b")?);
+        Ok(backend.alternate_settings(&a.0, &b.0, frame_count(frames)?)?)
+    })
 }

@@ -8,15 +8,11 @@ use std::sync::Arc;
 use xenos_recorder::{Display, Host, Options};
 
 use crate::arguments::{optional_text, read_struct, required, Extensible};
-use crate::frames::HeldFrames;
+use crate::flags::options_of_flags;
+use crate::frames::{HeldFrames, XenosFrameCallback};
 use crate::host::XenosHost;
-use crate::status::{destroy, guard, Failure, Outcome, XenosStatus};
+use crate::status::{destroy, guard, Outcome, XenosStatus};
 use crate::vulkan::{loader, XenosFunction, XenosHostDevice};
-
-/// A flag of XenosCreateInfo and XenosDisplayInfo: a window can be attached.
-pub const XENOS_CREATE_WINDOW: usize = 1;
-/// A flag of both: run under the Vulkan validation layer, or pass on what a host's own reports.
-pub const XENOS_CREATE_VALIDATE: usize = 2;
 
 /// A Vulkan device, and where frames go. It serves one backend at a time, and can exist before and
 /// between them.
@@ -46,16 +42,6 @@ pub struct XenosDisplayInfo {
 // SAFETY: every field is a word that may be zero.
 unsafe impl Extensible for XenosDisplayInfo {
     const NAME: &'static str = "XenosDisplayInfo";
-}
-
-pub(crate) fn options_of_flags(flags: usize) -> Outcome<Options> {
-    if flags & !(XENOS_CREATE_WINDOW | XENOS_CREATE_VALIDATE) != 0 {
-        return Err(Failure::input("a flag is set that needs a newer xenos-vk"));
-    }
-    let mut options = Options::default();
-    options.window = flags & XENOS_CREATE_WINDOW != 0;
-    options.validate = flags & XENOS_CREATE_VALIDATE != 0;
-    Ok(options)
 }
 
 impl XenosDisplayInfo {
@@ -145,4 +131,29 @@ pub unsafe extern "C" fn xenos_display_with_queue(
         display.with_queue(|queue| unsafe { callback(user, queue as _) });
         Ok(())
     })
+}
+
+/// Has `callback` take each frame that follows, in order, or ends that if it is null. It runs on one
+/// of the backend's threads as soon as the frame is submitted, and should put the frame somewhere
+/// and return. The old callback is not called after this returns. Host threads.
+#[no_mangle]
+pub unsafe extern "C" fn xenos_display_set_frame_callback(
+    display: Option<&XenosDisplay>,
+    callback: XenosFrameCallback,
+    user: *mut c_void,
+) -> XenosStatus {
+    guard(|| {
+        let XenosDisplay { display, frames } = required(display, "display")?;
+        display.set_frame_callback(frames.sink(callback, user));
+        Ok(())
+    })
+}
+
+/// Gives a frame back, once the GPU has finished the host's work that reads it. Any thread.
+#[no_mangle]
+pub extern "C" fn xenos_display_release_frame(
+    display: Option<&XenosDisplay>,
+    id: u64,
+) -> XenosStatus {
+    guard(|| required(display, "display")?.frames.release(id))
 }

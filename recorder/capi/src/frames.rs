@@ -7,9 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use xenos_recorder::Frame;
 
-use crate::arguments::required;
-use crate::display::XenosDisplay;
-use crate::status::{guard, Failure, XenosStatus};
+use crate::status::{Failure, Outcome};
 
 /// A host that holds this many frames gets no more until it releases one.
 pub const XENOS_MAX_HELD_FRAMES: usize = 8;
@@ -58,6 +56,21 @@ impl HeldFrames {
         self.frames.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// What holds each frame, and tells `callback` of it.
+    pub fn sink(
+        self: &Arc<Self>,
+        callback: XenosFrameCallback,
+        user: *mut c_void,
+    ) -> Option<Box<dyn FnMut(Frame) + Send>> {
+        let sink = FrameSink { callback: callback?, user, held: self.clone() };
+        Some(Box::new(move |frame| sink.put(frame)))
+    }
+
+    pub fn release(&self, id: u64) -> Outcome {
+        let frame = self.lock().remove(&id);
+        frame.map(drop).ok_or_else(|| Failure::input(format!("the host holds no frame {id}")))
+    }
+
     fn hold(&self, frame: Frame) -> XenosFrame {
         let described = XenosFrame {
             size: size_of::<XenosFrame>(),
@@ -91,33 +104,4 @@ impl FrameSink {
         // SAFETY: the host vouches for its callback, and the struct outlives the call.
         unsafe { (self.callback)(self.user, &self.held.hold(frame)) }
     }
-}
-
-/// Has `callback` take each frame that follows, in order, or ends that if it is null. It runs on one
-/// of the backend's threads as soon as the frame is submitted, and should put the frame somewhere
-/// and return. The old callback is not called after this returns. Host threads.
-#[no_mangle]
-pub unsafe extern "C" fn xenos_display_set_frame_callback(
-    display: Option<&XenosDisplay>,
-    callback: XenosFrameCallback,
-    user: *mut c_void,
-) -> XenosStatus {
-    guard(|| {
-        let XenosDisplay { display, frames } = required(display, "display")?;
-        let sink = callback.map(|callback| FrameSink { callback, user, held: frames.clone() });
-        display.set_frame_callback(sink.map(|sink| Box::new(move |frame| sink.put(frame)) as _));
-        Ok(())
-    })
-}
-
-/// Gives a frame back, once the GPU has finished the host's work that reads it. Any thread.
-#[no_mangle]
-pub extern "C" fn xenos_display_release_frame(
-    display: Option<&XenosDisplay>,
-    id: u64,
-) -> XenosStatus {
-    guard(|| {
-        let frame = required(display, "display")?.frames.lock().remove(&id);
-        frame.map(drop).ok_or_else(|| Failure::input(format!("the host holds no frame {id}")))
-    })
 }

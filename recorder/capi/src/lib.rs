@@ -6,6 +6,7 @@ mod arguments;
 mod backend;
 mod display;
 mod files;
+mod flags;
 mod frames;
 mod guest;
 mod host;

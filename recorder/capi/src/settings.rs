@@ -5,8 +5,7 @@ use std::mem::MaybeUninit;
 
 use xenos_recorder::Settings;
 
-use crate::arguments::{c_string, frame_count, required, text};
-use crate::backend::{on, XenosBackend};
+use crate::arguments::{c_string, required, text};
 use crate::status::{destroy, guard, XenosStatus};
 
 /// How a backend renders. One thread at a time may change it.
@@ -86,29 +85,5 @@ pub unsafe extern "C" fn xenos_list_settings(
             unsafe { callback(user, &item) };
         }
         Ok(())
-    })
-}
-
-/// Changes the live settings. Fails if any other differs from the backend's. Host threads.
-#[no_mangle]
-pub extern "C" fn xenos_apply_settings(
-    backend: Option<&XenosBackend>,
-    settings: Option<&XenosSettings>,
-) -> XenosStatus {
-    on(backend, |backend| Ok(backend.apply_settings(&required(settings, "settings")?.0)?))
-}
-
-/// Starts an in-run A/B: the live settings of `a` and `b` take turns of `frames` frames, until
-/// xenos_apply_settings(). The figure "ab_side" marks each frame. Host threads.
-#[no_mangle]
-pub extern "C" fn xenos_alternate_settings(
-    backend: Option<&XenosBackend>,
-    a: Option<&XenosSettings>,
-    b: Option<&XenosSettings>,
-    frames: u32,
-) -> XenosStatus {
-    on(backend, |backend| {
-        let (a, b) = (required(a, "a")?, required(b, "b")?);
-        Ok(backend.alternate_settings(&a.0, &b.0, frame_count(frames)?)?)
     })
 }

@@ -6,8 +6,6 @@ use std::panic::{catch_unwind, AssertUnwindSafe};
 
 use xenos_recorder::{Error, ErrorKind};
 
-use crate::arguments::c_string;
-
 /// How a call went. Later versions may add failures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
@@ -51,6 +49,10 @@ impl From<Error> for Failure {
         };
         Self { status, message: c_string(&error.to_string()) }
     }
+}
+
+pub(crate) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', " ")).unwrap_or_default()
 }
 
 static NO_MESSAGE: c_char = 0;

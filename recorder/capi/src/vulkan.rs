@@ -10,7 +10,7 @@ use xenos_recorder::{
 };
 
 use crate::arguments::{c_string, required, Extensible};
-use crate::display::options_of_flags;
+use crate::flags::options_of_flags;
 use crate::host::call;
 use crate::status::{destroy, guard, XenosStatus};
 

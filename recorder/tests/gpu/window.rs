@@ -1,6 +1,7 @@
 //! The backend's side of presentation. `tools/check-window.sh` tries a real window.
 
 mod frames;
+mod host_device;
 mod reference;
 mod scaling;
 
