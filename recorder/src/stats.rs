@@ -75,6 +75,8 @@ frame_stats! {
     resolves,
     /// Resolves that also wrote straight into a texture.
     direct_resolves,
+    /// Draws that became clears.
+    clear_draws,
     /// Clears that became a rendering's load.
     folded_clears,
     /// Moves of EDRAM tiles from one target to another.

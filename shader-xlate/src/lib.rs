@@ -21,7 +21,8 @@ pub use disassemble::disassemble;
 pub use error::ShaderError;
 pub use footprint::Footprint;
 pub use interpret::{
-    Attribute, InspectedVertex, Interpreter, Outputs, Stop, inspect_vertex, vertex_position,
+    Attribute, InspectedVertex, Interpreter, Outputs, Stop, inspect_vertex, run_vertex,
+    run_with_inputs,
 };
 pub use shader::Shader;
 pub use spirv::disassemble_spirv;

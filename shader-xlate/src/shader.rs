@@ -89,6 +89,12 @@ impl Shader {
         self.usage.interpolators
     }
 
+    /// A bit for each of the first 16 registers whose value at the start may be read.
+    #[inline]
+    pub fn inputs(&self) -> u16 {
+        self.usage.inputs as u16
+    }
+
     /// A bit for each colour target that it writes.
     #[inline]
     pub fn color_targets(&self) -> u8 {

@@ -129,6 +129,29 @@ impl View {
             })
     }
 
+    /// The pixels of `other` that hold just the words of `rect`, if those make a rectangle for a
+    /// simple reason: the two views have the same rows of tiles.
+    pub fn same_words_in(self, other: Self, rect: GuestRect) -> Option<GuestRect> {
+        let shape = |view: Self| (view.base, view.pitch, view.storage.words());
+        let [across, down] = [TILE_WIDTH / self.tile_width(), TILE_HEIGHT / self.tile_height()];
+        let (columns, rows) = (
+            [rect.left, rect.right].map(|x| x * across),
+            [rect.top, rect.bottom].map(|y| y * down),
+        );
+        // Samples interleave within blocks of 4x4, and depth swaps the halves of a tile.
+        let block = if self.samples == other.samples { 1 } else { 4 };
+        let step = match self.storage.is_depth() == other.storage.is_depth() {
+            true => block * self.storage.words(),
+            false => TILE_WIDTH,
+        };
+        let is_aligned =
+            columns.iter().all(|x| x % step == 0) && rows.iter().all(|y| y % block == 0);
+        let [left, right] = columns.map(|x| x * other.tile_width() / TILE_WIDTH);
+        let [top, bottom] = rows.map(|y| y * other.tile_height() / TILE_HEIGHT);
+        (shape(self) == shape(other) && is_aligned)
+            .then(|| GuestRect::new(left, top, right, bottom))
+    }
+
     /// The index in a snapshot of a sample's low word. A high word follows it.
     pub fn word_index(self, pixel: [u32; 2], sample: u32) -> usize {
         let [column, row] = sample_place(self.samples, pixel, sample);
@@ -180,7 +203,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig::with_cases(48))]
+        #![proptest_config(ProptestConfig::with_cases(192))]
 
         #[test]
         fn the_rectangles_of_a_span_fill_its_tiles(view in views(), start in 0..40u32, length in 0..12u32) {
@@ -193,6 +216,24 @@ mod tests {
             words.sort_unstable();
             expected.sort_unstable();
             prop_assert_eq!(words, expected);
+        }
+
+        #[test]
+        fn a_rectangle_keeps_its_words_in_another_view(
+            [first, second] in [0..36usize, 0..36],
+            edges in [0..3u32, 0..5, 0..5, 0..9],
+            steps in [prop::sample::select(vec![1, 2, 4, 40]), prop::sample::select(vec![1, 2, 4])],
+        ) {
+            let [view, other] = [first, second].map(|n| {
+                let samples = MsaaSamples::from_bits(n as u32 % 3);
+                View::new(2046, 160 >> u32::from(samples == MsaaSamples::X4), samples, Storage::ALL[n / 3])
+            });
+            let [left, top, right, bottom] = [0, 1, 2, 3].map(|n| edges[n] * steps[n % 2]);
+            let rect = GuestRect::new(left, top, right, bottom).intersection(view.extent(TILE_COUNT));
+            if let Some(same) = view.same_words_in(other, rect) {
+                prop_assert_eq!(BTreeSet::from_iter(words_of(view, rect)), words_of(other, same).collect());
+            }
+            prop_assert_eq!(view.same_words_in(view, rect), Some(rect));
         }
 
         #[test]

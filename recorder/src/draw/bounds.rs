@@ -8,14 +8,14 @@ use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::MsaaSamples;
 use xenos_shader_xlate::abi::PrimitiveClass;
-use xenos_shader_xlate::{Shader, vertex_position};
+use xenos_shader_xlate::{Shader, run_vertex};
 
 use super::viewport::guest_transform;
 
 /// More vertices than this cost more to interpret than their bounds are likely to save.
 pub(super) const MAX_VERTICES: u32 = 48;
 
-type Point = [f32; 2];
+pub(super) type Point = [f32; 2];
 
 /// `None` where the bounds cannot be known.
 pub(super) fn of_vertices(
@@ -25,15 +25,13 @@ pub(super) fn of_vertices(
     class: PrimitiveClass,
     indices: &[u32],
 ) -> Option<GuestRect> {
-    let (transform, formats) = (guest_transform(registers), registers.get::<PaClVteCntl>());
+    let transform = guest_transform(registers);
     let mut points = [[0.0; 2]; MAX_VERTICES as usize];
     let points = points.get_mut(..indices.len())?;
     for (point, &index) in points.iter_mut().zip(indices) {
-        let [x, y, _, w] = vertex_position(shader, registers, memory, index)?;
-        let w = Some(if formats.vtx_w0_fmt() { w } else { w.recip() }).filter(|&w| w > 0.0)?;
-        let divisor = if formats.vtx_xy_fmt() { 1.0 } else { w };
-        *point = [0, 1]
-            .map(|axis| [x, y][axis] / divisor * transform.scale[axis] + transform.offset[axis]);
+        let position = run_vertex(shader, registers, memory, index)?.position;
+        let [x, y, ..] = divide_by_w(registers, position)?;
+        *point = [0, 1].map(|axis| [x, y][axis] * transform.scale[axis] + transform.offset[axis]);
     }
 
     let rectangles = points.as_chunks().0.iter().filter(|_| class == PrimitiveClass::Rectangles);
@@ -49,6 +47,19 @@ pub(super) fn of_vertices(
     let [left, top] = low.map(|edge| (edge - margin.max(0.0)).floor() as u32);
     let [right, bottom] = high.map(|edge| (edge + margin).ceil() as u32);
     Some(GuestRect::new(left, top, right, bottom))
+}
+
+/// A vertex's normalized device coordinates and its w, unless it is behind the eye.
+pub(super) fn divide_by_w(registers: &RegisterFile, [x, y, z, w]: [f32; 4]) -> Option<[f32; 4]> {
+    let formats = registers.get::<PaClVteCntl>();
+    let w = Some(if formats.vtx_w0_fmt() { w } else { w.recip() }).filter(|&w| w > 0.0)?;
+    let divided = |value: f32, already| if already { value } else { value / w };
+    Some([
+        divided(x, formats.vtx_xy_fmt()),
+        divided(y, formats.vtx_xy_fmt()),
+        divided(z, formats.vtx_z_fmt()),
+        w,
+    ])
 }
 
 /// How far coverage reaches past the last vertex.
@@ -69,7 +80,7 @@ fn margin(shader: &Shader, registers: &RegisterFile, class: PrimitiveClass) -> f
 }
 
 /// A rectangle's longest edge is its diagonal.
-fn fourth_corner(corners: &[Point; 3]) -> Point {
+pub(super) fn fourth_corner(corners: &[Point; 3]) -> Point {
     let others = |corner: usize| (corners[(corner + 1) % 3], corners[(corner + 2) % 3]);
     let facing = |corner| {
         let (a, b) = others(corner);

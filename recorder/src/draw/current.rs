@@ -32,6 +32,8 @@ pub(super) enum Dropped {
     Empty,
     /// It is knocked out, or faulty, which has been reported.
     Skipped,
+    /// A clear has taken its place.
+    Cleared,
     Failed(Box<Error>),
 }
 

@@ -8,6 +8,7 @@ mod bound_state;
 mod bounds;
 mod census;
 mod constants;
+mod coverage;
 mod current;
 mod dynamic_state;
 mod exports;
@@ -15,6 +16,7 @@ mod geometry;
 mod indices;
 mod inspect;
 mod outputs;
+mod overwrite;
 mod pipeline;
 mod plan;
 mod primitive;
@@ -60,6 +62,8 @@ pub(crate) enum Outcome {
     Empty,
     /// It was faulty or knocked out.
     Skipped,
+    /// A clear took its place.
+    Cleared,
 }
 
 /// Everything that the draw path keeps from one draw to the next.
@@ -123,6 +127,7 @@ impl DrawContext {
             Ok(call) => self.bound.encode(draw.resources, &call),
             Err(Dropped::Empty) => return Ok(Outcome::Empty),
             Err(Dropped::Skipped) => return Ok(Outcome::Skipped),
+            Err(Dropped::Cleared) => return Ok(Outcome::Cleared),
             Err(Dropped::Failed(error)) => return Err(*error),
         }
         let Gpu { memos, stats, .. } = &mut draw.resources.gpu;
@@ -159,6 +164,7 @@ impl DrawSteps {
         draw.resources.gpu.encoder.make_room()?;
         self.constants.make_room(&mut draw.resources.gpu)?;
         self.geometry.upload(draw, &vertices)?;
+        overwrite::take_shortcuts(draw, plan, &vertices, &self.geometry, &mut self.indices)?;
         let area = self.area.update(draw, plan, &vertices, &self.geometry, &mut self.indices)?;
         self.textures.bind(draw)?;
         let indices = self.indices.place(draw, &vertices)?;

@@ -14,6 +14,8 @@ pub(super) struct Outputs {
     pub rasterizes: bool,
     pub runs_pixel_shader: bool,
     pub exports_depth: bool,
+    /// Whether a kill, the alpha test or alpha to coverage can drop a sample.
+    pub rejects_samples: bool,
     /// The components written of each colour target.
     pub color_masks: [u8; 4],
     /// The tests, with those that cannot matter switched off.
@@ -43,9 +45,19 @@ impl Outputs {
                 .then(|| (depth.depth_base() as u16, depth.depth_format())),
             depth_written: tests.z_write_enable() || writes_stencil(registers, tests),
         };
-        let runs_pixel_shader = color_masks != [0; 4] || has_side_effects(registers, pixel);
-        let exports_depth = pixel.writes_depth();
-        Self { rasterizes, runs_pixel_shader, exports_depth, color_masks, tests, targets }
+        let (exports_depth, rejects_samples) =
+            (pixel.writes_depth(), rejects_samples(registers, pixel));
+        let runs_pixel_shader =
+            color_masks != [0; 4] || exports_depth || rejects_samples || pixel.exports_memory();
+        Self {
+            rasterizes,
+            runs_pixel_shader,
+            exports_depth,
+            rejects_samples,
+            color_masks,
+            tests,
+            targets,
+        }
     }
 
     pub fn writes_edram(&self) -> bool {
@@ -135,12 +147,9 @@ fn writes_stencil(registers: &RegisterFile, tests: RbDepthControl) -> bool {
             || tests.backface_enable() && writes(registers.stencil_ref_mask_back(), back))
 }
 
-fn has_side_effects(registers: &RegisterFile, pixel: ShaderEffects) -> bool {
+fn rejects_samples(registers: &RegisterFile, pixel: ShaderEffects) -> bool {
     let control = registers.get::<RbColorControl>();
     let tests_alpha = control.alpha_to_mask_enable()
         || control.alpha_test_enable() && control.alpha_func() != CompareFunction::Always;
-    pixel.kills()
-        || pixel.writes_depth()
-        || pixel.exports_memory()
-        || tests_alpha && pixel.color_targets() & 1 != 0
+    pixel.kills() || tests_alpha && pixel.color_targets() & 1 != 0
 }

@@ -99,7 +99,7 @@ impl Edram {
             })
     }
 
-    fn claims(&self, targets: &TargetUse, area: GuestRect) -> Claims {
+    pub(super) fn claims(&self, targets: &TargetUse, area: GuestRect) -> Claims {
         targets.claims(area.intersection(self.targets.largest))
     }
 
@@ -134,6 +134,7 @@ impl Edram {
         if !claims.slots.iter().flatten().all(|claim| self.fits(gpu, claim.view, "a draw")) {
             return Ok(true);
         }
+        self.run_clears_for(gpu, &claims.slots)?;
         self.make_room(gpu)?;
         let slots = self.obtain_all(gpu, &claims)?;
         // Depth goes first, so that colour ends up with the tiles that they share.

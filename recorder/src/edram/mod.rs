@@ -5,6 +5,8 @@
 //! resolves and snapshots read them where they are.
 
 mod bind;
+mod clears;
+mod fill;
 mod formats;
 mod merger;
 mod recipes;
@@ -17,6 +19,7 @@ mod transfer;
 use std::sync::Arc;
 
 pub(crate) use bind::BoundTargets;
+pub(crate) use fill::Fill;
 pub(crate) use formats::TargetLayout;
 pub(crate) use merger::{HostTargetMerger, MergerState, OutputKey, OutputMerger, TargetWrites};
 use xenos_emu_gpu::edram::{GuestRect, HostRect, Ownership, Storage, TILE_COUNT, TILE_WIDTH, View};
@@ -41,6 +44,9 @@ pub(crate) struct Edram {
     prepared: Option<ClaimedTargets>,
     /// The last rendering that was opened here.
     attached: Option<OpenRendering>,
+    /// Draws that only clear, in order, until something uses their tiles. They come after whatever
+    /// the owners of those tiles hold.
+    pending_clears: Vec<clears::TargetClear>,
     /// The transfers of the claim in progress; kept for its allocation.
     moves: Vec<Move>,
 }
@@ -53,6 +59,7 @@ impl Edram {
             last_fine_depth: Ownership::default(),
             prepared: None,
             attached: None,
+            pending_clears: Vec::new(),
             moves: Vec::new(),
         }
     }

@@ -1,15 +1,14 @@
-//! Copies from EDRAM to guest memory, and the clears that ride on them.
+//! Copies from EDRAM to guest memory.
 
 use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::edram::{Clear, Destination, GuestRect, ResolveCopy, Storage, TILE_COUNT};
+use xenos_emu_gpu::edram::{Destination, GuestRect, ResolveCopy, Storage};
 use xenos_emu_gpu::texture::{Encoding, TextureFormat};
 use xenos_emu_gpu::types::{Endian128, NumberFormat};
 use xenos_submitter::{BarrierReason, Binding, Dispatch};
 
 use super::Edram;
 use super::source::{TileSource, TileSourceConstants, TileSourceKey};
-use super::targets::{Role, clear_value};
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::memory::{Mirror, ScaledRange};
@@ -165,6 +164,7 @@ impl Edram {
         // Whole rows of tiles, so that one owner means one dispatch.
         let rows = GuestRect::new(0, rect.top, view.extent(1).right, rect.bottom);
         let mut rest = view.spans(rows, u32::MAX).next().unwrap_or_default();
+        self.run_clears_under(gpu, &[(view, rest.clone())])?;
         while let Some((run, source)) = self.next_run(gpu, view.base(), &mut rest)? {
             let tile_source = TileSource::new(view, &run, &self.targets[source]);
             constants.tile_source = tile_source.constants;
@@ -186,24 +186,6 @@ impl Edram {
                 });
             }
         }
-        Ok(())
-    }
-
-    /// Fills `rect` of a target.
-    pub fn clear(&mut self, gpu: &mut Gpu, rect: GuestRect, clear: &Clear) -> Result<()> {
-        let view = clear.view;
-        let rect = rect.intersection(view.extent(TILE_COUNT)).intersection(self.targets.largest);
-        if rect.is_empty() || !self.fits(gpu, view, "a clear") {
-            return Ok(());
-        }
-        self.make_room(gpu)?;
-        let id = self.targets.obtain(gpu, view, Role::Drawn, rect.bottom)?;
-        view.spans(view.covered(rect), TILE_COUNT).for_each(|span| self.take(id, span));
-        self.claim(gpu, id, view.spans(rect, TILE_COUNT))?;
-        // Depth that shares these tiles has a copy of them, which is now out of date.
-        self.prepared = None;
-        let value = clear_value(view.storage, clear.words);
-        gpu.encoder.clear(&self.targets[id].attachment, self.host_rect(rect), value);
         Ok(())
     }
 }

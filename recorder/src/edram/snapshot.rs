@@ -43,6 +43,7 @@ impl Edram {
             row.copy_from_slice(snapshot.get(start..start + ROW_BYTES).unwrap_or(&[0; ROW_BYTES]));
         }
         self.take(id, 0..TILE_COUNT);
+        self.pending_clears.clear();
         Ok(())
     }
 
@@ -68,6 +69,7 @@ impl Edram {
         plane: [u32; 2],
         buffer: &Buffer,
     ) -> Result<()> {
+        self.run_clears_under(gpu, &[(all_tiles(), rest.clone())])?;
         while let Some((run, source)) = self.next_run(gpu, 0, &mut rest)? {
             let (view, tiles) = (
                 View::new(run.start, TILE_WIDTH, MsaaSamples::X1, Storage::Rgba8),

@@ -2,11 +2,12 @@
 
 use std::ops::Index;
 
-use xenos_emu_gpu::edram::{EDRAM_BYTES, GuestRect, Scale, Storage, TILE_COUNT, View};
+use xenos_emu_gpu::edram::{EDRAM_BYTES, GuestRect, Scale, TILE_COUNT, View};
 use xenos_submitter::vk::{ImageAspectFlags as Aspects, ImageUsageFlags as Usage};
-use xenos_submitter::{Binding, ClearValue, Image, ImageDesc, ImageView, ViewDesc};
+use xenos_submitter::{Binding, Image, ImageDesc, ImageView, ViewDesc};
 
-use super::formats::{HostFormats, depth_range};
+use super::fill::clear_value;
+use super::formats::HostFormats;
 use crate::Result;
 use crate::gpu::Gpu;
 
@@ -58,16 +59,6 @@ impl RenderTarget {
     pub fn stencil(&self) -> Option<Binding<'_>> {
         self.depth_and_stencil.as_ref().map(|[_, stencil]| Binding::SampledImage(stencil))
     }
-}
-
-/// What a clear writes to the host image for a sample of these words.
-pub(super) fn clear_value(storage: Storage, words: [u32; 2]) -> ClearValue {
-    let value @ [depth, stencil, ..] = storage.decode(words);
-    if !storage.is_depth() {
-        return ClearValue::Float(value);
-    }
-    let depth = depth / depth_range(storage) as f32;
-    ClearValue::DepthStencil { depth: Some(depth), stencil: Some(stencil as u8) }
 }
 
 pub(super) struct RenderTargets {

@@ -114,6 +114,9 @@ settings! {
     fixed texture_pack: Option<PathBuf> = None,
     /// Lets a resolve write straight into the texture that will read it.
     live direct_resolves: bool = true,
+    /// Turns a draw that fills a rectangle with a constant into a clear, and transfers no tiles that a
+    /// draw overwrites.
+    live fast_clears: bool = true,
     /// Forces this anisotropy on linearly filtered textures with mips; 0 keeps the guest's. Inexact.
     live anisotropy: Number<0, 16> = Number(0),
     /// `fast` samples gamma textures through sRGB views, which darkens the midtones. Inexact.

@@ -2,6 +2,7 @@
 //!
 //! With `XENOS_VALIDATE=1`, each runs under the validation layer, which must stay silent.
 
+mod clears;
 mod common;
 mod draws;
 mod edram;

@@ -18,6 +18,7 @@ const PLAIN: &[&str] = &[
     "memo=off",
     "threads=off",
     "direct_resolves=off",
+    "fast_clears=off",
     "without=bindless_textures",
     "without=pipeline_libraries",
     "without=push_descriptors",

@@ -56,16 +56,25 @@ pub enum Stop {
 }
 
 /// Runs a vertex shader for a native `index`, to which it applies the offset and the limits.
-/// Gives `oPos`, or nothing if the shader samples a texture or runs for long.
-pub fn vertex_position(
+/// Gives nothing if the shader samples a texture or runs for long.
+pub fn run_vertex(
     shader: &Shader,
     registers: &RegisterFile,
     memory: &GuestMemory,
     index: u32,
-) -> Option<Vector> {
+) -> Option<Outputs> {
     let index = vertex_index(registers, index);
-    let interpreter = Interpreter::new(shader, registers, memory, &[[index as f32, 0.0, 0.0, 0.0]]);
-    Some(interpreter.run(POSITION_STEPS).ok()?.position)
+    run_with_inputs(shader, registers, memory, &[[index as f32, 0.0, 0.0, 0.0]])
+}
+
+/// The same for either stage, whose first registers hold `inputs`.
+pub fn run_with_inputs(
+    shader: &Shader,
+    registers: &RegisterFile,
+    memory: &GuestMemory,
+    inputs: &[Vector],
+) -> Option<Outputs> {
+    Interpreter::new(shader, registers, memory, inputs).run(POSITION_STEPS).ok()
 }
 
 fn vertex_index(registers: &RegisterFile, index: u32) -> u32 {

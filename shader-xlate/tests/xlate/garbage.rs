@@ -54,7 +54,7 @@ fn exercise(words: &[u32], key: &[u8]) -> bool {
     for (index, &word) in (0..index::COUNT).zip(words.iter().cycle()) {
         registers.set_word(index, word);
     }
-    vertex_position(&vertex, &registers, &GuestMemory::allocate().unwrap(), words[0]);
+    run_vertex(&vertex, &registers, &GuestMemory::allocate().unwrap(), words[0]);
     assert!(vertex.export_ranges(&registers).all(|range| !range.is_empty()));
     let vertex_key = bytemuck::pod_read_unaligned(&key[..size_of::<VertexKey>()]);
     let pixel_key = bytemuck::pod_read_unaligned(&key[..size_of::<PixelKey>()]);

@@ -81,7 +81,7 @@ fn positions_follow_the_index_rules_and_end_with_their_buffer() {
     guest.bind_vertices(0, 0xE000_1000, 8);
     guest.set(VgtIndxOffset::new().with_indx_offset(0xFF_FFFF));
     let shader = vertex("vfetch r1, r0.x, vf0, format=31, stride=1; alloc position; mov oPos, r1");
-    let position = |index| vertex_position(&shader, guest.registers(), &memory, index).unwrap();
+    let position = |index| run_vertex(&shader, guest.registers(), &memory, index).unwrap().position;
     assert_eq!(position(1), [-131_008.0, 1.0, 0.0, 0.0]);
     assert_eq!(position(0x5A00_0002), [2f32.powi(-24), 2.0, 0.0, 0.0]);
     assert_eq!(position(3), [0.0; 4]);

@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let memory = xenos_emu_gpu::memory::GuestMemory::allocate().unwrap();
         let mut registers = xenos_emu_gpu::RegisterFile::new();
         (0x4000..0x4928).zip(words.iter().cycle()).for_each(|(at, &to)| registers.set_word(at, to));
-        vertex_position(&shader, &registers, &memory, 1);
+        run_vertex(&shader, &registers, &memory, 1);
         assert!(shader.export_ranges(&registers).all(|range| !range.is_empty()));
     }
     if let Ok(shader) = Shader::parse(ShaderStage::Pixel, &words) {

@@ -1,0 +1,175 @@
+//! Draws that replace all that a rectangle held: they need no transfer, and a constant one is a clear.
+
+use xenos_emu_gpu::edram::DEPTH_SLOT;
+use xenos_emu_gpu::memory::GuestMemory;
+use xenos_emu_gpu::registers::*;
+use xenos_emu_gpu::types::{BlendFactor, BlendOp, CompareFunction, StencilOp};
+use xenos_shader_xlate::{Shader, run_with_inputs};
+
+use super::coverage::{Coverage, MAX_VERTICES};
+use super::current::{CurrentDraw, Dropped};
+use super::geometry::Geometry;
+use super::indices::{IndexStep, Vertices};
+use super::plan::Plan;
+use crate::edram::Fill;
+use crate::memo::Input;
+use crate::resources::Resources;
+
+/// What a draw does to some aspect of a target, wherever it covers a sample.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Write {
+    Nothing,
+    /// What it writes does not depend on what was there.
+    Replaces,
+    Merges,
+}
+
+/// Only a draw that changes what is written is looked at, since its vertices run on the CPU.
+#[inline(always)]
+pub(super) fn take_shortcuts(
+    draw: &mut CurrentDraw<'_>,
+    plan: &Plan,
+    vertices: &Vertices,
+    geometry: &Geometry,
+    indices: &mut IndexStep,
+) -> Result<(), Dropped> {
+    let gpu = &draw.resources.gpu;
+    let is_candidate =
+        gpu.memos.has_changed(Input::Outputs) && vertices.count as usize <= MAX_VERTICES;
+    let is_in_ram =
+        || !geometry.ranges.iter().any(|&range| draw.resources.mirror.is_gpu_written(range));
+    match is_candidate && gpu.settings.fast_clears && !vertices.restarts && is_in_ram() {
+        true => analyse(draw, plan, indices.list(draw.resources.mirror.guest(), vertices)),
+        false => Ok(()),
+    }
+}
+
+#[inline(never)]
+fn analyse(draw: &mut CurrentDraw<'_>, plan: &Plan, indices: &[u32]) -> Result<(), Dropped> {
+    let (Resources { gpu, mirror, edram, .. }, registers) =
+        (&mut *draw.resources, &draw.state.registers);
+    let (targets, pixel) = (&plan.outputs.targets, draw.shaders.pixel.map(|it| &*it.shader));
+    let Some([depth, stencil]) =
+        depth_stencil_writes(registers, plan).filter(|_| !plan.outputs.rejects_samples)
+    else {
+        return Ok(());
+    };
+    let colors = [0, 1, 2, 3].map(|target| color_write(registers, plan, target));
+    let overwritten: [bool; 5] = std::array::from_fn(|slot| match colors.get(slot) {
+        Some(&color) => color == Write::Replaces,
+        None => [depth, stencil] == [Write::Replaces; 2],
+    });
+    let has_other_effects = plan.exports || draw.counts_samples || plan.outputs.exports_depth;
+    let merges = colors.contains(&Write::Merges) || stencil == Write::Merges;
+    let is_textured = pixel.is_some_and(|pixel| !pixel.textures().is_empty());
+    let may_be_a_clear = !(has_other_effects || merges || is_textured);
+    // A draw to tiles that its targets own costs nothing more than a clear, unless it is Direct3D's.
+    let owns_tiles = edram.is_prepared(targets, plan.area);
+    if !(may_be_a_clear && !plan.is_clipped
+        || (may_be_a_clear || overwritten.contains(&true)) && !owns_tiles)
+    {
+        return Ok(());
+    }
+    let memory = mirror.guest();
+    let Some(coverage) =
+        Coverage::of(&draw.shaders.vertex.shader, registers, memory, indices, plan.area)
+    else {
+        return Ok(());
+    };
+
+    let is_small = coverage.rect.width() < 40 || coverage.rect.height() < 8;
+    if may_be_a_clear
+        && coverage.is_exact
+        && !(is_small && owns_tiles)
+        && let Some(fills) = fills(registers, memory, plan, pixel, &coverage, [depth, stencil])
+        && edram.clear_in_place_of_draw(gpu, targets, coverage.rect, fills)?
+    {
+        return Err(Dropped::Cleared);
+    }
+    if !owns_tiles {
+        let area = if plan.is_clipped { plan.area } else { coverage.rect };
+        edram.discard_under_draw(gpu, targets, area, coverage.rect, overwritten)?;
+    }
+    Ok(())
+}
+
+fn color_write(registers: &RegisterFile, plan: &Plan, target: usize) -> Write {
+    const REPLACE: (BlendFactor, BlendOp, BlendFactor) =
+        (BlendFactor::One, BlendOp::Add, BlendFactor::Zero);
+    let blend = registers.blend_control(target);
+    let color = (blend.color_srcblend(), blend.color_comb_fcn(), blend.color_destblend());
+    let alpha = (blend.alpha_srcblend(), blend.alpha_comb_fcn(), blend.alpha_destblend());
+    match plan.outputs.color_masks[target] {
+        0 => Write::Nothing,
+        0xF if [color, alpha] == [REPLACE; 2] => Write::Replaces,
+        _ => Write::Merges,
+    }
+}
+
+/// `None` if a sample can fail a test.
+fn depth_stencil_writes(registers: &RegisterFile, plan: &Plan) -> Option<[Write; 2]> {
+    let tests = plan.outputs.tests;
+    let depth = match tests.z_enable() {
+        false => Write::Nothing,
+        true if tests.zfunc() == CompareFunction::Always => Write::Replaces,
+        true => return None,
+    };
+    let stencil =
+        match (tests.stencilzpass(), registers.get::<RbStencilRefMask>().stencilwritemask()) {
+            _ if !tests.stencil_enable() => Write::Nothing,
+            _ if tests.stencilfunc() != CompareFunction::Always => return None,
+            _ if tests.backface_enable() && plan.primitive.has_faces() => return None,
+            (StencilOp::Keep, _) | (_, 0) => Write::Nothing,
+            (StencilOp::Replace | StencilOp::Zero, 0xFF) => Write::Replaces,
+            _ => Write::Merges,
+        };
+    Some([depth, stencil])
+}
+
+/// What the draw writes to each slot, if that is the same for every sample.
+fn fills(
+    registers: &RegisterFile,
+    memory: &GuestMemory,
+    plan: &Plan,
+    pixel: Option<&Shader>,
+    coverage: &Coverage,
+    [depth, stencil]: [Write; 2],
+) -> Option<[Option<Fill>; 5]> {
+    let mut fills = [None; 5];
+    if let Some(pixel) = pixel {
+        let (first, others) = coverage.vertices.split_first()?;
+        let is_constant = |n: usize| {
+            let value = first.interpolators[n];
+            value.iter().all(|lane| lane.is_finite())
+                && others.iter().all(|it| it.interpolators[n] == value)
+        };
+        let mut read = (0..16).filter(|n| pixel.inputs() >> n & 1 != 0);
+        if registers.get::<SqProgramCntl>().param_gen() || !read.all(is_constant) {
+            return None;
+        }
+        let colors = run_with_inputs(pixel, registers, memory, &first.interpolators)?.colors;
+        for target in (0..4).filter(|&target| plan.outputs.color_masks[target] != 0) {
+            let factor = 2f32.powi(registers.color_info(target).color_exp_bias());
+            fills[target] = Some(Fill::Color(colors[target].map(|lane| lane * factor)));
+        }
+    }
+    if [depth, stencil].contains(&Write::Replaces) {
+        let mode = registers.get::<PaSuScModeCntl>();
+        let is_offset = mode.poly_offset_front_enable()
+            || mode.poly_offset_back_enable()
+            || mode.poly_offset_para_enable();
+        let reference = match plan.outputs.tests.stencilzpass() {
+            StencilOp::Zero => 0,
+            _ => registers.get::<RbStencilRefMask>().stencilref() as u8,
+        };
+        fills[DEPTH_SLOT] = Some(Fill::DepthStencil {
+            depth: if depth == Write::Replaces {
+                Some(coverage.depth.filter(|_| !is_offset)?)
+            } else {
+                None
+            },
+            stencil: (stencil == Write::Replaces).then_some(reference),
+        });
+    }
+    Some(fills)
+}
