@@ -8,6 +8,8 @@ use crate::{Error, Result};
 
 /// The longest that any wait goes without looking up.
 pub(crate) const WAIT_STEP: Duration = Duration::from_secs(1);
+/// Windows rounds the time limit of a wait up to this, but not that of a plain sleep.
+const TIMER_TICK: Duration = Duration::from_millis(16);
 
 /// The number of a submission. The first is 1, so the default is always complete.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,6 +72,14 @@ impl Timeline {
     pub fn wake(&self) {
         drop(lock(&self.gate));
         self.changed.notify_all();
+    }
+
+    /// Sleeps until `due`, as exactly as the system can.
+    pub fn sleep_until(&self, due: Instant) -> Result<()> {
+        let rough = due.checked_sub(TIMER_TICK).unwrap_or(due);
+        self.wait(Some(rough), || false)?;
+        std::thread::sleep(due.saturating_duration_since(Instant::now()));
+        Ok(())
     }
 
     /// Sleeps until `done` or the deadline, and tells whether it was `done`.

@@ -9,7 +9,7 @@ use super::selection::Adapter;
 
 /// A `VkBool32` in a structure of features.
 #[derive(Clone, Copy)]
-pub(super) struct Field {
+pub(super) struct FeatureField {
     pub kind: vk::StructureType,
     pub structure_size: usize,
     pub offset: usize,
@@ -18,7 +18,7 @@ pub(super) struct Field {
 /// How a feature is enabled by itself.
 #[derive(Clone, Copy)]
 pub(super) enum Switch {
-    Field(Field),
+    Field(FeatureField),
     Extension(&'static CStr),
 }
 
@@ -28,12 +28,12 @@ pub(super) struct Feature {
     pub own: Switch,
     /// Its place among all the features of a Vulkan version. A chain that has that structure must
     /// not have the feature's own.
-    pub merged: Option<Field>,
+    pub merged: Option<FeatureField>,
 }
 
 macro_rules! field {
     ($structure:ident.$($field:ident).+) => {
-        $crate::device::features::Field {
+        $crate::device::features::FeatureField {
             kind: <vk::$structure<'_> as vk::TaggedStructure>::STRUCTURE_TYPE,
             structure_size: size_of::<vk::$structure<'_>>(),
             offset: std::mem::offset_of!(vk::$structure<'_>, $($field).+),
@@ -61,7 +61,7 @@ pub(super) struct Structure(Vec<u64>);
 
 impl Structure {
     /// The structure that has `field`, with nothing enabled and nothing after it.
-    pub fn with(field: Field) -> Self {
+    pub fn with(field: FeatureField) -> Self {
         let mut structure = Self(vec![0; field.structure_size.div_ceil(size_of::<u64>())]);
         // SAFETY: every structure starts with its type.
         unsafe { (*structure.as_ptr()).s_type = field.kind };
@@ -73,7 +73,7 @@ impl Structure {
     }
 }
 
-impl Field {
+impl FeatureField {
     /// # Safety
     /// `chain` is null, or a valid chain of structures.
     pub unsafe fn find(self, mut chain: *mut vk::BaseOutStructure<'_>) -> Option<*mut vk::Bool32> {

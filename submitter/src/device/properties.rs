@@ -2,7 +2,7 @@
 
 use ash::{ext, khr, vk};
 
-use super::requirements::{Need, Row, rows};
+use super::requirements::{Demand, RequirementRow, rows};
 use super::selection::Adapter;
 use crate::{BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Error, Result, Workarounds};
 
@@ -37,8 +37,8 @@ impl Capabilities {
         for row in rows(adapter).filter(|row| row.not_offered(instance, adapter).is_empty()) {
             // SAFETY: the caller's promise.
             let names = unsafe { row.not_enabled(info) };
-            match row.need {
-                Need::Always | Need::WhereOffered => lacking.extend(names),
+            match row.demand {
+                Demand::Always | Demand::WhereOffered => lacking.extend(names),
                 _ if !names.is_empty() => on.do_without(row),
                 _ => {}
             }
@@ -52,11 +52,11 @@ impl Capabilities {
         Ok(on)
     }
 
-    fn do_without(&mut self, row: &Row) {
-        match row.need {
-            Need::For(fallback) => fallback.force(self),
-            Need::Windows => self.swapchain = false,
-            Need::Always | Need::WhereOffered => {}
+    fn do_without(&mut self, row: &RequirementRow) {
+        match row.demand {
+            Demand::For(fallback) => fallback.force(self),
+            Demand::Windows => self.swapchain = false,
+            Demand::Always | Demand::WhereOffered => {}
         }
     }
 

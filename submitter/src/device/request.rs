@@ -4,9 +4,9 @@ use std::ffi::{CStr, c_char};
 
 use ash::vk;
 
-use super::features::{Feature, Field, Structure, Switch, device_extensions, field};
+use super::features::{Feature, FeatureField, Structure, Switch, device_extensions, field};
 use super::instance::Instance;
-use super::requirements::{Need, rows};
+use super::requirements::{Demand, rows};
 use super::selection::Adapter;
 use crate::{Capabilities, DeviceOptions, Result, VulkanLoader};
 
@@ -49,11 +49,11 @@ impl Additions {
         on: &Capabilities,
         info: &mut vk::DeviceCreateInfo<'_>,
     ) -> Self {
-        let wanted = rows(adapter).filter(|row| match row.need {
-            Need::Always => true,
-            Need::WhereOffered => row.not_offered(instance, adapter).is_empty(),
-            Need::For(fallback) => !fallback.is_taken(on),
-            Need::Windows => on.swapchain,
+        let wanted = rows(adapter).filter(|row| match row.demand {
+            Demand::Always => true,
+            Demand::WhereOffered => row.not_offered(instance, adapter).is_empty(),
+            Demand::For(fallback) => !fallback.is_taken(on),
+            Demand::Windows => on.swapchain,
         });
         let mut additions = Self::default();
         // SAFETY: the caller's promise.
@@ -111,7 +111,7 @@ impl Additions {
     /// As for [`Self::new`].
     unsafe fn place(
         &mut self,
-        field: Field,
+        field: FeatureField,
         info: &mut vk::DeviceCreateInfo<'_>,
     ) -> *mut vk::Bool32 {
         let chain = info.p_next.cast_mut().cast();

@@ -12,7 +12,7 @@ use crate::Fallback::{self, *};
 
 /// Why a row of the table is wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Need {
+pub(super) enum Demand {
     Always,
     /// A device may lack it, but one that has it must have it enabled.
     WhereOffered,
@@ -23,25 +23,25 @@ pub(super) enum Need {
 }
 
 /// Extensions and features that are of use only together.
-pub(super) struct Row {
-    pub need: Need,
+pub(super) struct RequirementRow {
+    pub demand: Demand,
     pub extensions: &'static [&'static CStr],
     pub features: &'static [Feature],
 }
 
 const fn row(
-    need: Need,
+    demand: Demand,
     extensions: &'static [&'static CStr],
     features: &'static [Feature],
-) -> Row {
-    Row { need, extensions, features }
+) -> RequirementRow {
+    RequirementRow { demand, extensions, features }
 }
 
 const SUBSET: &CStr = khr::portability_subset::NAME;
 
 #[rustfmt::skip]
-const TABLE: &[Row] = {
-    use Need::*;
+const TABLE: &[RequirementRow] = {
+    use Demand::*;
     &[
         row(Always, &[], &[
             vk_feature!("independentBlend", independent_blend),
@@ -116,7 +116,7 @@ const TABLE: &[Row] = {
 
 /// The rows that mean something on a device. One that is no portability subset can do all that a
 /// subset may lack, without being asked.
-pub(super) fn rows(adapter: &Adapter) -> impl Iterator<Item = &'static Row> {
+pub(super) fn rows(adapter: &Adapter) -> impl Iterator<Item = &'static RequirementRow> {
     let is_subset = adapter.has_extension(SUBSET);
     TABLE.iter().filter(move |row| is_subset || !row.extensions.contains(&SUBSET))
 }
@@ -125,7 +125,7 @@ fn text(extension: &'static CStr) -> &'static str {
     extension.to_str().unwrap_or_default()
 }
 
-impl Row {
+impl RequirementRow {
     /// The names of what the device lacks of it.
     pub fn not_offered(&self, instance: &ash::Instance, adapter: &Adapter) -> Vec<&'static str> {
         // Only a device with the extensions may be asked for their features.
@@ -180,10 +180,10 @@ impl VulkanRequirement {
     pub fn all() -> Vec<Self> {
         let mut all: Vec<Self> = Vec::new();
         for row in TABLE {
-            let (is_required, purpose) = match row.need {
-                Need::Always | Need::WhereOffered => (true, ""),
-                Need::For(fallback) => (false, fallback.name()),
-                Need::Windows => (false, "windows"),
+            let (is_required, purpose) = match row.demand {
+                Demand::Always | Demand::WhereOffered => (true, ""),
+                Demand::For(fallback) => (false, fallback.name()),
+                Demand::Windows => (false, "windows"),
             };
             let extensions = row.extensions.iter().map(|&name| (text(name), true));
             for (name, is_extension) in

@@ -46,7 +46,7 @@ impl Encoder {
             self.wait(oldest)?;
         }
         let start = Instant::now();
-        self.device.timeline.wait(Some(due), || false)?;
+        self.device.timeline.sleep_until(due)?;
         self.counts.wait_ns += nanoseconds(start.elapsed());
         Ok(serial)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 
-use super::scaler::Plan;
+use super::scaler::ScalePlan;
 use super::size_of_view;
 use crate::device::Owned;
 use crate::error::During;
@@ -66,7 +66,7 @@ impl Canvas {
     /// place, and black around it. It leaves the target [`PAINTED`].
     pub fn paint(
         &mut self,
-        plan: Option<&Plan<'_>>,
+        plan: Option<&ScalePlan<'_>>,
         target: vk::Image,
         extent: vk::Extent2D,
     ) -> Result<()> {
@@ -79,7 +79,7 @@ impl Canvas {
         plan.map_or(Ok(()), |plan| self.scale(plan, target))
     }
 
-    fn scale(&self, plan: &Plan<'_>, target: vk::Image) -> Result<()> {
+    fn scale(&self, plan: &ScalePlan<'_>, target: vk::Image) -> Result<()> {
         // SAFETY: the GPU has finished with the sets, and no other thread has the pool.
         unsafe { self.raw().reset_descriptor_pool(self.sets.raw, Default::default()) }
             .during("resetting a descriptor pool")?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk::{self, AccessFlags2 as Access, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 
 use super::canvas::{Canvas, PAINTED, Use};
-use super::scaler::Plan;
+use super::scaler::ScalePlan;
 use super::swapchain::SwapchainImage;
 use crate::device::Owned;
 use crate::{Device, Fault, Rect, Result};
@@ -43,12 +43,12 @@ const OVERLAID: Use = (
 const PRESENTED: Use = (Layout::PRESENT_SRC_KHR, Stage::ALL_COMMANDS, Access::NONE);
 
 /// What drawing one image needs until the GPU has finished it.
-pub(super) struct Frame {
+pub(super) struct WindowFrame {
     pub canvas: Canvas,
     pub acquired: Owned<vk::Semaphore>,
 }
 
-impl Frame {
+impl WindowFrame {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
         let acquired = Owned::create(device, Fault::ObjectMemory, "creating a semaphore", |raw| {
             // SAFETY: the call has no preconditions.
@@ -60,7 +60,7 @@ impl Frame {
     /// Draws into an image that was acquired with this frame's semaphore.
     pub fn draw(
         &mut self,
-        picture: Option<&Plan<'_>>,
+        picture: Option<&ScalePlan<'_>>,
         place: &OverlayTarget,
         target: SwapchainImage,
         overlay: Option<&mut Overlay>,

@@ -35,14 +35,14 @@ pub trait PresenterHooks: Send + Sync {
 pub struct Presenter(Arc<Owner>);
 
 struct Owner {
-    shared: Arc<Shared>,
+    shared: Arc<PresenterState>,
     /// Hangs up when it is taken.
     redraws: Option<Sender<()>>,
     requests: Receiver<()>,
     thread: Mutex<Option<JoinHandle<()>>>,
 }
 
-struct Shared {
+struct PresenterState {
     window: Mutex<Window>,
     /// The threads that are waiting for the window. Each draws it, or asks for that, afterwards.
     waiting: AtomicU32,
@@ -61,7 +61,7 @@ impl Presenter {
     /// Makes one with no window. The device becomes its own: encoders run on siblings of it.
     pub fn new(device: Arc<Device>, hooks: Box<dyn PresenterHooks>) -> Self {
         let (redraws, requests) = bounded(1);
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(PresenterState {
             window: Mutex::new(Window::new(&device)),
             waiting: AtomicU32::new(0),
             size: Mutex::default(),
@@ -211,7 +211,7 @@ impl Presenter {
     }
 }
 
-impl Shared {
+impl PresenterState {
     /// Takes the window ahead of any redraw.
     fn claim_window(&self) -> MutexGuard<'_, Window> {
         self.waiting.fetch_add(1, SeqCst);

@@ -8,7 +8,7 @@ use super::{Scaling, picture_image, size_of_view};
 use crate::{Device, ImageView, PipelineSlot, Rect, Result};
 
 /// The way of one picture to its place. A blit from the last image ends it.
-pub(super) struct Plan<'a> {
+pub(super) struct ScalePlan<'a> {
     pub picture: &'a ImageView,
     pub scaling: &'a Scaling,
     /// Each pass, or with `None` a blit, and the image that it fills.
@@ -32,7 +32,7 @@ impl Scaler {
         picture: &'a ImageView,
         scaling: &'a Scaling,
         window: vk::Extent2D,
-    ) -> Result<Plan<'a>> {
+    ) -> Result<ScalePlan<'a>> {
         let place = letterbox(scaling.aspect_of(picture), window);
         // Whoever asked for a pipeline hears that its build failed.
         let [upscale, sharpen] = [&scaling.upscale, &scaling.sharpen]
@@ -44,7 +44,12 @@ impl Scaler {
         while self.images.len() < passes.len() {
             self.images.push(picture_image(&self.device, "scaled output", size)?);
         }
-        Ok(Plan { picture, scaling, steps: passes.into_iter().zip(&self.images).collect(), place })
+        Ok(ScalePlan {
+            picture,
+            scaling,
+            steps: passes.into_iter().zip(&self.images).collect(),
+            place,
+        })
     }
 }
 

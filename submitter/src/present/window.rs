@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use ash::vk;
 
-use super::frame::Frame;
+use super::frame::WindowFrame;
 use super::scaler::Scaler;
 use super::surface::Surface;
 use super::swapchain::{Acquired, Shape, Swapchain};
@@ -21,7 +21,7 @@ const ATTEMPTS: usize = 3;
 /// What exists while a window is attached. The fields are dropped in this order.
 struct Attached {
     swapchain: Option<Swapchain>,
-    frames: Vec<Frame>,
+    frames: Vec<WindowFrame>,
     scaler: Scaler,
     surface: Surface,
     /// What the swapchain was last fitted to; `None` when the driver has doubted it since.
@@ -122,7 +122,7 @@ impl Window {
             plan => plan?,
         };
         while attached.frames.len() < OVERLAY_FRAMES {
-            attached.frames.push(Frame::new(&self.device)?);
+            attached.frames.push(WindowFrame::new(&self.device)?);
         }
         let frame = &mut attached.frames[self.slot];
         frame.canvas.wait()?;
@@ -151,7 +151,11 @@ impl Window {
 }
 
 /// Waits for an image while it is wanted, but not for ever: a hidden window has none.
-fn acquire(swapchain: &Swapchain, frame: &Frame, give_up: impl Fn() -> bool) -> Result<Acquired> {
+fn acquire(
+    swapchain: &Swapchain,
+    frame: &WindowFrame,
+    give_up: impl Fn() -> bool,
+) -> Result<Acquired> {
     let start = Instant::now();
     loop {
         let is_last = give_up() || start.elapsed() > WAIT_STEP;

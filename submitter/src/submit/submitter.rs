@@ -79,7 +79,7 @@ impl Submitter {
     /// Shows the picture of a submission when it is due, and counts CPU time as `run` does.
     fn show(&mut self, picture: Picture, serial: Serial, cpu_since: u64) -> Result<u64> {
         let start = Instant::now();
-        self.device.timeline.wait(Some(picture.due), || false)?;
+        self.device.timeline.sleep_until(picture.due)?;
         let is_shown = match &self.presenter {
             Some(presenter) => presenter.show(picture, &self.semaphore, serial)?,
             None => false,
