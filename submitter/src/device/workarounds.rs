@@ -33,6 +33,8 @@ pub struct Workarounds {
     /// After a pipeline that names no colour attachment, lavapipe 26 gives every attachment the
     /// first one's write mask and blend. Naming an unused one avoids that.
     pub always_name_a_color_attachment: bool,
+    /// Lavapipe 22.3 crashes on a binding that was never written, even if no shader uses it.
+    pub write_unused_textures: bool,
     /// Lavapipe compiles each stage alone in any case, so a whole pipeline is no better than a
     /// linked one, and would be compiled again at its first draw.
     pub keep_linked_pipelines: bool,
@@ -48,6 +50,7 @@ impl Workarounds {
             depth24_reads_high: driver == DriverId::MESA_LLVMPIPE,
             avoid_selected_products: driver == DriverId::MESA_TURNIP,
             always_name_a_color_attachment: driver == DriverId::MESA_LLVMPIPE,
+            write_unused_textures: driver == DriverId::MESA_LLVMPIPE,
             keep_linked_pipelines: driver == DriverId::MESA_LLVMPIPE,
             most_pipelines: (driver == DriverId::MESA_LLVMPIPE).then_some(512),
         }

@@ -10,7 +10,7 @@ use crate::device::Owned;
 use crate::error::During;
 use crate::pipeline::{descriptor_pool, first_texture_binding};
 use crate::stream::Span;
-use crate::{BindingKind, Device, GraphicsStage, Result};
+use crate::{BindingKind, Device, GraphicsStage, MAX_STAGE_TEXTURES, Result};
 
 const SETS_IN_POOL: u32 = 512;
 const DESCRIPTORS_IN_POOL: u32 = 8192;
@@ -105,10 +105,18 @@ impl SetAllocator {
             return Ok(known.set);
         }
         let set = self.allocate(layout)?;
-        let mut rest = textures.of(all);
-        for (stage, count) in GraphicsStage::ALL.into_iter().zip(counts).filter(|it| it.1 > 0) {
-            let own;
+        let (mut rest, mut padded) =
+            (textures.of(all), [textures.of(all)[0]; MAX_STAGE_TEXTURES as usize]);
+        for (stage, count) in GraphicsStage::ALL.into_iter().zip(counts) {
+            let mut own;
             (own, rest) = rest.split_at(count.into());
+            if self.device.workarounds().write_unused_textures {
+                padded[..own.len()].copy_from_slice(own);
+                own = &padded[..self.device.capabilities().max_textures as usize];
+            }
+            if own.is_empty() {
+                continue;
+            }
             // A write runs on into the next bindings.
             let write = vk::WriteDescriptorSet::default()
                 .dst_set(set)
