@@ -9,6 +9,7 @@ use xenos_submitter::{Device, Encoder};
 use crate::builds::Builds;
 use crate::helpers::Helpers;
 use crate::memo::{HasMemos, MemoControl};
+use crate::settings::ShaderConstants;
 use crate::settings::Skip;
 use crate::{FrameStats, Result, Settings};
 
@@ -27,6 +28,9 @@ pub(crate) struct Gpu {
 impl Gpu {
     pub fn new(encoder: Encoder, settings: &Settings, warnings: Warnings) -> Result<Self> {
         let device = encoder.device().clone();
+        if settings.shader_statistics {
+            device.start_census();
+        }
         let builds = Builds::new(&device)?;
         let mut gpu = Self {
             helpers: Helpers::new(builds.clone(), settings),
@@ -47,6 +51,14 @@ impl Gpu {
         self.settings.take_live(settings);
         let knocked_out = if let Skip::Memo(kind) = settings.skip { Some(kind) } else { None };
         self.memos.set_mode(settings.memo, knocked_out);
+    }
+
+    /// Whether the blocks of constants that are read most have bindings of their own.
+    pub fn binds_constant_blocks(&self) -> bool {
+        match self.settings.shader_constants {
+            ShaderConstants::Auto => self.device.workarounds().bind_constant_blocks,
+            choice => choice == ShaderConstants::Bound,
+        }
     }
 
     #[inline]

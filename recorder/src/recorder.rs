@@ -309,6 +309,11 @@ impl Recorder {
         }
     }
 
+    /// `None` if no store is open.
+    pub fn import_shaders(&mut self, storage: &xenos_shader_xlate::Xsh) -> Option<CacheProgress> {
+        self.resources.gpu.builds.import(storage, |new| self.drawer.pipelines().build_stored(new))
+    }
+
     /// Opens a title's store under `root`, and starts to build what it holds.
     pub fn open_cache(&mut self, root: &Path, title: u32) -> Result<CacheProgress> {
         let _span = tracing::trace_span!("open a cache").entered();

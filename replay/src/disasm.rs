@@ -1,32 +1,39 @@
-//! `disasm`: shaders as microcode or SPIR-V. It needs no Vulkan.
+//! `disasm`: shaders as microcode, IR or SPIR-V. It needs no Vulkan.
 
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use xenos_emu_gpu::registers::{RegisterFile, VgtDrawInitiator};
-use xenos_emu_gpu::types::{PrimitiveType, ShaderStage};
+use clap::builder::PossibleValuesParser;
+use xenos_emu_gpu::registers::RegisterFile;
+use xenos_emu_gpu::types::ShaderStage;
 use xenos_recorder::inspect::DrawPlan;
-use xenos_shader_xlate::{disassemble, disassemble_spirv, translate_pixel, translate_vertex};
-use xenos_tools::{Guest, assemble};
+use xenos_shader_xlate::abi::Pass;
+use xenos_shader_xlate::{
+    StageKey, disassemble, disassemble_spirv, list_ir, translate_pixel, translate_vertex,
+};
 
 use crate::failure::{Failure, Result};
 use crate::kind::has_extension;
 use crate::outline::{LoadedShader, LoadedShaders, Outline};
 use crate::output;
+use crate::shaders::stored::{self, StandIn};
 
 /// The most that one packet loads.
 const MOST_BYTES: usize = 4 * 0xFFFF;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A trace (.xtr or .xtr.zst). Any other file is the microcode of one shader
+    /// A trace (.xtr or .xtr.zst), or Xenia's shader storage (.xsh). Any other file is the microcode of one shader
     input: PathBuf,
     /// Show SPIR-V, as translated for the first draw that uses the shader, or for --draw
     #[arg(long)]
     spirv: bool,
+    /// Show the translator's IR instead: as it is built and after each pass, or after this pass
+    #[arg(long, value_name = "PASS", num_args = 0..=1, require_equals = true, conflicts_with = "spirv")]
+    #[arg(value_parser = PossibleValuesParser::new(Pass::ALL.iter().map(|pass| pass.name())))]
+    ir: Option<Option<String>>,
     /// Only shaders of this stage. A file of microcode needs it
     #[arg(long, value_enum)]
     stage: Option<StageArg>,
@@ -51,7 +58,18 @@ enum StageArg {
 }
 
 pub fn run(args: Args) -> Result {
-    if has_extension(&args.input, &["xtr", "zst"]) { of_trace(&args) } else { of_file(&args) }
+    match &args.input {
+        input if has_extension(input, &["xtr", "zst"]) => of_trace(&args),
+        input if stored::is_storage(input) => of_storage(&args),
+        _ => of_file(&args),
+    }
+}
+
+impl Args {
+    fn wants(&self, program: &LoadedShader) -> bool {
+        self.stage.is_none_or(|stage| stage as usize == program.stage as usize)
+            && self.shader.as_ref().is_none_or(|start| program.answers_to(start))
+    }
 }
 
 fn of_trace(args: &Args) -> Result {
@@ -61,13 +79,9 @@ fn of_trace(args: &Args) -> Result {
         frames = vec![outline.frame(args.frame)?];
         frames[0].1.draw(draw)?;
     }
-    let prefix = args.shader.as_deref().unwrap_or_default().to_lowercase();
     let mut seen = HashSet::new();
-    let mut is_wanted = |program: &LoadedShader| {
-        seen.insert((program.stage as usize, program.hash))
-            && args.stage.is_none_or(|stage| stage as usize == program.stage as usize)
-            && program.name().starts_with(&prefix)
-    };
+    let mut is_wanted =
+        |program: &LoadedShader| seen.insert((program.stage, program.hash)) && args.wants(program);
     let mut shown = 0;
     outline.for_each_draw(|frame, number, registers| {
         if args.draw.is_some_and(|it| it != number)
@@ -77,7 +91,7 @@ fn of_trace(args: &Args) -> Result {
         }
         let draw = &outline.frames[frame].draws[number];
         draw.programs().filter(|program| is_wanted(program)).try_for_each(|program| {
-            let text = listing(program, args.spirv.then_some((registers, &draw.programs)));
+            let text = listing(args, program, registers, &draw.programs);
             let text = text.unwrap_or_else(|cause| format!("# {cause}\n"));
             let (stage, name) = (program.stage_name(), program.name());
             shown += 1;
@@ -85,6 +99,26 @@ fn of_trace(args: &Args) -> Result {
         })
     })?;
     if shown == 0 { Err(Failure::file(&args.input, "no draw runs such a shader")) } else { Ok(()) }
+}
+
+fn of_storage(args: &Args) -> Result {
+    if args.frame.is_some() || args.draw.is_some() || args.little_endian {
+        return Err(Failure::file(
+            &args.input,
+            "a .xsh takes no --frame, --draw or --little-endian",
+        ));
+    }
+    let (mut shaders, mut stand_in) = (stored::read(&args.input)?, StandIn::new());
+    shaders.retain(|program| args.wants(program));
+    if shaders.is_empty() {
+        return Err(Failure::file(&args.input, "it holds no such shader"));
+    }
+    shaders.iter().try_for_each(|program| {
+        let programs = stand_in.draw(program);
+        let text = listing(args, program, stand_in.guest.registers(), &programs);
+        let text = text.unwrap_or_else(|cause| format!("# {cause}\n"));
+        output::say(format!("# {} shader {}\n{text}", program.stage_name(), program.name()))
+    })
 }
 
 fn of_file(args: &Args) -> Result {
@@ -97,12 +131,10 @@ fn of_file(args: &Args) -> Result {
         Some(StageArg::Pixel) => ShaderStage::Pixel,
         None => return Err(refusal("a file of microcode needs --stage vertex or --stage pixel")),
     };
-    let program = LoadedShader::new(stage, &read_words(&args.input, args.little_endian)?, 0);
-    let mut programs = [ShaderStage::Vertex, ShaderStage::Pixel].map(|stage| Some(partner(stage)));
-    programs[stage as usize] = Some(program.clone());
-    let mut guest = Guest::new(1280, 720);
-    guest.set(VgtDrawInitiator::new().with_prim_type(PrimitiveType::TriangleList));
-    let text = listing(&program, args.spirv.then_some((guest.registers(), &programs)));
+    let program = LoadedShader::new(stage, &read_words(&args.input, args.little_endian)?);
+    let mut stand_in = StandIn::new();
+    let programs = stand_in.draw(&program);
+    let text = listing(args, &program, stand_in.guest.registers(), &programs);
     let text = text.map_err(|cause| refusal(&cause))?;
     output::say(format!("# {} shader {}\n{text}", program.stage_name(), program.name()))
 }
@@ -121,31 +153,35 @@ fn read_words(path: &Path, little_endian: bool) -> Result<Vec<u32>> {
     }
 }
 
-/// A shader that uses every interpolator, so that one from a file loses none of its own.
-fn partner(stage: ShaderStage) -> Arc<LoadedShader> {
-    let each = |line: fn(u32) -> String| (0..16).map(line).collect::<String>();
-    let text = match stage {
-        ShaderStage::Vertex => {
-            let exports = each(|n| format!("mov o{n}, r0\n"));
-            format!("alloc position\nmov oPos, r0\nalloc interpolators\n{exports}")
-        }
-        ShaderStage::Pixel => each(|n| format!("add r0, r0, r{n}\n")) + "alloc colors\nmov oC0, r0",
-    };
-    LoadedShader::new(stage, &assemble(&text).expect("valid assembly").words, 0)
-}
-
-/// Microcode, or with the registers and shaders of a draw, SPIR-V.
+/// Microcode, or its translation for the draw that has these registers and shaders.
 fn listing(
+    args: &Args,
     program: &LoadedShader,
-    draw: Option<(&RegisterFile, &LoadedShaders)>,
+    registers: &RegisterFile,
+    programs: &LoadedShaders,
 ) -> Result<String, String> {
     let shader = program.shader.as_ref().map_err(ToString::to_string)?;
-    let Some((registers, programs)) = draw else { return Ok(disassemble(shader)) };
+    if !args.spirv && args.ir.is_none() {
+        return Ok(disassemble(shader));
+    }
     let [vertex, pixel] = programs.each_ref().map(|it| it.as_ref()?.shader.as_ref().ok());
     let vertex = vertex.ok_or("its draw has no valid vertex shader")?;
     let plan =
         DrawPlan::new(registers, vertex, pixel).ok_or("its draw's primitive type is not drawn")?;
     let (vertex_key, pixel_key) = plan.keys();
+    if let Some(wanted) = &args.ir {
+        let keys = [StageKey::Vertex(&vertex_key), StageKey::Pixel(&pixel_key)];
+        let listings =
+            list_ir(shader, keys[program.stage as usize]).map_err(|it| it.to_string())?;
+        let shown = listings.into_iter().filter_map(|(pass, text)| match (pass, wanted) {
+            (None, None) => Some(format!("# as built\n{text}")),
+            (Some(pass), _) if wanted.as_ref().is_none_or(|name| name == pass.name()) => {
+                Some(format!("# after {pass}\n{text}"))
+            }
+            _ => None,
+        });
+        return Ok(shown.collect());
+    }
     let spirv = match program.stage {
         ShaderStage::Vertex => translate_vertex(shader, &vertex_key),
         ShaderStage::Pixel => translate_pixel(shader, &pixel_key),

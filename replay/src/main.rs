@@ -20,6 +20,7 @@ mod report;
 mod resolved;
 mod session;
 mod settings;
+mod shaders;
 mod statistics;
 mod table;
 mod target;
@@ -61,8 +62,10 @@ enum Command {
     Info(info::Args),
     /// List one draw's vertices: what its vertex shader reads and exports
     Vertices(vertices::Args),
-    /// Show shaders as microcode or SPIR-V
+    /// Show shaders as microcode, IR or SPIR-V
     Disasm(disasm::Args),
+    /// List what the driver's compiler made of each shader, or add a .xsh to a title's store
+    Shaders(shaders::Args),
     /// Find the first draw at which two settings differ, or the draws that changed a pixel
     Bisect(bisect::Args),
     /// List what --set takes
@@ -84,6 +87,7 @@ fn main() -> ExitCode {
         Command::Info(args) => info::run(args),
         Command::Vertices(args) => vertices::run(args),
         Command::Disasm(args) => disasm::run(args),
+        Command::Shaders(args) => shaders::run(args),
         Command::Bisect(args) => bisect::run(args),
         Command::Settings(args) => settings::run(args),
     };

@@ -6,11 +6,11 @@ use smallvec::{Array, SmallVec};
 use xenos_emu_gpu::types::ShaderStage;
 
 use crate::ShaderError;
-use crate::abi::{MAX_TEXTURES, TextureBinding};
 use crate::microcode::{
     Addressing, Alu, Condition, Destination, Export, Flow, Instruction, Lanes, Operation, Program,
     Register, ScalarOp, Source, Storage, VectorOp,
 };
+use crate::texture_binding::{MAX_TEXTURES, TextureBinding};
 
 /// What a shader reads and writes, on any path.
 #[derive(Clone, Debug, Default)]

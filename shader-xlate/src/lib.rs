@@ -7,15 +7,21 @@
 
 pub mod abi;
 mod analysis;
+mod builder;
 mod disassemble;
 mod error;
+mod float_block;
 mod footprint;
 mod interpret;
+mod ir;
 pub mod microcode;
+mod passes;
 mod shader;
 mod spirv;
 mod stream;
+mod texture_binding;
 mod translate;
+mod xsh;
 
 pub use disassemble::disassemble;
 pub use error::ShaderError;
@@ -24,6 +30,7 @@ pub use interpret::{
     Attribute, InspectedVertex, Interpreter, Outputs, Stop, inspect_vertex, run_vertex,
     run_with_inputs,
 };
-pub use shader::Shader;
+pub use shader::{Shader, ShaderHash};
 pub use spirv::disassemble_spirv;
-pub use translate::{translate_pixel, translate_vertex};
+pub use translate::{StageKey, list_ir, translate_pixel, translate_vertex};
+pub use xsh::{Xsh, XshError};

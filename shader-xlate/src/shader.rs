@@ -1,22 +1,44 @@
 //! A parsed shader, and what the draw path needs to know about it.
 
+use std::fmt;
+
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::registers::{RegisterFile, SqProgramCntl};
 use xenos_emu_gpu::types::ShaderStage;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::ShaderError;
-use crate::abi::{FloatBlock, TextureBinding};
 use crate::analysis::Usage;
+use crate::float_block::FloatBlock;
 use crate::footprint::Footprint;
 use crate::microcode::Program;
 use crate::stream::ExportStream;
+use crate::texture_binding::TextureBinding;
+
+/// Xenia's hash of a shader: the XXH3-64 of every byte that was loaded, in the guest's order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ShaderHash(pub u64);
+
+impl ShaderHash {
+    /// The hash of microcode that is given as native words.
+    pub fn of(words: &[u32]) -> Self {
+        Self(xxh3_64(&Vec::from_iter(words.iter().flat_map(|word| word.to_be_bytes()))))
+    }
+}
+
+impl fmt::Display for ShaderHash {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:016x}", self.0)
+    }
+}
 
 /// A vertex or pixel shader, parsed and analysed.
 #[derive(Clone, Debug)]
 pub struct Shader {
     stage: ShaderStage,
     words: Vec<u32>,
-    hash: u64,
+    hash: ShaderHash,
+    program_hash: u64,
     floats: [FloatBlock; 2],
     footprint: Footprint,
     pub(crate) program: Program,
@@ -28,12 +50,16 @@ impl Shader {
     pub fn parse(stage: ShaderStage, words: &[u32]) -> Result<Self, ShaderError> {
         let program = Program::parse(stage, words)?;
         let usage = Usage::of(stage, &program)?;
-        let words = words[..program.length].to_vec();
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_be_bytes()).collect();
-        let hash = xxhash_rust::xxh3::xxh3_64(&bytes);
-        let floats = FloatBlock::pair(&usage.floats, usage.relative_floats.as_ref());
-        let footprint = Footprint::of(stage, &program);
-        Ok(Self { stage, words, hash, floats, footprint, program, usage })
+        Ok(Self {
+            stage,
+            words: words.to_vec(),
+            hash: ShaderHash::of(words),
+            program_hash: ShaderHash::of(&words[..program.length]).0,
+            floats: FloatBlock::pair(&usage.floats, usage.relative_floats.as_ref()),
+            footprint: Footprint::of(stage, &program),
+            program,
+            usage,
+        })
     }
 
     /// Whether this is a vertex or a pixel shader.
@@ -42,15 +68,21 @@ impl Shader {
         self.stage
     }
 
-    /// The microcode, without anything that was loaded after its last instruction.
+    /// The microcode as it was loaded, with whatever follows its last instruction.
     pub fn words(&self) -> &[u32] {
         &self.words
     }
 
-    /// The XXH3 of [`Self::words`] in the guest's byte order.
-    #[inline]
-    pub fn hash(&self) -> u64 {
+    /// What people call it.
+    pub fn hash(&self) -> ShaderHash {
         self.hash
+    }
+
+    /// The hash of the microcode up to its last instruction, which is all that a translation
+    /// depends on. Keys and stores go by this, and the first release showed it to users.
+    #[inline]
+    pub fn program_hash(&self) -> u64 {
+        self.program_hash
     }
 
     /// The float constants that it can read: its two blocks of [`crate::abi::StageBlocks::floats`].

@@ -41,9 +41,10 @@ pub use encoder::{
 pub use error::{Error, Result};
 pub use format::TexelBlock;
 pub use pipeline::{
-    Binding, BindingKind, Blend, ColorTarget, DescriptorSet, FragmentDesc, GraphicsDesc, Layout,
-    LibraryBuilder, MAX_COLOR_TARGETS, OutputDesc, PipelineCache, PipelineLibrary, PipelinePromise,
-    PipelineSlot, ShaderCode, TextureHandle, TextureTable, VertexDesc,
+    Binding, BindingKind, Blend, ColorTarget, DescriptorSet, Executable, FragmentDesc,
+    GraphicsDesc, Layout, LibraryBuilder, MAX_COLOR_TARGETS, OutputDesc, PipelineCache,
+    PipelineLibrary, PipelinePromise, PipelineReport, PipelineSlot, ShaderCode, TextureHandle,
+    TextureTable, VertexDesc,
 };
 pub use present::{
     LentPicture, MAX_LENT_PICTURES, OVERLAY_FRAMES, Overlay, OverlayTarget, PICTURE_FORMAT,

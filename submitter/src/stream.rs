@@ -64,6 +64,12 @@ pub(crate) enum Command {
         is_dynamic: bool,
         offset: u32,
     },
+    /// Set 0, with its dynamic offsets at this place of the stream's.
+    BindSetAt {
+        set: vk::DescriptorSet,
+        first: u32,
+        count: u8,
+    },
     BindIndexBuffer {
         buffer: vk::Buffer,
         is_wide: bool,
@@ -181,6 +187,7 @@ pub(crate) struct Stream {
     /// The pipelines that `commands` bind.
     pub pipelines: Vec<SlotRef>,
     pub bytes: Vec<u8>,
+    pub offsets: Vec<u32>,
     pub textures: Vec<vk::DescriptorImageInfo>,
     pub descriptors: Vec<Descriptor>,
     pub states: Vec<State>,
@@ -203,6 +210,7 @@ impl Stream {
         self.commands.clear();
         self.pipelines.clear();
         self.bytes.clear();
+        self.offsets.clear();
         self.textures.clear();
         self.descriptors.clear();
         self.states.clear();

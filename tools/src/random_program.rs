@@ -155,11 +155,33 @@ impl Writer {
     }
 
     fn counted_loop(&mut self, depth: u32) {
-        let (constant, breaks) = (self.rng.u8(..4), self.pick(&["", "", " p0", " !p0"]));
+        let (constant, done) = (self.rng.u8(..4), self.label());
         self.lines.push(format!("loop i{constant}"));
         self.block(depth);
+        if self.rng.bool() {
+            self.early_exit(constant, &done);
+            self.block(0);
+        }
         self.set_predicate();
-        self.lines.push(format!("endloop i{constant}{breaks}"));
+        let breaks = self.pick(&["", "", " p0", " !p0"]);
+        self.lines.push(format!("endloop i{constant}{breaks}; {done}:"));
+    }
+
+    /// A second `endloop`, inside one branch or two.
+    fn early_exit(&mut self, constant: u8, done: &str) {
+        let (condition, stays) = (self.condition(), self.label());
+        self.lines.push(format!("jmp {condition}, {stays}"));
+        self.instruction();
+        if self.rng.u8(..3) == 0 {
+            self.early_exit(constant, done);
+            self.instruction();
+        } else {
+            let breaks = self.pick(&["", " p0", " !p0"]);
+            self.lines.push(format!("endround i{constant}{breaks}"));
+            (0..self.rng.u8(..2)).for_each(|_| self.instruction());
+            self.lines.push(format!("jmp {done}"));
+        }
+        self.lines.push(format!("{stays}:"));
     }
 
     /// A backward jump, taken up to three times, with a way in and a way out across its edges.

@@ -485,6 +485,14 @@ XenosStatus xenos_open_cache(const XenosBackend *backend,
                              uint32_t title_id,
                              XenosCacheProgress **progress);
 
+// Adds `length` bytes, the contents of Xenia's TITLE.xsh, to the store that xenos_open_cache() has
+// opened, and starts to build the stages of its new shaders. A damaged file gives the shaders that
+// are whole, and a warning. `progress` may be null. Host threads.
+XenosStatus xenos_import_shaders(const XenosBackend *backend,
+                                 const uint8_t *bytes,
+                                 size_t length,
+                                 XenosCacheProgress **progress);
+
 // Tells how many pipelines are done, and how many the store held. Any thread.
 XenosStatus xenos_cache_progress_get(const XenosCacheProgress *progress,
                                      uint64_t *done,

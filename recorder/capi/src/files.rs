@@ -55,6 +55,28 @@ pub extern "C" fn xenos_open_cache(
     })
 }
 
+/// Adds `length` bytes, the contents of Xenia's TITLE.xsh, to the store that xenos_open_cache() has
+/// opened, and starts to build the stages of its new shaders. A damaged file gives the shaders that
+/// are whole, and a warning. `progress` may be null. Host threads.
+#[no_mangle]
+pub unsafe extern "C" fn xenos_import_shaders(
+    backend: Option<&XenosBackend>,
+    bytes: *const u8,
+    length: usize,
+    progress: Option<&mut MaybeUninit<Box<XenosCacheProgress>>>,
+) -> XenosStatus {
+    on(backend, |backend| {
+        let start = required(NonNull::new(bytes.cast_mut()), "bytes")?;
+        // SAFETY: the host passes that many bytes.
+        let imported = backend
+            .import_shaders(unsafe { NonNull::slice_from_raw_parts(start, length).as_ref() })?;
+        if let Some(progress) = progress {
+            progress.write(Box::new(XenosCacheProgress(imported)));
+        }
+        Ok(())
+    })
+}
+
 /// Tells how many pipelines are done, and how many the store held. Any thread.
 #[no_mangle]
 pub extern "C" fn xenos_cache_progress_get(

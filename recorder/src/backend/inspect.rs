@@ -10,13 +10,16 @@ use xenos_emu_gpu::edram::TILE_BYTES;
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::record::{Batch, Record};
 use xenos_emu_gpu::trace::Consumer;
+pub use xenos_submitter::vk::ShaderStageFlags as StageFlags;
 use xenos_submitter::{Buffer, RenderingEnd};
+pub use xenos_submitter::{Executable, PipelineReport};
 
 use super::decoding::{Decoding, Request};
 use super::recording::Recording;
 use super::{Backend, Trace};
 pub use crate::draw::DrawPlan;
 use crate::edram::Edram;
+pub use crate::pipelines::shader_names;
 use crate::recorder::Recorder;
 use crate::resources::Resources;
 use crate::{Error, Result};

@@ -20,6 +20,7 @@ mod options;
 mod recording;
 mod replay;
 mod saving;
+mod shaders;
 mod start;
 mod supervisor;
 mod window;

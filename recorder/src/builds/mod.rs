@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use xenos_shader_xlate::Xsh;
 use xenos_submitter::{Device, PipelineCache, PipelinePromise};
 
 pub(crate) use workers::Urgency;
@@ -87,6 +88,17 @@ impl Builds {
     pub fn switch_to(&self, caches: Caches, queue_stored: impl FnOnce()) -> CacheProgress {
         self.save_driver_cache();
         *self.caches() = Arc::new(caches);
+        self.progress_of(queue_stored)
+    }
+
+    /// Adds shaders to the open store, if any, and reports on what `queue` starts for the new ones.
+    pub fn import(&self, storage: &Xsh, queue: impl FnOnce(&[Entry])) -> Option<CacheProgress> {
+        let caches = self.caches().clone();
+        let entries = caches.store.as_ref()?.import(storage);
+        Some(self.progress_of(|| queue(&entries)))
+    }
+
+    fn progress_of(&self, queue_stored: impl FnOnce()) -> CacheProgress {
         let jobs = self.jobs[Urgency::Ahead as usize].clone();
         let first = jobs.queued.load(Relaxed);
         queue_stored();

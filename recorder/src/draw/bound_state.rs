@@ -40,6 +40,8 @@ pub(super) struct BoundState {
     rendering: Option<RenderingId>,
     dynamic_state: DynamicState,
     constant_window: u32,
+    /// The dynamic offsets of the window and of the blocks, where those are bound on their own.
+    block_offsets: Option<[u32; 4]>,
     index_buffer: Option<(vk::Buffer, vk::IndexType)>,
 }
 
@@ -52,6 +54,7 @@ impl BoundState {
             rendering: None,
             dynamic_state: DynamicState::default(),
             constant_window: 0,
+            block_offsets: gpu.binds_constant_blocks().then_some([0; 4]),
             index_buffer: None,
         }
     }
@@ -65,7 +68,13 @@ impl BoundState {
             self.set_dynamic_state(&mut gpu.encoder, call.dynamic_state, is_new);
         }
         gpu.encoder.bind_pipeline(call.pipeline);
-        if std::mem::replace(&mut self.constant_window, call.constant_window)
+        if let Some(bound) = &mut self.block_offsets {
+            let [vertex, pixel, system] = call.parameters.bound_blocks();
+            let offsets = [0, vertex, pixel, system].map(|start| call.constant_window + start);
+            if std::mem::replace(bound, offsets) != offsets || is_new {
+                gpu.encoder.bind_set_at(&self.shared_set, &offsets);
+            }
+        } else if std::mem::replace(&mut self.constant_window, call.constant_window)
             != call.constant_window
             || is_new
         {

@@ -31,9 +31,10 @@ const WINDOW_ALIGNMENT: u64 = 256;
 const MAX_DRAW_BYTES: usize = 2
     * (257 * 16 + 96 * 8 + MAX_TEXTURES * (8 + size_of::<TextureParameters>()))
     + size_of::<FlowConstants>()
-    + size_of::<SystemConstants>();
+    + size_of::<SystemConstants>()
+    + DrawParameters::BOUND_BLOCKS.len() * WINDOW_ALIGNMENT as usize;
 
-/// Where a block starts in the window, in vectors, for as long as it is up to date.
+/// Where a block starts in the window, in bytes, for as long as it is up to date.
 type Place = Option<u32>;
 
 #[derive(Clone, Copy, Default)]
@@ -54,6 +55,8 @@ struct ConstantWindow {
     ring: Ring,
     offset: u64,
     used: usize,
+    /// One less than what the start of each block that may be bound is a multiple of.
+    alignment_mask: usize,
 }
 
 pub(super) struct ConstantRing {
@@ -70,14 +73,20 @@ impl ConstantWindow {
         (16..22).for_each(|line| prefetch(next.wrapping_add(64 * line)));
     }
 
-    /// Takes `len` bytes for `fill` to write, and returns their start in vectors.
+    /// Takes `len` bytes for `fill` to write, and returns their start.
     #[inline(always)]
     fn append(&mut self, gpu: &mut Gpu, len: usize, fill: impl FnOnce(&mut [u8])) -> u32 {
         let start = self.used;
         fill(self.ring.bytes(self.offset + start as u64, len));
         self.used += len.next_multiple_of(VECTOR_BYTES);
         gpu.stats.constant_bytes += len as u64;
-        (start / VECTOR_BYTES) as u32
+        start as u32
+    }
+
+    /// Lets the next block be bound on its own.
+    #[inline(always)]
+    fn align(&mut self) {
+        self.used = (self.used + self.alignment_mask) & !self.alignment_mask;
     }
 
     /// The start of a block that holds what `fill` writes. Shaders read only its vectors in `read`.
@@ -112,7 +121,8 @@ impl ConstantWindow {
     #[cold]
     fn differ(&mut self, blocks: [u32; 2], mut read: impl Iterator<Item = usize>) -> bool {
         let vectors = self.ring.bytes(self.offset, WINDOW_BYTES).as_chunks::<VECTOR_BYTES>().0;
-        read.any(|n| vectors[blocks[0] as usize + n] != vectors[blocks[1] as usize + n])
+        let [old, new] = blocks.map(|start| start as usize / VECTOR_BYTES);
+        read.any(|n| vectors[old + n] != vectors[new + n])
     }
 }
 
@@ -121,8 +131,10 @@ impl ConstantRing {
         // Short scattered writes are slow to write-combined memory.
         let usage = vk::BufferUsageFlags::UNIFORM_BUFFER;
         let ring = Ring::new(&gpu.device, "constants", RING_BYTES, usage, Memory::Cached)?;
+        let alignment = gpu.device.limits().min_uniform_buffer_offset_alignment;
+        let alignment_mask = if gpu.binds_constant_blocks() { alignment as usize - 1 } else { 0 };
         Ok(Self {
-            window: ConstantWindow { ring, offset: 0, used: WINDOW_BYTES },
+            window: ConstantWindow { ring, offset: 0, used: WINDOW_BYTES, alignment_mask },
             places: Places::default(),
             is_bindless: gpu.device.capabilities().bindless_textures,
         })
@@ -131,6 +143,12 @@ impl ConstantRing {
     /// What the dynamic uniform buffer's descriptor shows.
     pub fn descriptor_range(&self) -> BufferRange<'_> {
         self.window.ring.buffer().range(0, WINDOW_BYTES as u64)
+    }
+
+    /// The same for each of the blocks that may be bound on their own.
+    pub fn block_ranges(&self) -> [BufferRange<'_>; 3] {
+        DrawParameters::BOUND_BLOCKS
+            .map(|(_, bytes)| self.window.ring.buffer().range(0, bytes as u64))
     }
 
     #[inline]
@@ -180,6 +198,7 @@ impl ConstantRing {
                     bytes.copy_from_slice(bytemuck::bytes_of(&FlowConstants::of(registers)));
                 });
         }
+        window.align();
         parameters.system =
             window.place_whole(gpu, &mut places.system, size_of_val(system), |bytes| {
                 bytes.copy_from_slice(bytemuck::bytes_of(system));
@@ -226,6 +245,9 @@ impl ConstantRing {
                 place.take_if(|_| mask != block.mask());
                 *mask = *block.mask();
                 let read = (0..=u8::MAX).filter_map(|index| block.place(index));
+                if n == 0 {
+                    window.align();
+                }
                 blocks.floats[n] =
                     window.place(gpu, place, block.vectors() * VECTOR_BYTES, read, |bytes| {
                         pack_floats(bytes, registers.float_constants(stage), block);

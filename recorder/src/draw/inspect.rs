@@ -73,7 +73,12 @@ impl<'a> DrawPlan<'a> {
         let layout = TargetLayout::new(storages, targets.msaa);
         let request = pipeline_request(registers, shaders, variants, plan, plan.primitive, layout);
         let merger = Arc::new(HostTargetMerger::default());
-        let keys = KeyContext { features: Features::FULL, coarse_shading: false, merger };
+        let keys = KeyContext {
+            features: Features::FULL,
+            coarse_shading: false,
+            names_shaders: false,
+            merger,
+        };
         (keys.vertex(&request).variant, keys.fragment(&request).variant)
     }
 }

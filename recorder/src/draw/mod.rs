@@ -145,6 +145,10 @@ impl DrawContext {
         gpu.memos.mark(Input::PipelineCache);
     }
 
+    pub fn pipelines(&mut self) -> &mut Pipelines {
+        &mut self.steps.pipeline.cache
+    }
+
     /// Forgets every pipeline, and starts to build those of a store.
     pub fn build_stored(&mut self, gpu: &mut Gpu, entries: &[Entry]) {
         self.steps.pipeline.cache.clear();

@@ -80,11 +80,11 @@ impl PipelineStep {
     ) -> Result<&PipelineSlot, Dropped> {
         let Self { cache, shaders: [vertex_hash, pixel_hash], parts, chosen } = self;
         let (memos, shaders) = (&mut draw.resources.gpu.memos, draw.shaders);
-        memos.observe(Input::VertexShader, vertex_hash, shaders.vertex.shader.hash());
+        memos.observe(Input::VertexShader, vertex_hash, shaders.vertex.shader.hash().0);
         memos.observe(
             Input::PixelShader,
             pixel_hash,
-            shaders.pixel.map_or(0, |it| it.shader.hash()),
+            shaders.pixel.map_or(0, |it| it.shader.hash().0),
         );
         PIPELINE.try_run(memos, chosen, |memos| {
             let (registers, variants) = (&draw.state.registers, textures.variants());

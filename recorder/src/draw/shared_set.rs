@@ -23,7 +23,7 @@ impl SharedSet {
     ) -> Result<Self> {
         let device = &gpu.device;
         let [lower, upper] = mirror.texel_views(device.capabilities().large_texel_buffers)?;
-        let bindings = [
+        let mut bindings = vec![
             Binding::DynamicUniformBuffer(constants.descriptor_range()),
             Binding::UniformTexelBuffer(&lower),
             Binding::StorageTexelBuffer(&lower),
@@ -31,7 +31,10 @@ impl SharedSet {
             Binding::UniformTexelBuffer(&upper),
             Binding::StorageTexelBuffer(&upper),
         ];
-        let layout = device.draw_layout(&bindings.each_ref().map(Binding::kind))?;
+        if gpu.binds_constant_blocks() {
+            bindings.extend(constants.block_ranges().map(Binding::DynamicUniformBuffer));
+        }
+        let layout = device.draw_layout(&Vec::from_iter(bindings.iter().map(Binding::kind)))?;
         Ok(Self { set: DescriptorSet::new(device, &bindings)?, layout })
     }
 }

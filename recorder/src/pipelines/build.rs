@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use xenos_emu_gpu::warnings::{Warning, Warnings};
+use xenos_shader_xlate::ShaderHash;
 use xenos_submitter::{
     Device, Error as VulkanError, FragmentDesc, GraphicsDesc, Layout, LibraryBuilder,
     PipelineCache, PipelineLibrary, PipelinePromise, PipelineSlot, ShaderCode, VertexDesc,
@@ -10,8 +11,8 @@ use xenos_submitter::{
 
 use super::key::{FragmentStageKey, PipelineRequest, VertexStageKey};
 use super::parts::PipelinePart;
+use super::shader_files::ShaderFolders;
 use super::stored;
-use super::translation::ShaderFolders;
 use crate::Result;
 use crate::builds::{Builds, Urgency};
 use crate::edram::{OutputKey, OutputMerger};
@@ -22,6 +23,8 @@ pub(super) struct BuildContext {
     pub layout: Layout,
     pub merger: Arc<dyn OutputMerger>,
     pub folders: ShaderFolders,
+    /// Whether pipelines are linked from libraries.
+    pub links: bool,
     pub warnings: Warnings,
 }
 
@@ -44,7 +47,7 @@ impl PipelineBuilder {
         let for_a_job = || (self.context.clone(), parts.clone());
         let keeps_linked = device.workarounds().keep_linked_pipelines;
         // Nothing waits for a stored pipeline, so it gets its best form at once.
-        if !device.capabilities().pipeline_libraries || urgency == Urgency::Ahead && !keeps_linked {
+        if !self.context.links || urgency == Urgency::Ahead && !keeps_linked {
             let (context, parts) = for_a_job();
             let build = move |promise: &_, cache: &_| parts.build_whole(&context, promise, cache);
             return self.builds.start(urgency, slot.promise(), entries, build);
@@ -68,11 +71,11 @@ impl PipelineBuilder {
     }
 }
 
-type Built<T> = Result<Option<T>, VulkanError>;
+pub(super) type Built<T> = Result<Option<T>, VulkanError>;
 
 /// Each of these gives `None` if the stage's shader cannot be translated, which has been reported.
 impl BuildContext {
-    fn code<'a, K>(&self, part: &'a PipelinePart<K>) -> Option<ShaderCode<'a>> {
+    pub fn code<'a, K>(&self, part: &'a PipelinePart<K>) -> Option<ShaderCode<'a>> {
         part.translation.as_ref()?.code(&self.folders, &self.warnings)
     }
 
@@ -167,7 +170,9 @@ impl PipelineParts {
         context: &BuildContext,
         build: impl FnOnce(&str) -> Built<()>,
     ) -> Result<bool> {
-        let name = format!("vs {:016x} ps {:016x}", self.vertex.key.hash, self.fragment.key.hash);
+        let [vertex, pixel] = [&self.vertex.translation, &self.fragment.translation]
+            .map(|stage| stage.as_ref().map_or(ShaderHash(0), |it| it.shader().hash()));
+        let name = format!("vs {vertex} ps {pixel}");
         match build(&name) {
             Err(error @ (VulkanError::Vulkan { .. } | VulkanError::Unsupported(_))) => {
                 context.warnings.raise(Warning::BadShader, || {
@@ -178,4 +183,10 @@ impl PipelineParts {
             built => Ok(built?.is_some()),
         }
     }
+}
+
+/// From a pipeline's name, those of its vertex and its pixel shader. A helper pass's are its own.
+pub fn shader_names(pipeline: &str) -> [&str; 2] {
+    let hashes = pipeline.strip_prefix("vs ").and_then(|rest| rest.split_once(" ps "));
+    hashes.map_or([pipeline; 2], Into::into)
 }

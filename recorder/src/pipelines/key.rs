@@ -61,6 +61,9 @@ pub(crate) struct FragmentStageKey {
 pub(crate) struct KeyContext {
     pub features: Features,
     pub coarse_shading: bool,
+    /// Whether users see or name shaders, so that two which differ only in what follows their
+    /// programs must be kept apart.
+    pub names_shaders: bool,
     pub merger: Arc<dyn OutputMerger>,
 }
 
@@ -78,7 +81,7 @@ impl KeyContext {
         let mut variant = VertexKey::new(registers, vertex.shader, &self.setup(request));
         variant.textures.iter_mut().zip(vertex.textures).for_each(|(to, from)| *to = *from);
         VertexStageKey {
-            hash: vertex.shader.hash(),
+            hash: self.hash(vertex.shader),
             variant,
             polygon_type: polygon_type(registers, class) as u8,
             draws_lines: (class == PrimitiveClass::Lines).into(),
@@ -89,13 +92,22 @@ impl KeyContext {
     }
 
     pub fn fragment(&self, request: &PipelineRequest<'_>) -> FragmentStageKey {
-        let PipelineRequest { registers, vertex, pixel, writes, .. } = *request;
+        self.fragment_after(request, request.vertex.shader.interpolators())
+    }
+
+    /// The same after any vertex shader that writes these interpolators.
+    pub fn fragment_after(
+        &self,
+        request: &PipelineRequest<'_>,
+        interpolators: u16,
+    ) -> FragmentStageKey {
+        let PipelineRequest { registers, pixel, writes, .. } = *request;
         let mut key = FragmentStageKey::zeroed();
         key.coarse_shading = self.shades_coarsely(registers).into();
         if let Some(ShaderUse { shader, textures }) = pixel {
             let output = self.merger.shader_output(registers, shader, writes);
-            let (interpolators, setup) = (vertex.shader.interpolators(), self.setup(request));
-            key.hash = shader.hash();
+            let setup = self.setup(request);
+            key.hash = self.hash(shader);
             key.variant = PixelKey::new(registers, shader, interpolators, &setup, output);
             key.variant.textures.iter_mut().zip(textures).for_each(|(to, from)| *to = *from);
         }
@@ -104,6 +116,10 @@ impl KeyContext {
 
     pub fn output(&self, request: &PipelineRequest<'_>) -> OutputKey {
         self.merger.output_key(request.registers, request.writes)
+    }
+
+    fn hash(&self, shader: &Shader) -> u64 {
+        if self.names_shaders { shader.hash().0 } else { shader.program_hash() }
     }
 
     fn setup(&self, request: &PipelineRequest<'_>) -> DrawSetup {

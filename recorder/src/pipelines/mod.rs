@@ -7,6 +7,8 @@ mod build;
 mod features;
 mod key;
 mod parts;
+mod shader_files;
+mod shipped;
 mod stored;
 mod translation;
 
@@ -16,13 +18,15 @@ use ahash::AHashMap;
 use xenos_emu_gpu::warnings::Warning;
 use xenos_submitter::{Layout, PipelineSlot};
 
+pub use build::shader_names;
 use build::{BuildContext, PipelineBuilder, PipelineParts};
 use key::{FragmentStageKey, VertexStageKey};
 pub(crate) use key::{KeyContext, PipelineRequest, ShaderUse};
 pub(crate) use parts::PartId;
 use parts::{PartTable, PipelinePart};
+use shader_files::ShaderFolders;
 pub(crate) use translation::report_bad_shader;
-use translation::{ShaderFolders, Translation, VariantKey};
+use translation::{Translation, VariantKey};
 
 use crate::builds::Urgency;
 use crate::edram::{OutputKey, OutputMerger};
@@ -52,6 +56,7 @@ pub(crate) struct Pipelines {
     ids: AHashMap<PartIds, PipelineId>,
     cached: Vec<Option<CachedPipeline>>,
     vacant: Vec<PipelineId>,
+    held_stages: Vec<shipped::HeldStage>,
     frame: u64,
     /// How many stay at the end of a frame. Within one, there are never twice as many.
     budget: usize,
@@ -66,15 +71,17 @@ fn budget(gpu: &Gpu) -> usize {
 impl Pipelines {
     pub fn new(gpu: &Gpu, layout: Layout, merger: Arc<dyn OutputMerger>) -> Self {
         let settings = &gpu.settings;
-        let folders = ShaderFolders {
-            dump: settings.shader_dump_folder.clone(),
-            replacements: settings.shader_folder.clone(),
-        };
+        let folders = ShaderFolders::new(settings);
+        // The driver's statistics are those of whole pipelines.
+        let links = gpu.device.capabilities().pipeline_libraries && !settings.shader_statistics;
         let (device, warnings) = (gpu.device.clone(), gpu.warnings.clone());
         Self {
             keys: KeyContext {
                 features: features::shader_features(gpu),
                 coarse_shading: settings.shading_rate == ShadingRate::Coarse,
+                names_shaders: settings.shader_statistics
+                    || settings.shader_folder.is_some()
+                    || settings.shader_dump_folder.is_some(),
                 merger: merger.clone(),
             },
             vertex_stages: PartTable::new(),
@@ -83,10 +90,18 @@ impl Pipelines {
             ids: AHashMap::new(),
             cached: Vec::new(),
             vacant: Vec::new(),
+            held_stages: Vec::new(),
             frame: 1,
             budget: budget(gpu),
             builder: PipelineBuilder {
-                context: Arc::new(BuildContext { device, layout, merger, folders, warnings }),
+                context: Arc::new(BuildContext {
+                    device,
+                    layout,
+                    merger,
+                    folders,
+                    links,
+                    warnings,
+                }),
                 builds: gpu.builds.clone(),
             },
         }
@@ -156,10 +171,17 @@ impl Pipelines {
         for entry in entries.iter().filter(|entry| entry.kind == kind::PIPELINE) {
             stored::read(&entry.words, &shaders, |request| self.add(request, Urgency::Ahead));
         }
+        // Once a shader has been drawn with, its pipelines say better what it needs.
+        for shader in stored::parse(entries, kind::SHIPPED_SHADERS) {
+            if !shaders.contains_key(&(shader.stage(), shader.program_hash())) {
+                self.build_usual_stage(&shader);
+            }
+        }
     }
 
     /// Forgets every pipeline, so that each is asked for, and stored, again.
     pub fn clear(&mut self) {
+        self.held_stages.clear();
         self.evict(0, u64::MAX);
     }
 
@@ -190,7 +212,7 @@ impl Pipelines {
         // What a shader exports may never be written again.
         let exports =
             request.pixel.iter().chain([&request.vertex]).any(|it| it.shader.exports_memory());
-        let (slot, _) =
+        let (mut slot, _) =
             PipelineSlot::new(device, if exports { layout.never_skipped() } else { *layout });
         let (vertex_id, vertex) = self.vertex_part(request).clone();
         let (fragment_id, fragment) = self.fragment_part(request).clone();
@@ -203,7 +225,10 @@ impl Pipelines {
         if self.ids.len() >= 2 * self.budget {
             self.evict(self.budget, u64::MAX);
         }
-        self.builder.start(&slot, &parts, request, urgency);
+        match self.without_shortcuts(request) {
+            Some(general) => slot = general,
+            None => self.builder.start(&slot, &parts, request, urgency),
+        }
 
         let id = self.vacant.pop().unwrap_or_else(|| {
             self.cached.push(None);
@@ -213,6 +238,30 @@ impl Pipelines {
         self.cached[id.0 as usize] = Some(CachedPipeline { slot, last_used, parts });
         self.ids.insert(ids, id);
         Some(id)
+    }
+
+    /// The pipeline that samples each texture in the general way, if a store has had it built.
+    /// The first release's stores hold only those.
+    fn without_shortcuts(&mut self, request: &PipelineRequest<'_>) -> Option<PipelineSlot> {
+        let general = |usage: ShaderUse| {
+            let textures = usage.textures.iter().zip(usage.shader.textures());
+            Vec::from_iter(textures.map(|(variant, &binding)| variant.without_shortcuts(binding)))
+        };
+        let (vertex, pixel) =
+            (general(request.vertex), request.pixel.map(general).unwrap_or_default());
+        let request = PipelineRequest {
+            vertex: ShaderUse { textures: &vertex, ..request.vertex },
+            pixel: request.pixel.map(|usage| ShaderUse { textures: &pixel, ..usage }),
+            ..*request
+        };
+        let ids = [
+            self.vertex_stage(&request),
+            self.fragment_stage(&request),
+            self.output_state(&request),
+        ];
+        let CachedPipeline { slot, last_used, .. } =
+            self.cached[self.ids.get(&ids)?.0 as usize].as_ref()?;
+        (*last_used == 0 && slot.is_ready()).then(|| slot.clone())
     }
 
     /// Evicts the least recently used of those last used before `frame`, until `kept` are left.

@@ -2,7 +2,7 @@
 //!
 //! | words | hold |
 //! | --- | --- |
-//! | 2 and 2 | the hashes of the vertex and pixel shaders, low word first; 0 for no pixel shader |
+//! | 2 and 2 | the program hashes of the vertex and pixel shaders, low word first; 0 for no pixel shader |
 //! | 1 | the colour masks, a byte for each target |
 //! | 1 and 1 | the places of the primitive class in [`CLASSES`] and the expansion in [`EXPANSIONS`] |
 //! | 2 | the [`TargetLayout`] |
@@ -42,8 +42,10 @@ fn place<T: PartialEq>(table: &[T], value: T) -> u32 {
 /// The entries of a pipeline's shaders, and then its own.
 pub(super) fn entries(request: &PipelineRequest<'_>) -> Vec<Entry> {
     let stages = || std::iter::once(request.vertex).chain(request.pixel);
-    let hashes =
-        [request.vertex.shader.hash(), request.pixel.map_or(0, |pixel| pixel.shader.hash())];
+    let hashes = [
+        request.vertex.shader.program_hash(),
+        request.pixel.map_or(0, |pixel| pixel.shader.program_hash()),
+    ];
     let mut words: Vec<u32> =
         hashes.iter().flat_map(|&hash| [hash as u32, (hash >> 32) as u32]).collect();
     words.push(u32::from_le_bytes(request.writes.color_masks));
@@ -66,17 +68,18 @@ pub(super) fn entries(request: &PipelineRequest<'_>) -> Vec<Entry> {
     shaders.chain([Entry { kind: kind::PIPELINE, words }]).collect()
 }
 
+/// The shaders among `entries`, where `kinds` are those of a vertex and of a pixel shader.
+pub(super) fn parse(entries: &[Entry], kinds: [u32; 2]) -> impl Iterator<Item = Arc<Shader>> {
+    entries.iter().filter_map(move |entry| {
+        let place = kinds.iter().position(|&kind| kind == entry.kind)?;
+        let stage = [ShaderStage::Vertex, ShaderStage::Pixel][place];
+        Shader::parse(stage, &entry.words).ok().map(Arc::new)
+    })
+}
+
 pub(super) fn shaders(entries: &[Entry]) -> StoredShaders {
-    let parse = |entry: &Entry| {
-        let stage = match entry.kind {
-            kind::VERTEX_SHADER => ShaderStage::Vertex,
-            kind::PIXEL_SHADER => ShaderStage::Pixel,
-            _ => return None,
-        };
-        let shader = Shader::parse(stage, &entry.words).ok()?;
-        Some(((stage, shader.hash()), Arc::new(shader)))
-    };
-    entries.iter().filter_map(parse).collect()
+    let parsed = parse(entries, [kind::VERTEX_SHADER, kind::PIXEL_SHADER]);
+    parsed.map(|shader| ((shader.stage(), shader.program_hash()), shader)).collect()
 }
 
 /// Gives `use_request` the request that a pipeline's entry holds, if it is whole.

@@ -1,26 +1,18 @@
 //! One translation of a shader, made by the first worker that needs it.
 
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use rspirv::dr::Operand;
-use rspirv::spirv::ExecutionModel;
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_emu_gpu::warnings::{Warning, Warnings};
 use xenos_shader_xlate::abi::{PixelKey, VertexKey};
 use xenos_shader_xlate::{Shader, ShaderError, translate_pixel, translate_vertex};
 use xenos_submitter::ShaderCode;
-use xxhash_rust::xxh3::xxh3_64;
+
+use super::shader_files::ShaderFolders;
 
 pub(super) enum VariantKey {
     Vertex(VertexKey),
     Pixel(PixelKey),
-}
-
-/// Where translated shaders are written, and where their replacements are looked for.
-pub(super) struct ShaderFolders {
-    pub dump: Option<PathBuf>,
-    pub replacements: Option<PathBuf>,
 }
 
 pub(super) struct Translation {
@@ -32,6 +24,10 @@ pub(super) struct Translation {
 impl Translation {
     pub fn new(shader: Arc<Shader>, key: VariantKey) -> Self {
         Self { shader, key, spirv: OnceLock::new() }
+    }
+
+    pub fn shader(&self) -> &Shader {
+        &self.shader
     }
 
     /// `None` if the shader cannot be translated, which is reported the first time.
@@ -50,43 +46,9 @@ impl Translation {
             VariantKey::Vertex(key) => translate_vertex(shader, key),
             VariantKey::Pixel(key) => translate_pixel(shader, key),
         };
-        let report = |cause| report_bad_shader(warnings, shader.stage(), shader.hash(), &cause);
+        let report = |cause| report_bad_shader(warnings, shader.stage(), shader.hash().0, &cause);
         let spirv = translated.map_err(report).ok()?;
-
-        let bytes = bytemuck::cast_slice(&spirv);
-        let name = format!("{:016x}-{:016x}.spv", shader.hash(), xxh3_64(bytes));
-        let warn = |path: &Path, cause: String| {
-            warnings.raise(Warning::ShaderFile, || format!("shader file {path:?}: {cause}"));
-        };
-        if let Some(folder) = &folders.dump {
-            let path = folder.join(&name);
-            let written =
-                std::fs::create_dir_all(folder).and_then(|()| std::fs::write(&path, bytes));
-            written.unwrap_or_else(|error| warn(&path, error.to_string()));
-        }
-        let path = folders.replacements.as_ref().map(|folder| folder.join(name));
-        let replacement = path.filter(|path| path.exists()).and_then(|path| {
-            read_spirv(&path, shader.stage())
-                .map_err(|cause| warn(&path, format!("{cause}; it is not used")))
-                .ok()
-        });
-        replacement.or(Some(spirv))
-    }
-}
-
-/// Refuses what is plainly no module for `stage`. It is not a validator.
-fn read_spirv(path: &Path, stage: ShaderStage) -> Result<Vec<u32>, Box<dyn std::error::Error>> {
-    let words = xenos_submitter::ash::util::read_spv(&mut std::fs::File::open(path)?)?;
-    let model = match stage {
-        ShaderStage::Vertex => ExecutionModel::Vertex,
-        ShaderStage::Pixel => ExecutionModel::Fragment,
-    };
-    let is_main = |operands: &[Operand]| {
-        operands.first() == Some(&model.into()) && operands.get(2) == Some(&"main".into())
-    };
-    match rspirv::dr::load_words(&words)?.entry_points.iter().any(|it| is_main(&it.operands)) {
-        true => Ok(words),
-        false => Err(format!("it has no {model:?} entry point named main").into()),
+        folders.replace(shader, &spirv, warnings).or(Some(spirv))
     }
 }
 

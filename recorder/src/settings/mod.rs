@@ -9,6 +9,7 @@ pub(crate) use display_mode::{DisplayAspect, DisplaySize};
 pub(crate) use values::*;
 
 use xenos_emu_gpu::edram::Scale;
+use xenos_shader_xlate::abi::Pass;
 use xenos_submitter::{Fallback, PresentMode};
 
 use crate::memo::MemoMode;
@@ -138,8 +139,13 @@ settings! {
     /// positions stay equal between shaders. Inexact.
     fixed shader_math: ShaderMath = ShaderMath::Exact,
     /// How shaders spell the rule that zero times anything is zero; `auto` takes the form that the
-    /// driver compiles best.
+    /// driver compiles best. `clamp` is inexact.
     fixed shader_multiply: ShaderMultiply = ShaderMultiply::Auto,
+    /// How shaders find their constants: at offsets that are `pushed`, which costs a draw less, or
+    /// `bound` at fixed ones, which some drivers compile to shorter code. `auto` goes by the driver.
+    fixed shader_constants: ShaderConstants = ShaderConstants::Auto,
+    /// Passes of the shader translator to leave out, between commas.
+    fixed without_shader_passes: Vec<Pass> = Vec::new(),
     /// Keeps what the driver's compiler reports of each pipeline, for `xenos-replay shaders`.
     fixed shader_statistics: bool = false,
     /// Counts primitives and shader invocations, where the device can.

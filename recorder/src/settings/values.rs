@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
+use xenos_shader_xlate::abi::Pass;
 use xenos_submitter::{Fallback, PresentMode};
 
 use crate::memo::{MemoKind, MemoMode};
@@ -56,8 +57,9 @@ choices! {
     TargetFormats { Exact = "exact", Fallback = "fallback" }
     TextureGamma { Exact = "exact", Fast = "fast" }
     PresentFilter { Nearest = "nearest", Bilinear = "bilinear", Fsr = "fsr", Cas = "cas" }
+    ShaderConstants { Auto = "auto", Pushed = "pushed", Bound = "bound" }
     ShaderMath { Exact = "exact", Fast = "fast" }
-    ShaderMultiply { Auto = "auto", Compare = "compare", Minimum = "minimum", Factors = "factors" }
+    ShaderMultiply { Auto = "auto", Compare = "compare", Minimum = "minimum", Factors = "factors", Clamp = "clamp" }
     ShadingRate { Full = "1x1", Coarse = "2x2" }
 }
 
@@ -93,18 +95,28 @@ impl Value for Option<PathBuf> {
     }
 }
 
-impl Value for Vec<Fallback> {
-    fn values() -> String {
-        Fallback::ALL.iter().map(|fallback| fallback.name()).collect::<Vec<_>>().join("|")
-    }
+/// Lists between commas, of the values in `$all`.
+macro_rules! lists {
+    ($($type:ty = $all:expr;)*) => {$(
+        impl Value for Vec<$type> {
+            fn values() -> String {
+                $all.iter().map(|item| item.name()).collect::<Vec<_>>().join("|")
+            }
 
-    fn parse(text: &str) -> Option<Self> {
-        text.split_terminator(',').map(|name| name.trim().parse().ok()).collect()
-    }
+            fn parse(text: &str) -> Option<Self> {
+                text.split_terminator(',').map(|name| name.trim().parse().ok()).collect()
+            }
 
-    fn show(&self) -> String {
-        self.iter().map(|fallback| fallback.name()).collect::<Vec<_>>().join(",")
-    }
+            fn show(&self) -> String {
+                self.iter().map(|item| item.name()).collect::<Vec<_>>().join(",")
+            }
+        }
+    )*};
+}
+
+lists! {
+    Fallback = Fallback::ALL;
+    Pass = Pass::OPTIONAL;
 }
 
 /// A knock-out: the phase that is left out.

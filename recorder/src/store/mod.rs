@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use ahash::AHashSet;
 use xenos_emu_gpu::warnings::{Warning, Warnings};
+use xenos_shader_xlate::Xsh;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub(crate) use log::Entry;
@@ -26,6 +27,8 @@ pub(crate) mod kind {
     pub const PIXEL_SHADER: u32 = 1;
     pub const PIPELINE: u32 = 2;
     pub const HELPER: u32 = 3;
+    /// A vertex and a pixel shader that came without a pipeline, from a `TITLE.xsh`.
+    pub const SHIPPED_SHADERS: [u32; 2] = [4, 5];
 }
 
 pub(crate) struct PipelineStore {
@@ -80,6 +83,24 @@ impl PipelineStore {
             }
             Vec::new()
         })
+    }
+
+    /// Adds the shaders of a `TITLE.xsh`, and gives the entries of those that are new.
+    pub fn import(&self, storage: &Xsh) -> Vec<Entry> {
+        if let Some(damage) = storage.damage() {
+            self.warnings
+                .raise(Warning::PipelineStore, || format!("Xenia's shader storage: {damage}"));
+        }
+        let entries = storage.shaders.iter().map(|(stage, words)| Entry {
+            kind: kind::SHIPPED_SHADERS[*stage as usize],
+            words: words.clone(),
+        });
+        let mut seen = AHashSet::new();
+        let is_new =
+            |entry: &Entry| !self.writer().stored.contains(entry) && seen.insert(entry.clone());
+        let new = Vec::from_iter(entries.filter(is_new));
+        self.add(new.clone());
+        new
     }
 
     /// Notes that a pipeline was built, and appends those of its entries that are new.

@@ -3,7 +3,7 @@
 mod draw;
 mod pass;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::mem;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -17,7 +17,7 @@ use xenos_emu_gpu::trace::Visit;
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_emu_gpu::warnings::Warnings;
 use xenos_recorder::Trace;
-use xenos_shader_xlate::{Shader, ShaderError};
+use xenos_shader_xlate::{Shader, ShaderError, ShaderHash};
 
 use crate::failure::{Failure, Result};
 use crate::output;
@@ -39,7 +39,7 @@ pub struct Frame {
 /// Microcode that the guest has loaded.
 pub struct LoadedShader {
     pub stage: ShaderStage,
-    pub hash: u64,
+    pub hash: ShaderHash,
     pub shader: Result<Arc<Shader>, ShaderError>,
 }
 
@@ -99,6 +99,17 @@ impl Outline {
         }
     }
 
+    /// Each shader that a draw runs, once.
+    pub fn shaders(&self) -> Vec<Arc<LoadedShader>> {
+        let draws = self.frames.iter().flat_map(|frame| &frame.draws);
+        let mut seen = HashSet::new();
+        draws
+            .flat_map(Draw::programs)
+            .filter(|it| seen.insert((it.stage, it.hash)))
+            .cloned()
+            .collect()
+    }
+
     /// Decodes again, and shows `visit` the frame, number and registers of each draw.
     pub fn for_each_draw(
         &self,
@@ -142,17 +153,24 @@ impl Frame {
 
 impl LoadedShader {
     fn parse(batch: &Batch, load: &ShaderLoad) -> Arc<Self> {
-        Self::new(load.stage, &batch.microcode(load), load.hash)
+        Self::new(load.stage, &batch.microcode(load))
     }
 
-    /// `hash` names it if it does not parse.
-    pub fn new(stage: ShaderStage, words: &[u32], hash: u64) -> Arc<Self> {
+    pub fn new(stage: ShaderStage, words: &[u32]) -> Arc<Self> {
         let shader = Shader::parse(stage, words).map(Arc::new);
-        Arc::new(Self { stage, hash: shader.as_ref().map_or(hash, |it| it.hash()), shader })
+        Arc::new(Self { stage, hash: ShaderHash::of(words), shader })
     }
 
     pub fn name(&self) -> String {
-        format!("{:016x}", self.hash)
+        self.hash.to_string()
+    }
+
+    /// Whether its hash starts so, or the one that the first release showed.
+    pub fn answers_to(&self, start: &str) -> bool {
+        let start = start.to_lowercase();
+        let earlier = self.shader.as_ref().ok().map(|shader| ShaderHash(shader.program_hash()));
+        let mut hashes = [self.hash].into_iter().chain(earlier);
+        hashes.any(|hash| hash.to_string().starts_with(start.trim_start_matches("0x")))
     }
 
     pub fn stage_name(&self) -> &'static str {

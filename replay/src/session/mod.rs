@@ -11,7 +11,7 @@ use std::{mem, thread};
 pub use args::{RenderArgs, Setting, Setup};
 use csv_file::CsvFile;
 use indicatif::ProgressBar;
-use xenos_recorder::{Backend, FrameStats, Host, LogLevel, Trace};
+use xenos_recorder::{Backend, CacheProgress, FrameStats, Host, LogLevel, Trace};
 
 use crate::failure::{Failure, Result};
 use crate::image::Image;
@@ -79,26 +79,28 @@ impl Session {
     }
 
     pub fn with_notes(setup: &Setup, trace: &Trace, notes: Notes) -> Result<Self> {
+        Self::for_title(setup, trace.title_id(), notes)
+    }
+
+    /// With a cache folder, every stored pipeline of the title is built before anything is drawn.
+    pub fn for_title(setup: &Setup, title_id: u32, notes: Notes) -> Result<Self> {
         let seen = Mutex::new(Seen { csv: setup.csv.clone(), ..Seen::default() });
         let observer = Arc::new(Observer { notes, seen });
         let backend = Backend::headless(&setup.settings, &setup.options, observer.clone())?;
         let session = Self { backend, observer, setup: setup.clone() };
         if setup.options.cache_dir.is_some() {
-            session.open_cache(trace)?;
+            Self::wait_for(&session.backend.open_cache(title_id)?);
         }
         session.start_flipping()?;
         Ok(session)
     }
 
-    /// Builds every stored pipeline of the title before anything is drawn.
-    fn open_cache(&self, trace: &Trace) -> Result {
-        let cache = self.backend.open_cache(trace.title_id())?;
+    pub fn wait_for(cache: &CacheProgress) {
         let bar = output::progress("pipelines", cache.total() as usize);
         while cache.done() < cache.total() {
             bar.set_position(cache.done());
             thread::sleep(Duration::from_millis(10));
         }
-        Ok(())
     }
 
     fn start_flipping(&self) -> Result {

@@ -6,5 +6,6 @@ mod draw_data;
 mod inspecting;
 mod measuring;
 mod rendering;
+mod shaders;
 mod testing;
 mod textures;

@@ -6,50 +6,13 @@
 use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::registers::{
-    PaClClipCntl, PaClVteCntl, RbColorControl, RbSurfaceInfo, RegisterFile, SqContextMisc,
-    SqInterpolatorCntl, SqProgramCntl,
+    PaClClipCntl, PaClVteCntl, PaSuScModeCntl, RbColorControl, RbSurfaceInfo, RegisterFile,
+    SqContextMisc, SqInterpolatorCntl, SqProgramCntl,
 };
-use xenos_emu_gpu::types::{CompareFunction, MsaaSamples, SampleControl};
+use xenos_emu_gpu::types::{CompareFunction, MsaaSamples, PolygonMode, SampleControl};
 
-use super::{AttachmentOutput, MAX_TEXTURES, TextureVariant};
+use super::{AttachmentOutput, Features, MAX_TEXTURES, TextureVariant};
 use crate::Shader;
-
-/// What the device can do, and which rare paths are forced. Clip distances are taken for granted.
-#[bitfield(u16)]
-#[derive(PartialEq, Eq, Hash, Pod, Zeroable)]
-pub struct Features {
-    /// `shaderSignedZeroInfNanPreserveFloat32`.
-    pub preserve_special_floats: bool,
-    /// `shaderDenormFlushToZeroFloat32`.
-    pub flush_denormals: bool,
-    /// `shaderCullDistance`. Without it, planes that should cull clip instead.
-    pub cull_distance: bool,
-    /// `vertexPipelineStoresAndAtomics`. Without it, a vertex shader exports nothing.
-    pub vertex_stores: bool,
-    /// `fragmentStoresAndAtomics`. Without it, a pixel shader exports nothing.
-    pub pixel_stores: bool,
-    /// Emit the general form of control flow even where a structured one exists.
-    pub general_flow: bool,
-    /// A texel buffer cannot span guest memory, so each half has its own.
-    pub split_memory: bool,
-    /// Zero times anything is zero because the factors are replaced, and not the product.
-    pub zeroes_factors: bool,
-    /// Textures are found by number in arrays, and have no bindings of their own.
-    pub bindless_textures: bool,
-    #[bits(7)]
-    __: u16,
-}
-
-impl Features {
-    /// A device that can do everything, with no rare path forced.
-    pub const FULL: Self = Self::new()
-        .with_preserve_special_floats(true)
-        .with_flush_denormals(true)
-        .with_cull_distance(true)
-        .with_vertex_stores(true)
-        .with_pixel_stores(true)
-        .with_bindless_textures(true);
-}
 
 macro_rules! key_enum {
     ($(#[$doc:meta])* $vis:vis $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
@@ -58,12 +21,12 @@ macro_rules! key_enum {
         $vis enum $name { $($(#[$variant_doc])* $variant,)* }
 
         impl $name {
-            const fn from_bits(bits: u8) -> Self {
+            pub(super) const fn from_bits(bits: u8) -> Self {
                 let all = [$(Self::$variant,)*];
                 all[bits as usize % all.len()]
             }
 
-            const fn into_bits(self) -> u8 {
+            pub(super) const fn into_bits(self) -> u8 {
                 self as u8
             }
         }
@@ -164,7 +127,9 @@ pub struct VertexState {
     pub planes_cull: bool,
     #[bits(2)]
     pub kill: VertexKill,
-    #[bits(45)]
+    /// Whether polygons may be drawn as their corners, which needs a point size.
+    pub has_polygon_mode: bool,
+    #[bits(44)]
     __: u64,
 }
 
@@ -177,11 +142,11 @@ pub struct VertexKey {
     pub textures: [TextureVariant; MAX_TEXTURES],
     /// The only part that depends on the device.
     pub features: Features,
-    padding: [u16; 3],
+    padding: u32,
 }
 
 impl VertexKey {
-    /// Reads the program, clip and viewport-control registers.
+    /// Reads the program, clip, polygon-mode and viewport-control registers.
     pub fn new(registers: &RegisterFile, vertex: &Shader, setup: &DrawSetup) -> Self {
         let (clip, transform) = (registers.get::<PaClClipCntl>(), registers.get::<PaClVteCntl>());
         let planes = if clip.clip_disable() { 0 } else { clip.ucp_ena().count_ones() };
@@ -198,6 +163,9 @@ impl VertexKey {
             .with_w_reciprocal(!transform.vtx_w0_fmt())
             .with_clip_planes(planes as usize)
             .with_planes_cull(planes > 0 && clip.ucp_cull_only_ena())
+            .with_has_polygon_mode(
+                registers.get::<PaSuScModeCntl>().poly_mode() == PolygonMode::Dual,
+            )
             .with_kill(kill);
         Self { state, features: setup.features, ..Self::zeroed() }
     }
@@ -243,6 +211,7 @@ pub struct PixelKey {
     /// The only part that depends on the device.
     pub features: Features,
     pub(crate) output: AttachmentOutput,
+    padding: [u8; 5],
 }
 
 impl PixelKey {

@@ -7,6 +7,7 @@
 //! | 0 | [`EXPORT_BINDING`] | the same as a storage texel buffer, if the shader exports |
 //! | 0 | [`STAGED_INDICES_BINDING`] | a storage buffer of native `u32` indices, if it expands |
 //! | 0 | [`UPPER_MEMORY_BINDING`], [`UPPER_EXPORT_BINDING`] | the second half of guest memory, under [`Features::split_memory`] |
+//! | 0 | from [`BOUND_BLOCKS_BINDING`] | a uniform buffer for each of [`DrawParameters::BOUND_BLOCKS`], under [`Features::bound_blocks`] |
 //! | 1 | [`IMAGES_BINDING`], [`SAMPLERS_BINDING`] | arrays of every view and sampler, under [`Features::bindless_textures`] |
 //! | 1 | from [`first_texture_binding`] | otherwise, a combined image sampler for each of a stage's textures |
 //!
@@ -16,23 +17,28 @@
 //! A stage is translated without the other: interpolator `n` is at location `n`, and the position
 //! within a point at [`POINT_COORDINATES_LOCATION`].
 
-mod floats;
+mod features;
 mod keys;
 mod output;
 mod parameters;
 mod system;
 mod texture;
+mod texture_parameters;
 
 use xenos_emu_gpu::types::ShaderStage;
 
-pub use floats::FloatBlock;
+pub use crate::float_block::FloatBlock;
+pub use crate::texture_binding::{MAX_TEXTURES, TextureBinding};
+pub use features::{Features, Pass, ZeroRule};
 pub(crate) use keys::VertexKill;
-pub use keys::{DrawSetup, Expansion, Features, PixelKey, PrimitiveClass, VertexKey};
+pub use keys::{DrawSetup, Expansion, PixelKey, PrimitiveClass, VertexKey};
 pub use output::AttachmentOutput;
 pub(crate) use output::ColorRange;
 pub use parameters::{DrawParameters, FlowConstants, IndexSource, StageBlocks};
 pub use system::{HostView, SystemConstants};
-pub use texture::{TextureBinding, TextureParameters, TextureShape, TextureVariant};
+pub use texture::{TextureShape, TextureVariant};
+pub use texture_parameters::TextureParameters;
+pub(crate) use texture_parameters::{NUDGE, TexelClass};
 
 /// The descriptor set that is the same for all draws.
 pub const SHARED_SET: u32 = 0;
@@ -51,6 +57,8 @@ pub const STAGED_INDICES_BINDING: u32 = 3;
 pub const UPPER_MEMORY_BINDING: u32 = 4;
 /// The second half of guest memory, to write.
 pub const UPPER_EXPORT_BINDING: u32 = 5;
+/// The first of the blocks that are bound apart from the window.
+pub const BOUND_BLOCKS_BINDING: u32 = 6;
 
 /// In the set of textures, the array of views.
 pub const IMAGES_BINDING: u32 = 0;
@@ -67,9 +75,6 @@ pub const POINT_COORDINATES_LOCATION: u32 = 16;
 
 /// The size of the window of constants, in vectors of 16 bytes.
 pub const WINDOW_VECTORS: u32 = 4096;
-
-/// The most texture bindings that one shader may have.
-pub const MAX_TEXTURES: usize = 32;
 
 /// The width of the rows into which a [`TextureShape::Folded`] texture is cut.
 pub const FOLDED_WIDTH: u32 = 8192;

@@ -20,6 +20,8 @@ key_enum! {
         Half,
         /// From 0 to 1.
         Fraction,
+        /// Any float.
+        Float,
     }
 }
 
@@ -30,6 +32,7 @@ impl ColorRange {
             ColorTargetFormat::Rg16 | ColorTargetFormat::Rgba16 => Self::Fixed16,
             ColorTargetFormat::Rg16Float | ColorTargetFormat::Rgba16Float => Self::Half,
             ColorTargetFormat::Rgba8Gamma => Self::Fraction,
+            ColorTargetFormat::R32Float | ColorTargetFormat::Rg32Float => Self::Float,
             _ => Self::Host,
         }
     }
@@ -45,6 +48,8 @@ pub struct AttachmentOutput {
     /// What an exported depth is divided by; 0 if it is dropped.
     depth_divisor: u8,
     color_ranges: [u8; 4],
+    /// 1 if any of them has an exponent bias.
+    is_biased: u8,
 }
 
 impl AttachmentOutput {
@@ -67,13 +72,20 @@ impl AttachmentOutput {
             0 => ColorRange::Host.into_bits(),
             _ => ColorRange::of(registers.color_info(n).color_format()).into_bits(),
         });
-        Self { color_targets, depth_divisor, color_ranges }
+        let has_bias =
+            |n| color_targets >> n & 1 != 0 && registers.color_info(n).color_exp_bias() != 0;
+        Self { color_targets, depth_divisor, color_ranges, is_biased: (0..4).any(has_bias).into() }
     }
 
     /// Each colour attachment that is written, with the values that it can hold.
     pub(crate) fn colors(self) -> impl Iterator<Item = (u8, ColorRange)> {
         let written = (0..4).filter(move |n| self.color_targets >> n & 1 != 0);
         written.map(move |n| (n, ColorRange::from_bits(self.color_ranges[usize::from(n)])))
+    }
+
+    /// Whether colours must be scaled by their targets' exponent biases.
+    pub(crate) fn is_biased(self) -> bool {
+        self.is_biased != 0
     }
 
     /// From an exported depth to the attachment's, if it is written.

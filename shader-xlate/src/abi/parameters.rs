@@ -1,10 +1,12 @@
 //! What changes from draw to draw.
 
+use std::mem::offset_of;
+
 use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::registers::RegisterFile;
 use xenos_emu_gpu::types::Endian;
 
-/// Where one stage's blocks start in the window, in vectors. A block that the stage's shader does
+/// Where one stage's blocks start in the window, in bytes. A block that the stage's shader does
 /// not have may start anywhere.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
@@ -40,9 +42,9 @@ pub struct DrawParameters {
     pub vertex: StageBlocks,
     /// The pixel shader's blocks.
     pub pixel: StageBlocks,
-    /// Where the [`FlowConstants`] start, in vectors.
+    /// Where the [`FlowConstants`] start, in bytes.
     pub flow: u32,
-    /// Where the [`super::SystemConstants`] start, in vectors.
+    /// Where the [`super::SystemConstants`] start, in bytes.
     pub system: u32,
     /// `VGT_INDX_OFFSET`, which many titles change for each draw.
     pub base_vertex: u32,
@@ -53,6 +55,20 @@ pub struct DrawParameters {
 }
 
 impl DrawParameters {
+    /// Under [`super::Features::bound_blocks`], the blocks that also have a uniform buffer each:
+    /// where this struct holds the block's start, and the buffer's size in bytes.
+    pub const BOUND_BLOCKS: [(usize, usize); 3] = [
+        (offset_of!(Self, vertex.floats), 256 * 16),
+        (offset_of!(Self, pixel.floats), 256 * 16),
+        (offset_of!(Self, system), size_of::<super::SystemConstants>()),
+    ];
+
+    /// Where each of [`Self::BOUND_BLOCKS`] starts.
+    #[inline]
+    pub fn bound_blocks(&self) -> [u32; 3] {
+        [self.vertex.floats[0], self.pixel.floats[0], self.system]
+    }
+
     /// Says where the draw's `count` indices are. A draw that is not expanded gets them from the
     /// host, as they lie in memory, and uses only their byte order.
     #[inline]

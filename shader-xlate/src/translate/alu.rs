@@ -3,8 +3,8 @@
 use std::array;
 
 use super::machine::{Machine, Vector};
+use crate::builder::{Bool, Float};
 use crate::microcode::{Alu, Comparison, Infinity, ScalarOp, VectorOp, Write};
-use crate::spirv::{Bool, Float};
 
 const SIGN: u32 = 1 << 31;
 const INFINITY: u32 = f32::INFINITY.to_bits();
@@ -40,7 +40,7 @@ impl<'b> Machine<'b> {
 
     fn vector(&self, guard: Bool<'b>, op: VectorOp, [a, b, c]: [Vector<'b>; 3]) -> Vector<'b> {
         let zero = self.zero();
-        let product = |a, b| self.product(a, b);
+        let product = Float::legacy_mul;
         let dot = |count| (1..count).fold(product(a[0], b[0]), |sum, n| sum + product(a[n], b[n]));
         match op {
             VectorOp::Add => array::from_fn(|n| a[n] + b[n]),
@@ -79,7 +79,7 @@ impl<'b> Machine<'b> {
 
     fn scalar(&self, guard: Bool<'b>, op: ScalarOp, [a, b]: [Float<'b>; 2]) -> Float<'b> {
         let (zero, previous) = (self.zero(), || self.previous.get());
-        let product = |a, b| self.product(a, b);
+        let product = Float::legacy_mul;
         // Every predicate operation gives 0 when it sets `p0`.
         let predicate = |holds: Bool<'b>, otherwise: Float<'b>| {
             self.predicate.set_if(guard, holds);
@@ -124,16 +124,6 @@ impl<'b> Machine<'b> {
             ScalarOp::Kill(test) => self.kill(guard, compare(test, a, zero)),
             ScalarOp::KillOne => self.kill(guard, a.eq(1.0)),
             ScalarOp::Retain => previous(),
-        }
-    }
-
-    /// Zero times anything, even an infinity or a NaN, is +0. Titles normalise zero vectors.
-    fn product(&self, a: Float<'b>, b: Float<'b>) -> Float<'b> {
-        let has_zero = a.eq(0.0) | b.eq(0.0);
-        match self.variant.features.zeroes_factors() {
-            _ if a.id() == b.id() => a * b,
-            true => has_zero.select(0.0, a) * has_zero.select(0.0, b),
-            false => has_zero.select(0.0, a * b),
         }
     }
 

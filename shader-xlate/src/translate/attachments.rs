@@ -17,13 +17,15 @@ pub fn write(machine: &Machine<'_>, output: AttachmentOutput) {
     for (target, range) in output.colors() {
         let color = machine.exported(Export::Color(target));
         let stored: Vector = array::from_fn(|lane| {
-            let value = color[lane] * scales[usize::from(target)];
+            let scale = scales[usize::from(target)];
+            let value = if output.is_biased() { color[lane] * scale } else { color[lane] };
             match range {
                 ColorRange::Host => value,
                 ColorRange::Fraction => value.saturate(),
                 ColorRange::Float7e3 => value.clamp(0.0, if lane == 3 { 1.0 } else { 31.875 }),
                 ColorRange::Fixed16 => value.or_zero().clamp(-32.0, 32767.0 / 1024.0),
-                ColorRange::Half => value.or_zero().clamp(-half::MAX, half::MAX),
+                ColorRange::Half => value.or_zero().clamp(-half::MAX, half::MAX).signed(),
+                ColorRange::Float => value.signed(),
             }
         });
         Port::Location(target.into()).write(builder, &stored);
@@ -31,6 +33,6 @@ pub fn write(machine: &Machine<'_>, output: AttachmentOutput) {
     if let Some(scale) = output.depth_scale() {
         let depth = machine.exported(Export::Depth)[0].saturate() * scale;
         builder.mode(ExecutionMode::DepthReplacing, None);
-        Port::BuiltIn(BuiltIn::FragDepth).write(builder, &[depth]);
+        Port::BuiltIn(BuiltIn::FragDepth).write(builder, &[depth.precise()]);
     }
 }

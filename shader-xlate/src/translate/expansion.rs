@@ -7,7 +7,7 @@ use std::mem::offset_of;
 
 use super::vertex::{Vertex, VertexEmitter};
 use crate::abi::{DrawParameters, Expansion, IndexSource, SystemConstants, VertexKill};
-use crate::spirv::{Bool, Float, Uint, Variable};
+use crate::builder::{Bool, Float, Uint, Variable};
 
 /// The corners of a strip of four, as a list of two triangles.
 const STRIP: [u32; 6] = [0, 1, 2, 2, 1, 3];

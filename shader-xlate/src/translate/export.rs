@@ -10,8 +10,8 @@ use xenos_emu_gpu::types::{Endian, Endian128};
 
 use super::half;
 use super::machine::{Machine, Vector};
+use crate::builder::{Bool, Builder, Float, Uint};
 use crate::microcode::Export;
-use crate::spirv::{Bool, Builder, Float, Uint};
 use crate::stream::{COUNT_BITS, ElementFormat, SIGNATURE};
 
 /// A format's entry in the shader's table has four widths of this many bits, then the float flag.
@@ -31,10 +31,9 @@ struct Packing<'b> {
 impl<'b> Machine<'b> {
     /// Writes the elements that have been given since the last time.
     pub fn complete_export(&self) {
-        let features = self.variant.features;
-        let can_store =
-            if self.is_pixel() { features.pixel_stores() } else { features.vertex_stores() };
-        let Some(address) = self.output(Export::Address).filter(|_| can_store) else { return };
+        let Some(address) = self.output(Export::Address).filter(|_| self.resources.exports) else {
+            return;
+        };
         let elements =
             (0..Export::ELEMENTS as u8).filter_map(|n| Some((n, self.output(Export::Data(n))?)));
         let stream = address.lanes.map(|lane| lane.get().bits());

@@ -9,8 +9,22 @@ use std::mem::offset_of;
 use super::machine::Machine;
 use super::structure::{Loop, Node, Tree};
 use crate::abi::{DrawParameters, FlowConstants};
+use crate::builder::{Bool, Uint, Variable};
 use crate::microcode::{Condition, Instruction, Operation, repeat_limit};
-use crate::spirv::{Bool, Uint};
+
+/// In place of an `endloop`'s place, that none has been reached.
+const NOT_ENDED: u32 = u32::MAX;
+
+/// What code needs to know of the loops around it.
+#[derive(Clone, Copy)]
+pub struct Enclosing<'b> {
+    /// How often a loop here may run its body: nested loops share one allowance.
+    repeats: Uint<'b>,
+    /// The place of the `endloop` that has ended this round of the innermost loop.
+    ended_at: Variable<'b, u32>,
+    /// Whether that lets the loop go on.
+    goes_on: Variable<'b, bool>,
+}
 
 /// The fields of a loop constant.
 pub struct LoopControl<'b> {
@@ -24,12 +38,18 @@ impl<'b> Machine<'b> {
     pub fn run(&self) {
         let structured = !self.variant.features.general_flow();
         match structured.then(|| Tree::of(&self.shader.program)).flatten() {
-            Some(tree) => {
-                self.run_nodes(&tree.nodes, self.builder.constant(repeat_limit(tree.size)))
-            }
+            Some(tree) => self.run_nodes(
+                &tree.nodes,
+                self.enclosing(self.builder.constant(repeat_limit(tree.size))),
+            ),
             None => self.run_general(),
         }
         self.complete_export();
+    }
+
+    pub fn enclosing(&self, repeats: Uint<'b>) -> Enclosing<'b> {
+        let (ended_at, goes_on) = (self.builder.variable(NOT_ENDED), self.builder.variable(true));
+        Enclosing { repeats, ended_at, goes_on }
     }
 
     fn flow_constant(&self, offset: usize) -> Uint<'b> {
@@ -70,14 +90,8 @@ impl<'b> Machine<'b> {
     }
 
     fn nodes_need_quad(&self, nodes: &[Node]) -> bool {
-        nodes.iter().any(|node| match node {
-            Node::Run(instructions) => self.needs_quad(instructions),
-            Node::NextExport => false,
-            Node::If { then, otherwise, .. } => {
-                self.nodes_need_quad(then) || self.nodes_need_quad(otherwise)
-            }
-            Node::Loop(inner) => self.nodes_need_quad(&inner.body),
-        })
+        let derives = |node: &Node| matches!(node, Node::Run(run) if self.needs_quad(run));
+        nodes.iter().any(|node| node.any(&derives))
     }
 
     /// Runs `body` for the whole quad, with a lasting effect only where `wanted` holds.
@@ -96,24 +110,42 @@ impl<'b> Machine<'b> {
         }
     }
 
-    /// `repeats` is how often a loop here may run its body: nested loops share one allowance.
-    pub fn run_nodes(&self, nodes: &[Node], repeats: Uint<'b>) {
+    pub fn run_nodes(&self, nodes: &[Node], around: Enclosing<'b>) {
         for node in nodes {
             match node {
                 Node::Run(instructions) => self.execute(instructions),
                 Node::NextExport => self.complete_export(),
                 Node::If { condition, then, otherwise } => {
-                    self.run_if(*condition, then, otherwise, repeats)
+                    self.run_if(*condition, then, otherwise, around)
                 }
-                Node::Loop(inner) => self.run_loop(inner, repeats),
+                Node::Loop(inner) => self.run_loop(inner, around),
+                &Node::EndLoop { place, step_constant, breaks } => {
+                    around.ended_at.set(place as u32);
+                    around.goes_on.set(self.does_not_break(breaks));
+                    let step = self.loop_control(step_constant).step;
+                    self.loop_index.set(self.loop_index.get() + step);
+                }
+                Node::RestOfRound(nodes) => {
+                    self.run_where(around.ended_at.get().eq(NOT_ENDED), nodes, around)
+                }
             }
         }
     }
 
-    fn run_if(&self, condition: Condition, then: &[Node], otherwise: &[Node], repeats: Uint<'b>) {
+    fn run_where(&self, wanted: Bool<'b>, nodes: &[Node], around: Enclosing<'b>) {
+        self.diverge(wanted, self.nodes_need_quad(nodes), || self.run_nodes(nodes, around));
+    }
+
+    fn run_if(
+        &self,
+        condition: Condition,
+        then: &[Node],
+        otherwise: &[Node],
+        around: Enclosing<'b>,
+    ) {
         let holds = self.test(condition);
         let Condition::Predicate(wanted) = condition else {
-            let arm = |nodes| move || self.run_nodes(nodes, repeats);
+            let arm = |nodes| move || self.run_nodes(nodes, around);
             return self.builder.branch(holds, arm(then), arm(otherwise));
         };
         for (nodes, taken) in [(then, true), (otherwise, false)] {
@@ -123,38 +155,44 @@ impl<'b> Machine<'b> {
                     // The compiler predicates the instructions too, which this makes free, and
                     // lets the pixels that only run along compute their coordinates.
                     self.predicate.assume(wanted == taken);
-                    self.run_nodes(nodes, repeats);
+                    self.run_nodes(nodes, around);
                 });
             }
         }
     }
 
-    fn run_loop(&self, this: &Loop, repeats: Uint<'b>) {
+    fn run_loop(&self, this: &Loop, around: Enclosing<'b>) {
         let builder = self.builder;
         let control = self.loop_control(this.count_constant);
-        let step = self.loop_control(this.step_constant).step;
-        let count = control.count.min(repeats);
+        let count = control.count.min(around.repeats);
         let outer_index = self.loop_index.get();
-        let as_quad = this.breaks.is_some() && self.nodes_need_quad(&this.body);
+        let breaks = |node: &Node| matches!(node, Node::EndLoop { breaks: Some(_), .. });
+        let as_quad =
+            this.body.iter().any(|node| node.any(&breaks)) && self.nodes_need_quad(&this.body);
+        let ended_at = builder.variable(NOT_ENDED);
         builder.when(count.ne(0), || {
-            let inner_repeats = repeats / count;
-            let (left, unbroken) = (builder.variable(count), builder.variable(true));
+            let inside = Enclosing { ended_at, ..self.enclosing(around.repeats / count) };
+            let left = builder.variable(count);
             self.loop_index.set(if this.keeps_index { outer_index } else { control.start });
             builder.repeat(|| {
-                let body = || self.run_nodes(&this.body, inner_repeats);
-                let goes_on = if as_quad {
-                    self.run_along(unbroken.get(), body);
-                    unbroken.set(unbroken.get() & self.does_not_break(this.breaks));
-                    unbroken.get().in_any_of_quad()
-                } else {
-                    body();
-                    self.does_not_break(this.breaks)
+                let round = || {
+                    ended_at.set(NOT_ENDED);
+                    self.run_nodes(&this.body, inside);
                 };
-                self.loop_index.set(self.loop_index.get() + step);
+                let goes_on = if as_quad {
+                    self.run_along(inside.goes_on.get(), round);
+                    inside.goes_on.get().in_any_of_quad()
+                } else {
+                    round();
+                    inside.goes_on.get()
+                };
                 left.set(left.get() - 1);
                 goes_on & left.get().ne(0)
             });
         });
         self.loop_index.set(outer_index);
+        for (place, nodes) in this.exits.iter().filter(|exit| !exit.1.is_empty()) {
+            self.run_where(ended_at.get().eq(*place as u32), nodes, around);
+        }
     }
 }

@@ -8,8 +8,8 @@ use std::array;
 
 use super::machine::Machine;
 use super::structure::Node;
+use crate::builder::{Bool, Uint, Variable};
 use crate::microcode::{Allocation, Flow, STACK_DEPTH, repeat_limit};
-use crate::spirv::{Bool, Uint, Variable};
 
 /// On the call stack, the lack of a caller.
 const NO_CALLER: u32 = u32::MAX;
@@ -85,7 +85,7 @@ impl<'b> Machine<'b> {
                 let ends = self.test(exec.condition) & self.builder.constant(exec.ends);
                 let then = vec![Node::Run(&exec.instructions)];
                 let node = Node::If { condition: exec.condition, then, otherwise: Vec::new() };
-                self.run_nodes(&[node], self.builder.constant(0));
+                self.run_nodes(&[node], self.enclosing(self.builder.constant(0)));
                 go(ends, self.shader.program.flow.len())
             }
             Flow::LoopStart { constant, keeps_index, skip } => {

@@ -1,6 +1,6 @@
 //! The guest's 16-bit floats, whose top exponent is an ordinary one: they run to ±131008.
 
-use crate::spirv::{Float, Uint};
+use crate::builder::{Float, Uint};
 
 /// The largest of them.
 pub const MAX: f32 = 131_008.0;
@@ -12,13 +12,14 @@ const DROPPED: u32 = 13;
 /// The smallest step, and the smallest normal number.
 const STEP: f32 = 1.0 / (1 << 24) as f32;
 const FIRST_NORMAL: u32 = 0x400;
+const SIGN: u32 = 1 << 31;
 
 /// Decodes the low 16 bits.
 pub fn decode(bits: Uint) -> Float {
-    let magnitude = bits & 0x7FFF;
-    let denormal = (magnitude.float() * STEP).bits();
-    let unsigned = magnitude.lt(FIRST_NORMAL).select(denormal, (magnitude << DROPPED) + REBIAS);
-    (unsigned | (bits & 0x8000) << 16).float_from_bits()
+    // Read as if it were normal, a denormal has half its value plus half the first normal number.
+    let normal = ((bits << DROPPED & 0x7FFF << DROPPED) + REBIAS).float_from_bits();
+    let magnitude = normal.min(normal.mul_add(2.0, FIRST_NORMAL as f32 * -STEP));
+    (magnitude.bits() & !SIGN | bits << 16 & SIGN).float_from_bits().within(-MAX, MAX)
 }
 
 /// Rounds to the nearest, ties to even, and clamps. A NaN becomes zero.

@@ -10,19 +10,26 @@ use rspirv::spirv::{
     Word,
 };
 use xenos_emu_gpu::memory::MEMORY_SIZE;
+use xenos_emu_gpu::types::ShaderStage;
 
+use crate::Shader;
 use crate::abi::{self, DrawParameters, Features};
-use crate::spirv::{Bool, Builder, Float, Scalar, Uint, Value, ids};
+use crate::builder::{Bool, Builder, Float, Scalar, Uint, Value, ids};
+use crate::ir::Effect;
 
 /// The push constants and the descriptors.
 pub struct Resources<'b> {
     builder: &'b Builder,
     parameters: Word,
     window: Word,
+    /// The uniform buffer of each block that has its own, by the block's place in the parameters.
+    bound_blocks: Vec<(usize, Word)>,
     /// All of guest memory and nothing, or its two halves.
     memory: [Word; 2],
     export: [Word; 2],
     is_split: bool,
+    /// Whether the shader writes guest memory. It then reads it through the same view.
+    pub exports: bool,
     staged_indices: Word,
     /// The variables of the set of textures, by binding and type.
     textures: RefCell<Vec<((u32, Word), Word)>>,
@@ -49,11 +56,7 @@ impl<'b> Block<'b> {
 
     /// The word at a byte offset.
     pub fn word(self, offset: usize) -> Uint<'b> {
-        let builder = self.builder;
-        let vector = builder.vector_type::<u32>(4);
-        let index = self.start + (offset / 16) as u32;
-        let pointer = element(builder, StorageClass::Uniform, self.window, vector, index);
-        builder.split::<u32, 4>(Op::Load, ids([pointer]))[offset / 4 % 4]
+        self.vector(offset / 16)[offset / 4 % 4]
     }
 
     /// The float at a byte offset.
@@ -61,9 +64,17 @@ impl<'b> Block<'b> {
         self.word(offset).float_from_bits()
     }
 
-    /// The floats from a byte offset on.
+    /// The floats from a byte offset on, which lie in one vector.
     pub fn floats<const N: usize>(self, offset: usize) -> [Float<'b>; N] {
-        array::from_fn(|n| self.float(offset + 4 * n))
+        let words = self.vector(offset / 16);
+        array::from_fn(|n| words[offset / 4 % 4 + n].float_from_bits())
+    }
+
+    fn vector(self, place: usize) -> [Uint<'b>; 4] {
+        let (builder, index) = (self.builder, self.start + place as u32);
+        let kind = builder.vector_type::<u32>(4);
+        let pointer = element(builder, StorageClass::Uniform, self.window, kind, index);
+        builder.split(Op::Load, ids([pointer]))
     }
 }
 
@@ -90,7 +101,7 @@ fn image_type<T: Scalar>(builder: &Builder, dim: Dim, arrayed: bool, format: Ima
 
 impl<'b> Resources<'b> {
     /// Declares them all; those that end up unused are dropped.
-    pub fn declare(builder: &'b Builder, features: Features) -> Self {
+    pub fn declare(builder: &'b Builder, shader: &Shader, features: Features) -> Self {
         let (word, vector) = (builder.vector_type::<u32>(1), builder.vector_type::<u32>(4));
         let shared =
             |class, kind, binding| descriptor(builder, class, kind, abi::SHARED_SET, binding);
@@ -99,7 +110,11 @@ impl<'b> Resources<'b> {
             shared(StorageClass::UniformConstant, kind, binding)
         };
         let parameters = builder.array_type(word, size_of::<DrawParameters>() as u32 / 4);
-        let window = builder.block_type(builder.array_type(vector, abi::WINDOW_VECTORS), 16);
+        let uniforms = |vectors, binding| {
+            let kind = builder.block_type(builder.array_type(vector, vectors), 16);
+            shared(StorageClass::Uniform, kind, binding)
+        };
+        let bound = DrawParameters::BOUND_BLOCKS.into_iter().filter(|_| features.bound_blocks());
         let indices = builder.distinct_global(Op::TypeRuntimeArray, None, ids([word]));
         let indices = builder.block_type(indices, 4);
         let staged_indices =
@@ -109,12 +124,21 @@ impl<'b> Resources<'b> {
             builder,
             parameters: builder
                 .interface(StorageClass::PushConstant, builder.block_type(parameters, 4)),
-            window: shared(StorageClass::Uniform, window, abi::CONSTANTS_BINDING),
+            window: uniforms(abi::WINDOW_VECTORS, abi::CONSTANTS_BINDING),
+            bound_blocks: bound
+                .zip(abi::BOUND_BLOCKS_BINDING..)
+                .map(|((offset, bytes), binding)| (offset, uniforms(bytes as u32 / 16, binding)))
+                .collect(),
             memory: [abi::MEMORY_BINDING, abi::UPPER_MEMORY_BINDING]
                 .map(|binding| texels(ImageFormat::Unknown, binding)),
             export: [abi::EXPORT_BINDING, abi::UPPER_EXPORT_BINDING]
                 .map(|binding| texels(ImageFormat::R32ui, binding)),
             is_split: features.split_memory(),
+            exports: shader.exports_memory()
+                && match shader.stage() {
+                    ShaderStage::Vertex => features.vertex_stores(),
+                    ShaderStage::Pixel => features.pixel_stores(),
+                },
             staged_indices,
             textures: RefCell::default(),
         }
@@ -134,7 +158,19 @@ impl<'b> Resources<'b> {
 
     /// The block whose start is at a byte offset of the [`DrawParameters`].
     pub fn block(&self, offset: usize) -> Block<'b> {
-        Block { builder: self.builder, window: self.window, start: self.parameter(offset) }
+        match self.bound_blocks.iter().find(|bound| bound.0 == offset) {
+            Some(&(_, window)) => {
+                Block { builder: self.builder, window, start: self.builder.constant(0) }
+            }
+            None => self.block_in_window(offset),
+        }
+    }
+
+    /// The same, as a part of the whole window.
+    pub fn block_in_window(&self, offset: usize) -> Block<'b> {
+        // The mask shows the driver that no offset wraps, so that it folds them into its loads.
+        let start = self.parameter(offset) >> 4 & (abi::WINDOW_VECTORS - 1);
+        Block { builder: self.builder, window: self.window, start }
     }
 
     /// The [`abi::SystemConstants`].
@@ -162,13 +198,29 @@ impl<'b> Resources<'b> {
     /// A word of guest memory, as it lies. Addresses count words, and wrap.
     pub fn read_memory(&self, address: Uint<'b>) -> Uint<'b> {
         let (texel, is_upper) = self.locate(address);
-        let fetch = |variable| {
-            let buffer =
-                self.texel_buffer(variable, ImageFormat::Unknown, Capability::SampledBuffer);
-            self.builder.split::<u32, 4>(Op::ImageFetch, ids([buffer, texel]))[0]
+        let read = |half: usize| {
+            let (effect, op, buffer) = match self.exports {
+                true => {
+                    let buffer = self.texel_buffer(
+                        self.export[half],
+                        ImageFormat::R32ui,
+                        Capability::ImageBuffer,
+                    );
+                    (Effect::Read, Op::ImageRead, buffer)
+                }
+                false => {
+                    let buffer = self.texel_buffer(
+                        self.memory[half],
+                        ImageFormat::Unknown,
+                        Capability::SampledBuffer,
+                    );
+                    (Effect::Pure, Op::ImageFetch, buffer)
+                }
+            };
+            self.builder.lanes::<u32, 4>(effect, op, ids([buffer, texel]))[0]
         };
-        let lower = fetch(self.memory[0]);
-        is_upper.map_or(lower, |is_upper| is_upper.select(fetch(self.memory[1]), lower))
+        let lower = read(0);
+        is_upper.map_or(lower, |is_upper| is_upper.select(read(1), lower))
     }
 
     /// Gives `write` the storage buffer and the texel of a word of guest memory.
@@ -239,7 +291,7 @@ impl<'b> Resources<'b> {
                 let view = self.texture_element(abi::IMAGES_BINDING, image, view);
                 let sampler = self.texture_element(abi::SAMPLERS_BINDING, sampler_type, sampler);
                 // It may be used only in the block that makes it, so it is never shared.
-                builder.compute_here(Op::SampledImage, kind, ids([view, sampler]))
+                builder.compute_anew(Op::SampledImage, kind, ids([view, sampler]))
             }
         }
     }

@@ -8,11 +8,11 @@ use xenos_emu_gpu::types::ShaderStage;
 use super::interface::{Block, Resources};
 use crate::Shader;
 use crate::abi::{DrawParameters, Features, StageBlocks, TextureVariant};
+use crate::builder::{Bool, Builder, Float, Variable};
 use crate::microcode::{
     Addressing, Destination, Export, FetchResult, FetchSelect, Instruction, Operation, Register,
     Source, Storage,
 };
-use crate::spirv::{Bool, Builder, Float, Variable};
 
 /// The four components of a register.
 pub type Vector<'b> = [Float<'b>; 4];
@@ -122,11 +122,14 @@ impl<'b> Machine<'b> {
 
     /// This stage's block whose start is at a byte offset of the [`StageBlocks`].
     pub fn stage_block(&self, offset: usize) -> Block<'b> {
-        let stage = match self.shader.stage() {
+        self.resources.block(self.stage_offset() + offset)
+    }
+
+    fn stage_offset(&self) -> usize {
+        match self.shader.stage() {
             ShaderStage::Vertex => offset_of!(DrawParameters, vertex),
             ShaderStage::Pixel => offset_of!(DrawParameters, pixel),
-        };
-        self.resources.block(stage + offset)
+        }
     }
 
     /// An export register, if the program names it.
@@ -173,14 +176,13 @@ impl<'b> Machine<'b> {
 
     fn read_constant(&self, index: u8, addressing: Addressing) -> Vector<'b> {
         let blocks = self.shader.float_blocks();
-        let [lower, upper] =
-            [0, 4].map(|at| self.stage_block(offset_of!(StageBlocks, floats) + at));
+        let starts = [0, 4].map(|at| self.stage_offset() + offset_of!(StageBlocks, floats) + at);
         let displacement = match addressing {
             Addressing::Absolute => {
-                let mut places = blocks.iter().zip([lower, upper]);
                 let found =
-                    places.find_map(|(block, at)| Some(at.floats(16 * block.place(index)?)));
-                return found.expect("a block holds each constant that is named");
+                    blocks.iter().zip(starts).find_map(|(it, at)| Some((at, it.place(index)?)));
+                let (start, place) = found.expect("a block holds each constant that is named");
+                return self.resources.block(start).floats(16 * place);
             }
             Addressing::AddressRegister => self.address.get(),
             Addressing::LoopIndex => self.loop_index.get(),
@@ -188,6 +190,7 @@ impl<'b> Machine<'b> {
         // Whatever is out of range, below as above, reads the zeros that follow the last constant.
         let (number, split) =
             ((displacement + u32::from(index)).min(256), blocks[0].vectors() as u32);
+        let [lower, upper] = starts.map(|start| self.resources.block_in_window(start));
         let upper = upper.skip(self.builder.constant(split.wrapping_neg()));
         let block = if split == 0 { upper } else { lower.or_else(number.lt(split), upper) };
         block.skip(number).floats(0)

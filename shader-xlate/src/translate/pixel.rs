@@ -10,8 +10,8 @@ use super::interface::{Block, Port, Resources, set_bits};
 use super::machine::{Machine, Variant, Vector};
 use crate::Shader;
 use crate::abi::{POINT_COORDINATES_LOCATION, PixelKey, PrimitiveClass, SystemConstants};
+use crate::builder::{Bool, Builder, Float, Uint};
 use crate::microcode::{Destination, Export, Register};
-use crate::spirv::{Bool, Builder, Float, Uint};
 
 /// The pixel shader that is being built.
 struct PixelEmitter<'b> {
@@ -25,7 +25,7 @@ struct PixelEmitter<'b> {
 
 pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey) {
     builder.mode(ExecutionMode::OriginUpperLeft, None);
-    let (state, resources) = (key.state, Resources::declare(builder, key.features));
+    let (state, resources) = (key.state, Resources::declare(builder, shader, key.features));
     let variant =
         Variant { features: key.features, textures: &key.textures, registers: state.registers() };
     let mut pixel = [builder.constant(0); 2];

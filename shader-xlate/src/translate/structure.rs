@@ -1,5 +1,7 @@
 //! Finds the `if`s, loops and subroutines that a compiler turned into jumps.
 
+use std::ops::Range;
+
 use crate::microcode::{
     Allocation, Condition, Flow, Instruction, MAX_INSTRUCTIONS, Program, STACK_DEPTH,
 };
@@ -10,6 +12,8 @@ const MAX_SIZE: usize = 2 * MAX_INSTRUCTIONS;
 
 /// The place that stands for leaving the present subroutine.
 const RETURN: usize = usize::MAX;
+/// The place that stands for the end of a round of a loop, which only an `endloop` reaches.
+const ROUND_END: usize = usize::MAX - 1;
 
 /// A piece of a structured program.
 pub enum Node<'p> {
@@ -22,15 +26,40 @@ pub enum Node<'p> {
         otherwise: Vec<Node<'p>>,
     },
     Loop(Loop<'p>),
+    /// An `endloop`, which ends this round of the innermost loop.
+    EndLoop {
+        place: usize,
+        step_constant: u8,
+        breaks: Option<bool>,
+    },
+    /// What follows a branch that holds an `endloop`. It runs unless that was reached.
+    RestOfRound(Vec<Node<'p>>),
 }
 
-/// A `loop` and its `endloop`.
+/// A `loop`. Every path through its body ends at an `endloop`: a compiler leaves a loop early by
+/// a second one, inside a branch.
 pub struct Loop<'p> {
     pub count_constant: u8,
-    pub step_constant: u8,
     pub keeps_index: bool,
-    pub breaks: Option<bool>,
     pub body: Vec<Node<'p>>,
+    pub exits: Vec<LoopExit<'p>>,
+}
+
+/// The place of an `endloop`, and what runs once the loop has been left there.
+pub type LoopExit<'p> = (usize, Vec<Node<'p>>);
+
+impl Node<'_> {
+    /// Whether `test` holds for it or for a node within it.
+    pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        let any = |nodes: &[Node]| nodes.iter().any(|node| node.any(test));
+        test(self)
+            || match self {
+                Self::If { then, otherwise, .. } => any(then) || any(otherwise),
+                Self::Loop(it) => any(&it.body) || it.exits.iter().any(|exit| any(&exit.1)),
+                Self::RestOfRound(nodes) => any(nodes),
+                Self::Run(_) | Self::NextExport | Self::EndLoop { .. } => false,
+            }
+    }
 }
 
 /// A program as a tree.
@@ -43,9 +72,9 @@ pub struct Tree<'p> {
 impl<'p> Tree<'p> {
     /// Fails if the program jumps backwards or across the edge of a construct, or nests deeply.
     pub fn of(program: &'p Program) -> Option<Self> {
-        let mut finder = Finder { flow: &program.flow, size: 0 };
+        let mut finder = Finder { flow: &program.flow, size: 0, open_loops: Vec::new() };
         let end = program.flow.len();
-        let whole = Region { end, exit: end, falls_out: true, depth: 0, loops: 0, calls: 0 };
+        let whole = Region { end, exit: end, falls_out: true, depth: 0, calls: 0 };
         Some(Self { nodes: finder.sequence(0, whole)?, size: finder.size })
     }
 }
@@ -60,7 +89,6 @@ struct Region {
     /// Whether reaching `end` is as good as going to `exit`.
     falls_out: bool,
     depth: usize,
-    loops: usize,
     calls: usize,
 }
 
@@ -78,6 +106,17 @@ impl Region {
 struct Finder<'p> {
     flow: &'p [Flow],
     size: usize,
+    open_loops: Vec<OpenLoop>,
+}
+
+/// A loop whose body is being read.
+struct OpenLoop {
+    /// The first place of its body, and the first after it.
+    body: Range<usize>,
+    /// How many calls deep it lies.
+    calls: usize,
+    /// The places of the `endloop`s that have been found.
+    ends: Vec<usize>,
 }
 
 impl<'p> Finder<'p> {
@@ -89,9 +128,18 @@ impl<'p> Finder<'p> {
             if place >= region.end || region.depth > MAX_DEPTH || self.size > MAX_SIZE {
                 return None;
             }
+            let ends = self.ends_found();
             place = self.step(place, region, &mut nodes)?;
+            if self.ends_found() > ends && !region.is_left_by(place) {
+                nodes.push(Node::RestOfRound(self.sequence(place, region)?));
+                break;
+            }
         }
         Some(nodes)
+    }
+
+    fn ends_found(&self) -> usize {
+        self.open_loops.last().map_or(0, |open| open.ends.len())
     }
 
     /// Adds the construct that starts at `place`, and gives the place after it.
@@ -126,18 +174,20 @@ impl<'p> Finder<'p> {
             }
             Flow::Return if region.calls > 0 => return self.within(RETURN, region),
             &Flow::LoopStart { constant, keeps_index, skip } => {
-                nodes.push(Node::Loop(self.find_loop(
-                    next,
-                    skip,
-                    constant,
-                    keeps_index,
-                    region,
-                )?));
+                let (body, exits) = self.loop_parts(next..skip, region)?;
+                nodes.push(Node::Loop(Loop { count_constant: constant, keeps_index, body, exits }));
                 return Some(skip);
+            }
+            &Flow::LoopEnd { constant, breaks, body } => {
+                let is_ours =
+                    |open: &&mut OpenLoop| (open.body.start, open.calls) == (body, region.calls);
+                self.open_loops.last_mut().filter(is_ours)?.ends.push(place);
+                nodes.push(Node::EndLoop { place, step_constant: constant, breaks });
+                return Some(region.exit);
             }
             Flow::Alloc(Allocation::Memory) => nodes.push(Node::NextExport),
             Flow::Nop | Flow::Alloc(_) | Flow::Return => {}
-            Flow::Call(..) | Flow::LoopEnd { .. } => return None,
+            Flow::Call(..) => return None,
         }
         Some(next)
     }
@@ -158,8 +208,13 @@ impl<'p> Finder<'p> {
             return Some(([Vec::new(), self.sequence(next, region)?], target));
         }
         // In an if-else, the code that is skipped ends by going past the code that is jumped to.
+        // A jump out of the loop is no such thing: it follows an `endloop`.
+        let open = self.open_loops.last().filter(|open| open.calls == region.calls);
+        let loop_end = open.map_or(usize::MAX, |open| open.body.end);
         let meet = match &self.flow[target - 1] {
-            &Flow::Jump(Condition::Always, beyond) if beyond > target => beyond,
+            &Flow::Jump(Condition::Always, beyond) if (target..loop_end).contains(&beyond) => {
+                beyond
+            }
             Flow::Exec(exec) if exec.ends && exec.condition == Condition::Always => self.flow.len(),
             Flow::Return if region.calls > 0 => RETURN,
             _ => target,
@@ -170,24 +225,20 @@ impl<'p> Finder<'p> {
         Some(([taken, self.sequence(next, region.inner(target, meet))?], meet))
     }
 
-    fn find_loop(
+    /// The body of a loop, and its exits.
+    fn loop_parts(
         &mut self,
-        start: usize,
-        skip: usize,
-        count_constant: u8,
-        keeps_index: bool,
+        body: Range<usize>,
         region: Region,
-    ) -> Option<Loop<'p>> {
-        let end = skip.checked_sub(1).filter(|end| (start..region.end).contains(end))?;
-        match self.flow[end] {
-            Flow::LoopEnd { constant, breaks, body }
-                if body == start && region.loops < STACK_DEPTH =>
-            {
-                let inside = Region { loops: region.loops + 1, ..region.inner(end, end) };
-                let body = self.sequence(start, inside)?;
-                Some(Loop { count_constant, step_constant: constant, keeps_index, breaks, body })
-            }
-            _ => None,
-        }
+    ) -> Option<(Vec<Node<'p>>, Vec<LoopExit<'p>>)> {
+        let Range { start, end } = body;
+        (start < end && end <= region.end && self.open_loops.len() < STACK_DEPTH).then_some(())?;
+        self.open_loops.push(OpenLoop { body, calls: region.calls, ends: Vec::new() });
+        let nodes = self.sequence(start, region.inner(end, ROUND_END))?;
+        let mut ends = self.open_loops.pop()?.ends;
+        ends.sort_unstable();
+        ends.dedup();
+        let exit = |place| Some((place, self.sequence(place + 1, region.inner(end, end))?));
+        Some((nodes, ends.into_iter().map(exit).collect::<Option<_>>()?))
     }
 }

@@ -8,15 +8,15 @@ use rspirv::spirv::{ImageOperands, Op, Word};
 use super::interface::{Block, Resources, TextureSource};
 use super::machine::{Machine, Vector};
 use crate::abi::{
-    FOLDED_WIDTH, StageBlocks, TextureBinding, TextureParameters, TextureShape, TextureVariant,
-    first_texture_binding,
+    FOLDED_WIDTH, NUDGE, StageBlocks, TexelClass, TextureBinding, TextureParameters, TextureShape,
+    TextureVariant, first_texture_binding,
 };
+use crate::builder::{Bool, Builder, Float, ids};
+use crate::ir::Effect;
 use crate::microcode::{Lanes, TextureInstruction, TextureOp};
-use crate::spirv::{Bool, Builder, Float, ids};
 
-/// Texels added to every coordinate. Titles point-sample exactly between two texels and expect the
-/// later one, which the host's rounding would give them only some of the time.
-const NUDGE: f32 = 1.5 / 1024.0;
+/// What a fraction is taken to stay within: a texture pack may replace it with floats.
+const FRACTION_LIMIT: f32 = 65_536.0;
 
 /// One instruction's use of its texture.
 pub struct Access<'b> {
@@ -32,8 +32,8 @@ pub struct Access<'b> {
 
 /// How a sample's level of detail is found.
 enum Level<'b> {
-    /// From the neighbouring pixels, with a bias.
-    Implicit(Float<'b>),
+    /// From the neighbouring pixels, perhaps with a bias.
+    Implicit(Option<Float<'b>>),
     /// From a horizontal and a vertical gradient.
     Gradients([Vec<Float<'b>>; 2]),
     /// It is given.
@@ -103,7 +103,9 @@ impl<'b> Machine<'b> {
             }
             _ => access.lookup(&access.position(), &self.level(access)),
         };
-        access.convert(filtered)
+        // What a vertex shader passes on may decide something in the pixel shader.
+        let is_loose = self.variant.features.fast_math() || access.variant.shortcuts().smooth();
+        access.convert(filtered, is_loose && self.is_pixel())
     }
 
     fn uses_gradients(&self, fetch: &TextureInstruction) -> bool {
@@ -112,18 +114,19 @@ impl<'b> Machine<'b> {
 
     fn level(&self, access: &Access<'b>) -> Level<'b> {
         let Access { fetch, parameters, .. } = access;
-        let mut lod = parameters.float(offset_of!(TextureParameters, lod_bias));
-        if fetch.register_lod {
-            lod = self.lod.get() + lod;
-        }
-        if fetch.lod_bias != 0.0 {
-            lod = lod + fetch.lod_bias;
-        }
+        let terms = [
+            fetch.register_lod.then(|| self.lod.get()),
+            (!access.variant.shortcuts().unbiased())
+                .then(|| parameters.float(offset_of!(TextureParameters, lod_bias))),
+            (fetch.lod_bias != 0.0).then(|| self.builder.constant(fetch.lod_bias)),
+        ];
+        let bias = terms.into_iter().flatten().reduce(|sum, term| sum + term);
+        let lod = bias.unwrap_or(self.zero());
         if !self.uses_gradients(fetch) {
             return Level::Explicit(lod);
         }
         if !fetch.register_gradients && !access.variant.skewed() {
-            return Level::Implicit(lod);
+            return Level::Implicit(bias);
         }
         let position = access.position();
         let skews = [offset_of!(TextureParameters, skew_h), offset_of!(TextureParameters, skew_v)];
@@ -206,8 +209,16 @@ impl<'b> Access<'b> {
         if axis == 1 && self.variant.one_row() {
             return self.builder.constant(0.5);
         }
-        let texel = self.parameters.floats::<3>(offset_of!(TextureParameters, texel))[axis];
-        self.normalize(axis, self.given[axis]) + texel * (self.fetch.offset[axis] + NUDGE)
+        let nudge = self.parameters.floats::<3>(offset_of!(TextureParameters, nudge))[axis];
+        // Offsets count host texels, so that at a higher resolution a filter that is built from
+        // offsets and weights still finds its neighbours.
+        let offset = self.fetch.offset[axis];
+        let shifts = [
+            (offset != 0.0).then(|| self.size(axis).recip() * offset),
+            (!self.variant.shortcuts().smooth()).then_some(nudge),
+        ];
+        let given = self.normalize(axis, self.given[axis]);
+        shifts.into_iter().flatten().reduce(|a, b| a + b).map_or(given, |shift| given + shift)
     }
 
     /// The host's coordinates, without a layer.
@@ -223,7 +234,8 @@ impl<'b> Access<'b> {
     fn lookup(&self, position: &[Float<'b>], level: &Level<'b>) -> Vector<'b> {
         let builder = self.builder;
         let (op, kind, arguments) = match level {
-            Level::Implicit(bias) => {
+            Level::Implicit(None) => (Op::ImageSampleImplicitLod, ImageOperands::NONE, Vec::new()),
+            Level::Implicit(Some(bias)) => {
                 (Op::ImageSampleImplicitLod, ImageOperands::BIAS, vec![bias.id()])
             }
             Level::Explicit(lod) => {
@@ -235,9 +247,10 @@ impl<'b> Access<'b> {
             }
         };
         let mut operands = ids([self.sampled_image(), builder.join(position)]);
-        operands.push(kind.into());
+        operands.extend((!kind.is_empty()).then(|| kind.into()));
         operands.extend(ids(arguments));
-        builder.split(op, operands)
+        let effect = if matches!(level, Level::Implicit(_)) { Effect::Quad } else { Effect::Pure };
+        builder.lanes(effect, op, operands)
     }
 
     fn sample_folded(&self) -> Vector<'b> {
@@ -252,15 +265,25 @@ impl<'b> Access<'b> {
         })
     }
 
-    /// From what the host's sampler gives to what the guest's does.
-    fn convert(&self, filtered: Vector<'b>) -> Vector<'b> {
+    /// From what the host's sampler gives to what the guest's does. `is_loose` lets a fraction
+    /// stay unrounded where that decides nothing.
+    fn convert(&self, filtered: Vector<'b>, is_loose: bool) -> Vector<'b> {
         let scale: Vector = self.parameters.floats(offset_of!(TextureParameters, scale));
         let snap: Vector = self.parameters.floats(offset_of!(TextureParameters, snap));
         let offset: Vector = self.parameters.floats(offset_of!(TextureParameters, offset));
         array::from_fn(|n| {
             let is_gamma = Lanes(self.variant.gamma()).has(n);
             let value = if is_gamma { gamma_to_linear(filtered[n]) } else { filtered[n] };
-            value * scale[n] + snap[n] + offset[n]
+            let fraction = value.within(-FRACTION_LIMIT, FRACTION_LIMIT);
+            match self.variant.shortcuts().class() {
+                TexelClass::General => (value * scale[n] + snap[n] + offset[n]).precise(),
+                TexelClass::Snapped if !is_gamma => {
+                    let rounded = fraction + TexelClass::SNAP - TexelClass::SNAP;
+                    if is_loose { rounded.or_unrounded(fraction) } else { rounded.precise() }
+                }
+                TexelClass::Snapped | TexelClass::Fraction => fraction,
+                TexelClass::Float => value,
+            }
         })
     }
 }

@@ -4,8 +4,9 @@ use rspirv::spirv::{Capability, Op};
 
 use super::machine::Vector;
 use super::texture::Access;
+use crate::builder::{Float, ids};
+use crate::ir::Effect;
 use crate::microcode::{Dimension, Lanes};
-use crate::spirv::{Float, ids};
 
 impl<'b> Access<'b> {
     /// The level that the sampler would read, and the level of detail before its limits.
@@ -13,7 +14,7 @@ impl<'b> Access<'b> {
         let builder = self.builder;
         builder.require(Capability::ImageQuery);
         let operands = ids([self.sampled_image(), builder.join(&self.position())]);
-        builder.split(Op::ImageQueryLod, operands)
+        builder.lanes(Effect::Quad, Op::ImageQueryLod, operands)
     }
 
     fn axes(&self) -> usize {
@@ -40,10 +41,10 @@ impl<'b> Access<'b> {
     pub fn border_fraction(&self) -> Float<'b> {
         let one = self.builder.constant(1.0);
         let axes = if self.fetch.dimension == Dimension::Cube { 0 } else { self.axes() };
-        let bordered = Lanes(self.variant.border_axes()).iter().filter(|&axis| axis < axes);
+        let bordered = Lanes(self.variant.border_query().axes()).iter().filter(|&axis| axis < axes);
         let inside = bordered.map(|axis| {
             let depth = self.texels(axis).min(self.size(axis) - self.texels(axis));
-            if self.variant.border_linear() {
+            if self.variant.border_query().linear() {
                 (depth + 0.5).saturate()
             } else {
                 depth.gt(0.0).float()

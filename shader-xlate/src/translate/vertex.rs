@@ -11,8 +11,8 @@ use crate::Shader;
 use crate::abi::{
     DrawParameters, Expansion, POINT_COORDINATES_LOCATION, SystemConstants, VertexKey, VertexKill,
 };
+use crate::builder::{Bool, Builder, Float, Uint};
 use crate::microcode::{Export, INDEX_MASK};
-use crate::spirv::{Bool, Builder, Float, Uint};
 
 /// The vertex shader that is being built.
 pub struct VertexEmitter<'b> {
@@ -36,7 +36,7 @@ pub struct Vertex<'b> {
 pub fn emit(builder: &Builder, shader: &Shader, key: &VertexKey) {
     let stage = VertexEmitter {
         builder,
-        resources: &Resources::declare(builder, key.features),
+        resources: &Resources::declare(builder, shader, key.features),
         shader,
         key,
     };
@@ -54,7 +54,8 @@ impl<'b> VertexEmitter<'b> {
         let base_vertex = self.resources.parameter(offset_of!(DrawParameters, base_vertex));
         let index = ((index + base_vertex) & INDEX_MASK)
             .max(system.word(offset_of!(SystemConstants, index_min)))
-            .min(system.word(offset_of!(SystemConstants, index_max)));
+            .min(system.word(offset_of!(SystemConstants, index_max)))
+            .within(0, INDEX_MASK);
         machine.registers[0][0].set(index.float());
         machine.may_export.set(may_export);
         machine.run();
@@ -142,9 +143,11 @@ impl<'b> VertexEmitter<'b> {
         } else {
             position.iter_mut().for_each(|lane| *lane = vertex.killed.select(f32::NAN, *lane));
         }
+        position.iter_mut().for_each(|lane| *lane = lane.precise());
         Port::BuiltIn(BuiltIn::Position).write(builder, &position);
-        // Polygons may be drawn as their corners.
-        Port::BuiltIn(BuiltIn::PointSize).write(builder, &[builder.constant(1.0)]);
+        if state.has_polygon_mode() {
+            Port::BuiltIn(BuiltIn::PointSize).write(builder, &[builder.constant(1.0)]);
+        }
         for (distances, built_in, capability) in [
             (clip, BuiltIn::ClipDistance, Capability::ClipDistance),
             (cull, BuiltIn::CullDistance, Capability::CullDistance),

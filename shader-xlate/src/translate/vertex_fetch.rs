@@ -7,8 +7,8 @@ use xenos_emu_gpu::texture::Encoding;
 use super::half;
 use super::machine::Machine;
 use crate::abi::StageBlocks;
+use crate::builder::{Bool, Float, Uint};
 use crate::microcode::{VertexAddress, VertexInstruction};
-use crate::spirv::{Bool, Float, Uint};
 
 impl<'b> Machine<'b> {
     pub fn vertex_fetch(&self, guard: Bool<'b>, fetch: &VertexInstruction) {

@@ -3,12 +3,14 @@
 use super::*;
 
 #[test]
-fn words_after_the_program_do_not_count() {
+fn words_after_the_program_count_for_xenias_hash_alone() {
     let plain = vertex(QUAD_VS);
     let mut padded = plain.words().to_vec();
     padded.extend([u32::MAX; 40]);
+    let bytes = Vec::from_iter(padded.iter().flat_map(|word| word.to_be_bytes()));
     let padded = Shader::parse(ShaderStage::Vertex, &padded).unwrap();
-    assert_eq!((padded.hash(), padded.words()), (plain.hash(), plain.words()));
+    assert_eq!(padded.hash(), ShaderHash(xxhash_rust::xxh3::xxh3_64(&bytes)));
+    assert_eq!(padded.program_hash(), plain.hash().0);
 }
 
 #[test]

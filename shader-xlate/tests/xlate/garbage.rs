@@ -56,8 +56,11 @@ fn exercise(words: &[u32], key: &[u8]) -> bool {
     }
     run_vertex(&vertex, &registers, &GuestMemory::allocate().unwrap(), words[0]);
     assert!(vertex.export_ranges(&registers).all(|range| !range.is_empty()));
-    let vertex_key = bytemuck::pod_read_unaligned(&key[..size_of::<VertexKey>()]);
-    let pixel_key = bytemuck::pod_read_unaligned(&key[..size_of::<PixelKey>()]);
+    let mut vertex_key: VertexKey = bytemuck::pod_read_unaligned(&key[..size_of::<VertexKey>()]);
+    let mut pixel_key: PixelKey = bytemuck::pod_read_unaligned(&key[..size_of::<PixelKey>()]);
+    // The distribution's `spirv-val` is older than that extension.
+    vertex_key.features.set_float_controls2(false);
+    pixel_key.features.set_float_controls2(false);
     validated(translate_vertex(&vertex, &vertex_key));
     validated(translate_pixel(&pixel, &pixel_key));
     true

@@ -5,6 +5,8 @@ mod footprint;
 mod garbage;
 mod interpreter;
 mod modules;
+mod passes;
+mod xsh;
 
 use std::process::Command;
 
@@ -12,13 +14,7 @@ use xenos_shader_xlate::abi::*;
 use xenos_shader_xlate::*;
 use xenos_tools::prelude::*;
 
-const ALL_FEATURES: Features = Features::new()
-    .with_preserve_special_floats(true)
-    .with_flush_denormals(true)
-    .with_cull_distance(true)
-    .with_vertex_stores(true)
-    .with_pixel_stores(true)
-    .with_bindless_textures(true);
+const ALL_FEATURES: Features = Features::FULL;
 
 const TRIANGLES: DrawSetup = DrawSetup {
     features: ALL_FEATURES,

@@ -112,6 +112,14 @@ fn compiled_control_flow_keeps_its_structure() {
     assert_eq!(loops("jmp b0, a; jmp p0, b; frc r0, r0; jmp b; a:; floor r0, r0; b:"), 0);
     assert_eq!(loops("call f; call b1, f"), 0);
     assert_eq!(loops("loop i0; loop i1; call f; endloop i1 p0; endloop i0"), 2);
+    // Left early by a second `endloop`: inside a branch, and inside two.
+    for exit in [
+        "jmp !p0, a; endround i1 p0; jmp inner; a:",
+        "jmp b0, a; jmp !p0, b; floor r0, r0; endround i1 p0; jmp inner; b:; trunc r0, r0; a:",
+    ] {
+        let body = format!("setp_gt r1.x, r0.x; {exit}; call f");
+        assert_eq!(loops(&format!("loop i0; loop i1; {body}; endloop i1; inner:; endloop i0")), 2);
+    }
     assert_eq!(loops("a:; loop i0; loop i1; call f; endloop i1; endloop i0; jmp b0, a"), 1);
 }
 
@@ -137,6 +145,6 @@ fn a_shader_of_full_length_translates_and_a_monstrous_one_is_refused() {
     let indexed = format!("loop i0; {} endloop i0", "add r[0+aL], r[1+aL], r63;".repeat(3700));
     assert_eq!(
         translate(indexed).unwrap_err().to_string(),
-        "the shader has more than 500000 host instructions"
+        "the shader has more than 1000000 host instructions"
     );
 }

@@ -117,6 +117,8 @@ capabilities! {
     signed_zero_inf_nan, SignedZeroInfNan;
     /// Shaders can flush 32-bit denormals to zero.
     flush_denormals, FlushDenormals;
+    /// Shaders can relax the rules of floats for a single operation.
+    float_controls2, FloatControls2;
     /// Storage images can have the narrow and packed formats.
     extended_storage_formats, ExtendedStorageFormats;
     /// Image views can swizzle.

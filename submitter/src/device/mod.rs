@@ -77,6 +77,7 @@ pub struct Device {
     pub(crate) timeline: Timeline,
     layouts: Mutex<layouts::Layouts>,
     pub(crate) build_counts: BuildCounts,
+    pub(crate) census: std::sync::OnceLock<crate::pipeline::Census>,
     pub(crate) image_indices: Mutex<garbage::Indices>,
     pub(crate) has_encoder: AtomicBool,
     /// Whether the queue may hold work of its own.
@@ -131,6 +132,7 @@ impl Device {
             timeline: Timeline::default(),
             layouts: Mutex::default(),
             build_counts: BuildCounts::default(),
+            census: Default::default(),
             image_indices: Mutex::default(),
             has_encoder: AtomicBool::new(false),
             has_work: AtomicBool::new(false),

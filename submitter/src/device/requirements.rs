@@ -101,6 +101,9 @@ const TABLE: &[RequirementRow] = {
         row(For(PipelineLibraries), &[khr::pipeline_library::NAME, ext::graphics_pipeline_library::NAME], &[
             vk_feature!("graphicsPipelineLibrary", PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT.graphics_pipeline_library),
         ]),
+        row(For(FloatControls2), &[khr::shader_float_controls2::NAME], &[
+            vk_feature!("shaderFloatControls2", PhysicalDeviceShaderFloatControls2FeaturesKHR.shader_float_controls2),
+        ]),
         row(For(PipelineExecutables), &[khr::pipeline_executable_properties::NAME], &[
             vk_feature!("pipelineExecutableInfo", PhysicalDevicePipelineExecutablePropertiesFeaturesKHR.pipeline_executable_info),
         ]),

@@ -30,6 +30,17 @@ pub struct Workarounds {
     /// Turnip turns a product that is replaced by zero into an `fmadz`, which it then cannot
     /// compile, and crashes. A shader must replace the factors instead.
     pub avoid_selected_products: bool,
+    /// RADV and NVK have a multiply in which zero times anything is zero. They find it reliably
+    /// only in a test of the smaller magnitude, which makes other drivers' code longer.
+    pub spell_legacy_multiply_with_minimum: bool,
+    /// Adreno and Intel have no such multiply, and its selects are half of a pixel shader. Fast
+    /// math clamps the factors instead.
+    pub clamp_factors_in_fast_math: bool,
+    /// NVK and Intel's Mesa driver make an operand of a constant at a fixed offset, and load any
+    /// other. That is worth binding the constants anew for most draws.
+    pub bind_constant_blocks: bool,
+    /// MoltenVK makes each `NoContraction` operation a call that is not optimized.
+    pub avoid_no_contraction: bool,
     /// After a pipeline that names no colour attachment, lavapipe 26 gives every attachment the
     /// first one's write mask and blend. Naming an unused one avoids that.
     pub always_name_a_color_attachment: bool,
@@ -49,6 +60,18 @@ impl Workarounds {
             avoid_triangle_fans: driver == DriverId::MOLTENVK,
             depth24_reads_high: driver == DriverId::MESA_LLVMPIPE,
             avoid_selected_products: driver == DriverId::MESA_TURNIP,
+            spell_legacy_multiply_with_minimum: [DriverId::MESA_RADV, DriverId::MESA_NVK]
+                .contains(&driver),
+            clamp_factors_in_fast_math: [
+                DriverId::MESA_TURNIP,
+                DriverId::QUALCOMM_PROPRIETARY,
+                DriverId::INTEL_OPEN_SOURCE_MESA,
+                DriverId::INTEL_PROPRIETARY_WINDOWS,
+            ]
+            .contains(&driver),
+            bind_constant_blocks: [DriverId::MESA_NVK, DriverId::INTEL_OPEN_SOURCE_MESA]
+                .contains(&driver),
+            avoid_no_contraction: driver == DriverId::MOLTENVK,
             always_name_a_color_attachment: driver == DriverId::MESA_LLVMPIPE,
             write_unused_textures: driver == DriverId::MESA_LLVMPIPE,
             keep_linked_pipelines: driver == DriverId::MESA_LLVMPIPE,

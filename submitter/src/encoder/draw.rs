@@ -93,6 +93,15 @@ impl Encoder {
         });
     }
 
+    /// The same for a set with several dynamic uniform buffers.
+    #[inline]
+    pub fn bind_set_at(&mut self, set: &DescriptorSet, offsets: &[u32]) {
+        debug_assert!(self.rendering.pipeline.is_some(), "no pipeline is bound");
+        let (first, count) = (self.stream.offsets.len() as u32, offsets.len() as u8);
+        self.stream.offsets.extend_from_slice(offsets);
+        self.command(Command::BindSetAt { set: set.raw, first, count });
+    }
+
     /// Binds indices of 16 or 32 bits. Declare the buffer with [`Encoder::use_buffer`].
     #[inline]
     pub fn bind_index_buffer(&mut self, buffer: &Buffer, offset: u32, kind: vk::IndexType) {

@@ -2,6 +2,7 @@
 
 mod access;
 mod barriers;
+mod census;
 mod clear;
 mod draw;
 mod hazards;
@@ -149,6 +150,9 @@ impl Encoder {
         self.run_old_clears();
         // The submitter ends every submission with one, for read-backs and query results.
         self.counts.barriers[BarrierReason::Readback as usize] += 1;
+        if self.device.census.get().is_some() {
+            census::count_draws(&self.stream);
+        }
         let serial = self.device.timeline.hand_over();
         self.stream.serial = serial;
         self.counts.submissions += 1;

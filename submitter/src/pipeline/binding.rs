@@ -186,7 +186,6 @@ pub struct DescriptorSet {
 
 impl DescriptorSet {
     /// Makes set 0 of the `Device::draw_layout` whose shared kinds are those of `bindings`.
-    /// At most one binding may be dynamic.
     pub fn new(device: &Arc<Device>, bindings: &[Binding<'_>]) -> Result<Self> {
         let kinds: Vec<_> = bindings.iter().map(Binding::kind).collect();
         let pool = descriptor_pool(device, 1, &kinds, 1)?;

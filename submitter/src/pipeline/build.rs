@@ -112,14 +112,15 @@ impl PipelinePromise {
         code: ShaderCode<'_>,
     ) -> Result<()> {
         let module = ShaderModule::new(self.device(), code, vk::ShaderStageFlags::COMPUTE)?;
-        let info =
-            vk::ComputePipelineCreateInfo::default().stage(module.stage).layout(self.layout().raw);
+        let info = vk::ComputePipelineCreateInfo::default()
+            .flags(self.device().census_flags())
+            .stage(module.stage)
+            .layout(self.layout().raw);
         let pipeline = create(self.device(), |raw| {
             // SAFETY: the module, the layout and the cache are the device's.
             unsafe { raw.create_compute_pipelines(cache.raw(), &[info], None) }
         })?;
-        self.keep(BuiltPipeline { pipeline, libraries: Vec::new() }, name);
-        Ok(())
+        self.keep_whole(pipeline, name, vk::ShaderStageFlags::COMPUTE)
     }
 
     /// Builds a graphics pipeline into the slot, with its stages optimized together.
@@ -133,9 +134,11 @@ impl PipelinePromise {
         let parts =
             GraphicsParts { vertex: Some(vertex), fragment: Some(fragment), output: Some(output) };
         let info = vk::GraphicsPipelineCreateInfo::default().layout(self.layout().raw);
-        let pipeline = parts.build(self.device(), cache, info)?;
-        self.keep(BuiltPipeline { pipeline, libraries: Vec::new() }, name);
-        Ok(())
+        let pipeline =
+            parts.build(self.device(), cache, info.flags(self.device().census_flags()))?;
+        let stages = GraphicsStage::ALL.into_iter().filter(|&stage| parts.code(stage).is_some());
+        let stages = stages.fold(vk::ShaderStageFlags::empty(), |all, it| all | it.shader_flag());
+        self.keep_whole(pipeline, name, stages)
     }
 
     /// Links a vertex, a fragment and an output library into the slot. It compiles nothing.

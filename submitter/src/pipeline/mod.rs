@@ -3,6 +3,7 @@
 mod binding;
 mod build;
 mod cache;
+mod census;
 mod desc;
 mod layout;
 mod slot;
@@ -12,6 +13,8 @@ pub use binding::{Binding, BindingKind, DescriptorSet};
 pub(crate) use binding::{Descriptor, descriptor_pool};
 pub use build::{LibraryBuilder, PipelineLibrary};
 pub use cache::PipelineCache;
+pub(crate) use census::Census;
+pub use census::{Executable, PipelineReport};
 pub(crate) use desc::color_attachment_count;
 pub use desc::{
     Blend, ColorTarget, FragmentDesc, GraphicsDesc, MAX_COLOR_TARGETS, OutputDesc, ShaderCode,

@@ -21,6 +21,8 @@ pub(crate) struct Slot {
     pub late: AtomicBool,
     /// For graphics debuggers, once it is built.
     pub name: OnceLock<Box<str>>,
+    /// Counted only during a census.
+    pub draws: AtomicU64,
 }
 
 impl Slot {
@@ -89,6 +91,7 @@ impl PipelineSlot {
             layout,
             late: AtomicBool::new(false),
             name: OnceLock::new(),
+            draws: AtomicU64::new(0),
         });
         let owner =
             SlotOwner { slot: slot.clone(), built: Mutex::default(), device: device.clone() };
@@ -141,6 +144,18 @@ impl PipelinePromise {
     /// The slot's layout.
     pub fn layout(&self) -> Layout {
         self.0.layout()
+    }
+
+    /// Keeps a pipeline that was built whole, with shaders for these stages.
+    pub(super) fn keep_whole(
+        &self,
+        pipeline: Owned<vk::Pipeline>,
+        name: &str,
+        stages: vk::ShaderStageFlags,
+    ) -> Result<()> {
+        self.device().add_to_census(&self.0.slot, name, stages, pipeline.raw)?;
+        self.keep(BuiltPipeline { pipeline, libraries: Vec::new() }, name);
+        Ok(())
     }
 
     pub(super) fn keep(&self, new: BuiltPipeline, name: &str) {

@@ -197,6 +197,17 @@ impl<'a> Replay<'a> {
                             offsets,
                         );
                     }
+                    Command::BindSetAt { set, first, count } => {
+                        let offsets = &stream.offsets[first as usize..][..count.into()];
+                        raw.cmd_bind_descriptor_sets(
+                            commands,
+                            Point::GRAPHICS,
+                            layout.raw,
+                            0,
+                            &[set],
+                            offsets,
+                        );
+                    }
                     Command::BindIndexBuffer { buffer, is_wide, offset } => {
                         self.bind_indices(buffer, offset, is_wide)
                     }

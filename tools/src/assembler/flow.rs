@@ -49,7 +49,14 @@ impl<'a> ShaderBuilder<'a> {
                 self.open_loops.push((self.flow.len(), statement));
                 self.flow.push(Flow::Loop { constant: numbered(constant, "i", 32)?, after: 0 });
             }
-            ("endloop", [rest]) => self.end_loop(rest)?,
+            ("endloop", [rest]) => {
+                self.end_round(rest)?;
+                let (start, end) = (self.open_loops.pop().map_or(0, |it| it.0), self.flow.len());
+                if let Flow::Loop { after, .. } = &mut self.flow[start] {
+                    *after = end;
+                }
+            }
+            ("endround", [rest]) => self.end_round(rest)?,
             ("jmp" | "call", [when @ .., label]) if when.len() < 2 => {
                 let when = when.first().map(|text| Condition::parse(text)).transpose()?;
                 self.flow.push(Flow::Branch { call: name == "call", when, label, from: statement });
@@ -58,7 +65,8 @@ impl<'a> ShaderBuilder<'a> {
             ("alloc", ["position"]) => self.flow.push(Flow::Alloc(1)),
             ("alloc", ["interpolators" | "colors"]) => self.flow.push(Flow::Alloc(2)),
             ("alloc", ["memory"]) => self.flow.push(Flow::Alloc(3)),
-            ("end" | "if" | "endif" | "loop" | "endloop" | "jmp" | "call" | "ret" | "alloc", _) => {
+            ("end" | "if" | "endif" | "loop" | "endloop" | "endround", _)
+            | ("jmp" | "call" | "ret" | "alloc", _) => {
                 return Err(format!("`{name}` does not take these operands"));
             }
             (_, []) if name.ends_with(':') => {
@@ -92,7 +100,8 @@ impl<'a> ShaderBuilder<'a> {
         Ok(())
     }
 
-    fn end_loop(&mut self, operands: &str) -> Parsed<()> {
+    /// Adds an `endloop` instruction for the innermost loop.
+    fn end_round(&mut self, operands: &str) -> Parsed<()> {
         let (name, when) = operands.split_once(' ').unwrap_or((operands, ""));
         let constant = numbered(name, "i", 32)?;
         let break_when = match when.trim() {
@@ -101,12 +110,8 @@ impl<'a> ShaderBuilder<'a> {
             "!p0" => Some(false),
             _ => return Err("a loop breaks on `p0` or `!p0`".into()),
         };
-        let (start, _) = self.open_loops.pop().ok_or("no loop is open")?;
+        let (start, _) = self.open_loops.last().ok_or("no loop is open")?;
         self.flow.push(Flow::EndLoop { constant, body: start + 1, break_when });
-        let end = self.flow.len();
-        if let Flow::Loop { after, .. } = &mut self.flow[start] {
-            *after = end;
-        }
         Ok(())
     }
 

@@ -9,6 +9,7 @@
 //! tfetch2D r1, r0.xy, tf0, offset_x=1
 //! alloc position|interpolators|colors|memory
 //! loop i0 ... endloop i0 [p0]     if b3|!b3|p0|!p0 ... endif
+//! endround i0 [p0]                an `endloop` that does not close the loop, to leave it early
 //! jmp [COND,] LABEL     call [COND,] LABEL     ret     LABEL:     end
 //! ```
 //!
@@ -20,9 +21,11 @@ mod alu;
 mod fetch;
 mod flow;
 mod operand;
+mod xsh;
 
 pub use alu::{SCALAR_OPERATIONS, VECTOR_OPERATIONS};
 use flow::ShaderBuilder;
+pub use xsh::xsh_file;
 
 /// An assembled shader, and what `SQ_PROGRAM_CNTL` must say about it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

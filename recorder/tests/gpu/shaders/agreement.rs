@@ -1,6 +1,7 @@
 //! The GPU against the interpreter.
 
 use xenos_emu_gpu::memory::GuestMemory;
+use xenos_shader_xlate::abi::Pass;
 use xenos_shader_xlate::{Interpreter, Outputs, Shader};
 use xenos_tools::random_program::{DERIVATIVE, INEXACT_OPERATIONS, random_program};
 
@@ -87,6 +88,90 @@ fn random_vertex_shaders_agree() {
 fn random_shaders_agree_in_the_general_form() {
     compare_programs(ShaderStage::Pixel, 200..208, &["structured_flow=off"]);
     compare_programs(ShaderStage::Vertex, 300..304, &["structured_flow=off"]);
+}
+
+#[test]
+fn random_shaders_agree_without_any_one_pass() {
+    for (first, pass) in (400..).step_by(4).zip(Pass::OPTIONAL) {
+        let without = format!("without_shader_passes={pass}");
+        compare_programs(ShaderStage::Pixel, first..first + 4, &[&without]);
+    }
+}
+
+#[test]
+fn random_shaders_agree_with_their_constants_bound() {
+    compare_programs(ShaderStage::Pixel, 600..604, &["shader_constants=bound"]);
+    compare_programs(ShaderStage::Vertex, 604..608, &["shader_constants=bound"]);
+}
+
+#[test]
+fn random_shaders_agree_under_fast_math() {
+    // Their numbers are short binary fractions, which a fused sum does not change.
+    compare_programs(ShaderStage::Pixel, 500..504, &["shader_math=fast"]);
+    compare_programs(
+        ShaderStage::Vertex,
+        504..508,
+        &["shader_math=fast", "shader_multiply=minimum"],
+    );
+}
+
+/// Products of a pair of constants: plain, with a factor whose range is known, saturated, and
+/// summed. The reciprocals show the sign of a zero.
+const PRODUCTS: &str = "
+    maxas r10.x, r0.xx; mov r1, c[32+a0]; mov_sat r2, r1.y; mul r3.x, r1.x, r1.y; mul r3.y, r1.x, -r2.x
+    mul_sat r3.z, r1.x, r1.y; dp2add r3.w, r1.xy, r2.xx, -r4.x
+    rcp r4.x, r3.x; rcp r4.y, r3.y; rcp r4.z, r3.z; rcp r4.w, r3.w; mad r2, r1.x, r1.y, r2
+";
+const SPECIAL_VALUES: [f32; 7] = [0.0, -0.0, 0.5, -2.0, f32::INFINITY, -f32::INFINITY, f32::NAN];
+
+/// Shows `check` each pair, with what the GPU and the interpreter make of [`PRODUCTS`].
+fn compare_products(settings: &[&str], check: impl Fn([f32; 2], &[f32], &[f32]) -> bool) {
+    let pairs = Vec::from_iter(SPECIAL_VALUES.iter().flat_map(|&a| SPECIAL_VALUES.map(|b| [a, b])));
+    let mut guest = Guest::new(8, 4);
+    let address = guest.allocate(64 * pairs.len() as u32);
+    let constants = Vec::from_iter(pairs.iter().map(|&[a, b]| [a, b, 0.0, 0.0]));
+    guest.shaders(&format!("{PRODUCTS}{EXPORT}"), FLAT_PS);
+    guest.vs_constants(20, &[[1.0, 8.0, 0.0, 4.0], float_stream(address, 4 * pairs.len() as u32)]);
+    guest.vs_constants(32, &constants);
+    guest.ps_constants(32, &constants);
+    guest
+        .with(RbColorMask::new(), |guest| guest.draw(PrimitiveType::PointList, pairs.len() as u32));
+    let (registers, memory) = (guest.registers().clone(), GuestMemory::allocate().unwrap());
+    let frame = read_back(&mut guest, settings);
+    for (n, pair) in (0..).zip(pairs) {
+        let expected = interpret(&format!("{PRODUCTS}{SHOW}"), &registers, &memory, [n as f32; 4]);
+        let found = [16, 32, 48].map(|offset| vector_at(&frame, address + 64 * n + offset));
+        let (found, expected) = (found.as_flattened(), expected.colors[1..].as_flattened());
+        assert!(
+            check(pair, found, expected),
+            "{settings:?}, {pair:?}: {found:?}, not {expected:?}"
+        );
+    }
+}
+
+fn are_near(found: &[f32], expected: &[f32]) -> bool {
+    found.iter().zip(expected).all(|(&a, &b)| is_near(a, b, 1e-5))
+}
+
+#[test]
+fn every_exact_form_of_the_zero_rule_agrees() {
+    for form in ["compare", "minimum", "factors"] {
+        let setting = format!("shader_multiply={form}");
+        compare_products(&[&setting], |_, found, expected| are_near(found, expected));
+    }
+}
+
+#[test]
+fn fast_math_keeps_zero_times_anything() {
+    for form in ["auto", "minimum", "factors", "clamp"] {
+        let setting = format!("shader_multiply={form}");
+        compare_products(&["shader_math=fast", &setting], |pair, found, expected| {
+            let is_ordinary = pair.iter().all(|factor| factor.is_finite());
+            let compared = if is_ordinary { 0..8 } else { 4..5 };
+            !(is_ordinary || pair.contains(&0.0))
+                || are_near(&found[compared.clone()], &expected[compared])
+        });
+    }
 }
 
 #[test]

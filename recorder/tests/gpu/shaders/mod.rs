@@ -4,6 +4,7 @@ mod agreement;
 mod exports;
 mod fetches;
 mod pixels;
+mod shipped;
 mod vertices;
 
 use crate::common::*;

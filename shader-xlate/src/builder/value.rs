@@ -3,29 +3,21 @@
 use std::marker::PhantomData;
 use std::ops;
 
-use rspirv::dr::Operand;
-use rspirv::spirv::{Capability, GlslStd450Op as Glsl, Op, Word};
+use rspirv::spirv::{Capability, Word};
 
-use super::{Builder, GLSL, id_ref, ids};
+use super::Builder;
+use crate::ir::{Id, Op, Type};
 
-/// A Rust type that stands for a SPIR-V scalar type.
+/// A Rust type that stands for a scalar type of the IR.
 pub trait Scalar: Copy {
-    /// The instruction that declares the type.
-    fn declaration() -> (Op, Vec<Operand>);
+    const TYPE: Type;
 
     /// The value's bits.
     fn bits(self) -> u32;
-
-    /// The instruction that declares the value as a constant.
-    fn literal(self) -> (Op, Vec<Operand>) {
-        (Op::Constant, vec![self.bits().into()])
-    }
 }
 
 impl Scalar for f32 {
-    fn declaration() -> (Op, Vec<Operand>) {
-        (Op::TypeFloat, vec![32u32.into()])
-    }
+    const TYPE: Type = Type::Float;
 
     fn bits(self) -> u32 {
         self.to_bits()
@@ -33,9 +25,7 @@ impl Scalar for f32 {
 }
 
 impl Scalar for u32 {
-    fn declaration() -> (Op, Vec<Operand>) {
-        (Op::TypeInt, vec![32u32.into(), 0u32.into()])
-    }
+    const TYPE: Type = Type::Int;
 
     fn bits(self) -> u32 {
         self
@@ -43,16 +33,10 @@ impl Scalar for u32 {
 }
 
 impl Scalar for bool {
-    fn declaration() -> (Op, Vec<Operand>) {
-        (Op::TypeBool, Vec::new())
-    }
+    const TYPE: Type = Type::Bool;
 
     fn bits(self) -> u32 {
         self.into()
-    }
-
-    fn literal(self) -> (Op, Vec<Operand>) {
-        (if self { Op::ConstantTrue } else { Op::ConstantFalse }, Vec::new())
     }
 }
 
@@ -60,7 +44,7 @@ impl Scalar for bool {
 #[derive(Clone, Copy)]
 pub struct Value<'b, T> {
     builder: &'b Builder,
-    id: Word,
+    pub(super) id: Id,
     kind: PhantomData<T>,
 }
 
@@ -95,40 +79,39 @@ macro_rules! literal_arguments {
 literal_arguments!(f32, u32, bool);
 
 impl<'b, T: Scalar> Value<'b, T> {
-    pub(super) fn new(builder: &'b Builder, id: Word) -> Self {
+    pub(super) fn new(builder: &'b Builder, id: Id) -> Self {
         Self { builder, id, kind: PhantomData }
     }
 
-    /// The result id.
+    /// Its id, as an operand of a SPIR-V instruction.
     pub fn id(self) -> Word {
-        self.id
+        self.id.number()
     }
 
     /// The bits, if this is a constant.
     pub(super) fn known(self) -> Option<u32> {
-        self.builder.0.borrow().constants.get(&self.id).copied()
+        self.builder.0.borrow().function.known(self.id)
     }
 
     fn unary<R: Scalar>(self, op: Op) -> Value<'b, R> {
-        self.builder.scalar(op, ids([self.id]))
+        self.builder.operation(op, &[self.id])
     }
 
     fn binary<R: Scalar>(self, op: Op, other: impl Argument<'b, T>) -> Value<'b, R> {
-        self.builder.scalar(op, ids([self.id, other.value(self.builder).id]))
+        self.builder.operation(op, &[self.id, other.value(self.builder).id])
     }
 
-    fn glsl(self, function: Glsl, others: &[Self]) -> Self {
-        let call = [id_ref(GLSL), Operand::LiteralExtInstInteger(function as u32), id_ref(self.id)];
-        let operands = call.into_iter().chain(others.iter().map(|other| id_ref(other.id)));
-        self.builder.scalar(Op::ExtInst, operands.collect())
+    fn ternary(self, op: Op, second: impl Argument<'b, T>, third: impl Argument<'b, T>) -> Self {
+        let [second, third] = [second.value(self.builder), third.value(self.builder)];
+        self.builder.operation(op, &[self.id, second.id, third.id])
     }
 }
 
 /// Defines methods that are one instruction each.
 macro_rules! instructions {
-    ($type:ty: $($form:ident $name:ident $(-> $result:ty)? = $op:ident;)*) => {
+    ($type:ty: $($form:ident $name:ident -> $result:ty = $op:ident;)*) => {
         impl<'b> Value<'b, $type> {
-            $(instructions!(@$form $type, $name, $op $(, $result)?);)*
+            $(instructions!(@$form $type, $name, $op, $result);)*
         }
     };
     (@unary $type:ty, $name:ident, $op:ident, $result:ty) => {
@@ -136,78 +119,69 @@ macro_rules! instructions {
             self.unary(Op::$op)
         }
     };
-    (@compare $type:ty, $name:ident, $op:ident) => {
-        pub fn $name(self, other: impl Argument<'b, $type>) -> Bool<'b> {
+    (@binary $type:ty, $name:ident, $op:ident, $result:ty) => {
+        pub fn $name(self, other: impl Argument<'b, $type>) -> Value<'b, $result> {
             self.binary(Op::$op, other)
         }
     };
-    (@function $type:ty, $name:ident, $op:ident) => {
-        pub fn $name(self) -> Self {
-            self.glsl(Glsl::$op, &[])
-        }
-    };
-    (@limit $type:ty, $name:ident, $op:ident) => {
-        pub fn $name(self, other: impl Argument<'b, $type>) -> Self {
-            self.glsl(Glsl::$op, &[other.value(self.builder)])
-        }
-    };
-    (@clamp $type:ty, $name:ident, $op:ident) => {
-        pub fn $name(self, low: impl Argument<'b, $type>, high: impl Argument<'b, $type>) -> Self {
-            self.glsl(Glsl::$op, &[low.value(self.builder), high.value(self.builder)])
+    (@ternary $type:ty, $name:ident, $op:ident, $result:ty) => {
+        pub fn $name(self, b: impl Argument<'b, $type>, c: impl Argument<'b, $type>) -> Self {
+            self.ternary(Op::$op, b, c)
         }
     };
 }
 
-// The limits ignore a NaN, so that `clamp` turns one into its lower bound.
 instructions! { f32:
     unary bits -> u32 = Bitcast;
-    unary truncated -> u32 = ConvertFToS;
-    compare eq = FOrdEqual;
-    compare ne = FUnordNotEqual;
-    compare lt = FOrdLessThan;
-    compare le = FOrdLessThanEqual;
-    compare gt = FOrdGreaterThan;
-    compare ge = FOrdGreaterThanEqual;
-    function abs = FAbs;
-    function floor = Floor;
-    function trunc = Trunc;
-    function round_even = RoundEven;
-    function fract = Fract;
-    function exp2 = Exp2;
-    function log2 = Log2;
-    function sqrt = Sqrt;
-    function inverse_sqrt = InverseSqrt;
-    function sin = Sin;
-    function cos = Cos;
-    limit min = NMin;
-    limit max = NMax;
-    clamp clamp = NClamp;
+    unary truncated -> u32 = FloatToSigned;
+    unary abs -> f32 = Abs;
+    unary floor -> f32 = Floor;
+    unary trunc -> f32 = Trunc;
+    unary round_even -> f32 = RoundEven;
+    unary fract -> f32 = Fract;
+    unary exp2 -> f32 = Exp2;
+    unary log2 -> f32 = Log2;
+    unary sqrt -> f32 = Sqrt;
+    unary inverse_sqrt -> f32 = InverseSqrt;
+    unary sin -> f32 = Sin;
+    unary cos -> f32 = Cos;
+    unary precise -> f32 = Precise;
+    unary signed -> f32 = Signed;
+    binary or_unrounded -> f32 = Rounded;
+    binary eq -> bool = Equal;
+    binary ne -> bool = NotEqual;
+    binary lt -> bool = Less;
+    binary le -> bool = LessEqual;
+    binary gt -> bool = Greater;
+    binary ge -> bool = GreaterEqual;
+    binary min -> f32 = Min;
+    binary max -> f32 = Max;
+    binary legacy_mul -> f32 = LegacyMul;
+    ternary clamp -> f32 = Clamp;
+    ternary mul_add -> f32 = Fma;
+    ternary within -> f32 = Within;
 }
 
 instructions! { u32:
     unary float_from_bits -> f32 = Bitcast;
-    unary float -> f32 = ConvertUToF;
-    unary signed_float -> f32 = ConvertSToF;
-    compare eq = IEqual;
-    compare ne = INotEqual;
-    compare lt = ULessThan;
-    limit min = UMin;
-    limit max = UMax;
-    limit signed_min = SMin;
-    limit signed_max = SMax;
+    unary float -> f32 = UnsignedToFloat;
+    unary signed_float -> f32 = SignedToFloat;
+    binary eq -> bool = IntEqual;
+    binary ne -> bool = IntNotEqual;
+    binary lt -> bool = UnsignedLess;
+    binary min -> u32 = UnsignedMin;
+    binary max -> u32 = UnsignedMax;
+    binary signed_min -> u32 = SignedMin;
+    binary signed_max -> u32 = SignedMax;
+    ternary within -> u32 = Within;
 }
 
-/// Defines operators. For integers, the last term is the right operand that changes nothing.
 macro_rules! operators {
-    ($type:ty: $($trait:ident $method:ident = $op:ident $(, $identity:expr)?;)*) => {$(
+    ($type:ty: $($trait:ident $method:ident = $op:ident;)*) => {$(
         impl<'b, A: Argument<'b, $type>> ops::$trait<A> for Value<'b, $type> {
             type Output = Self;
 
             fn $method(self, other: A) -> Self {
-                let other = other.value(self.builder);
-                $(if other.known() == Some($identity) {
-                    return self;
-                })?
                 self.binary(Op::$op, other)
             }
         }
@@ -215,30 +189,30 @@ macro_rules! operators {
 }
 
 operators! { f32:
-    Add add = FAdd;
-    Sub sub = FSub;
-    Mul mul = FMul, 1f32.to_bits();
-    Div div = FDiv;
+    Add add = Add;
+    Sub sub = Sub;
+    Mul mul = Mul;
+    Div div = Div;
 }
 
 operators! { u32:
-    Add add = IAdd, 0;
-    Sub sub = ISub, 0;
-    Mul mul = IMul, 1;
-    Div div = UDiv, 1;
-    Rem rem = UMod;
-    BitAnd bitand = BitwiseAnd, u32::MAX;
-    BitOr bitor = BitwiseOr, 0;
-    BitXor bitxor = BitwiseXor, 0;
-    Shl shl = ShiftLeftLogical, 0;
-    Shr shr = ShiftRightLogical, 0;
+    Add add = IntAdd;
+    Sub sub = IntSub;
+    Mul mul = IntMul;
+    Div div = UnsignedDiv;
+    Rem rem = UnsignedRem;
+    BitAnd bitand = BitAnd;
+    BitOr bitor = BitOr;
+    BitXor bitxor = BitXor;
+    Shl shl = ShiftLeft;
+    Shr shr = ShiftRight;
 }
 
 impl ops::Neg for Float<'_> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        self.unary(Op::FNegate)
+        self.unary(Op::Neg)
     }
 }
 
@@ -261,7 +235,7 @@ impl<'b> Float<'b> {
     /// The changes from one pixel to the next, across and down; the same in all of a quad.
     pub fn gradients(self) -> [Self; 2] {
         self.builder.require(Capability::DerivativeControl);
-        [Op::DPdxCoarse, Op::DPdyCoarse].map(|op| self.unary(op))
+        [Op::CoarseDx, Op::CoarseDy].map(|op| self.unary(op))
     }
 }
 
@@ -276,7 +250,7 @@ impl<'b> Uint<'b> {
 
     /// The same, extended by its top bit.
     pub fn signed_field(self, first: u32, width: u32) -> Self {
-        (self << (32 - first - width)).binary(Op::ShiftRightArithmetic, 32 - width)
+        (self << (32 - first - width)).binary(Op::SignedShiftRight, 32 - width)
     }
 
     /// Whether a bit is set.
@@ -286,11 +260,13 @@ impl<'b> Uint<'b> {
 
     /// Reorders the bytes as the `Endian` in `endian` says.
     pub fn swap_bytes(self, endian: Self) -> Self {
-        // A shift by zero leaves its step out, and the shifts are the same for a whole draw.
-        let in_halves = ((endian ^ endian >> 1) & 1) << 3;
-        let of_halves = (endian & 2) << 3;
-        let word = (self & 0x00FF_00FF) << in_halves | (self & 0xFF00_FF00) >> in_halves;
-        word << of_halves | word >> of_halves
+        // Every order takes its odd bytes from one rotation and its even ones from another, and
+        // the two are the same for a whole draw. These are their counts, a byte for each order.
+        let rotated = |counts: [u8; 4]| {
+            let count = self.builder.constant(u32::from_le_bytes(counts)) >> (endian << 3);
+            self >> (count & 31) | self << ((self.builder.constant(32) - count) & 31)
+        };
+        rotated([0, 24, 8, 16]) & 0xFF00_FF00 | rotated([0, 8, 24, 16]) & 0x00FF_00FF
     }
 }
 
@@ -306,7 +282,7 @@ impl<'b> Bool<'b> {
             Some(0) => no,
             Some(_) => yes,
             None if yes.id == no.id => yes,
-            None => self.builder.scalar(Op::Select, ids([self.id, yes.id, no.id])),
+            None => self.builder.operation(Op::Select, &[self.id, yes.id, no.id]),
         }
     }
 
@@ -324,7 +300,7 @@ impl<'b> Bool<'b> {
     pub fn in_any_of_quad(self) -> Self {
         self.builder.require(Capability::DerivativeControl);
         let spread = |own: Self, op| own | own.float().unary::<f32>(op).ne(0.0);
-        spread(spread(self, Op::DPdxFine), Op::DPdyFine)
+        spread(spread(self, Op::FineDx), Op::FineDy)
     }
 
     /// `decisive` is the constant that alone settles the result.
@@ -344,7 +320,7 @@ impl ops::Not for Bool<'_> {
     fn not(self) -> Self {
         match self.known() {
             Some(known) => self.builder.constant(known == 0),
-            None => self.unary(Op::LogicalNot),
+            None => self.unary(Op::Not),
         }
     }
 }
@@ -353,7 +329,7 @@ impl ops::BitAnd for Bool<'_> {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
-        self.combine(Op::LogicalAnd, 0, other)
+        self.combine(Op::And, 0, other)
     }
 }
 
@@ -361,6 +337,6 @@ impl ops::BitOr for Bool<'_> {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        self.combine(Op::LogicalOr, 1, other)
+        self.combine(Op::Or, 1, other)
     }
 }

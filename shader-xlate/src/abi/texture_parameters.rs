@@ -1,0 +1,167 @@
+//! The numbers of a fetch constant that a shader applies, before and after the host's sampler.
+
+use bytemuck::{Pod, Zeroable};
+use xenos_emu_gpu::texture::{Filter, Sign, TextureFetch};
+
+use super::keys::key_enum;
+use super::system::power_of_two;
+use super::{TextureBinding, TextureShape};
+
+/// Texels added to the coordinates of a point sample. Titles point-sample exactly between two texels and expect the
+/// later one, which the host's rounding would give them only some of the time.
+pub const NUDGE: f32 = 1.5 / 1024.0;
+
+key_enum! {
+    /// What turns the host's sample into the guest's. Most textures need no parameters for that.
+    pub TexelClass {
+        /// The scale, the snap and the offset of the [`TextureParameters`].
+        General,
+        /// Fractions, which are rounded to 16 bits unless they take the gamma curve.
+        Snapped,
+        /// Fractions, as they are.
+        Fraction,
+        /// Floats, as they are.
+        Float,
+    }
+}
+
+impl TexelClass {
+    /// Adding this and taking it off again rounds to 16 fraction bits.
+    pub const SNAP: f32 = 192.0;
+
+    /// `fetch` has the instruction's filters.
+    pub(super) fn of(fetch: &TextureFetch) -> Self {
+        let (signs, swizzle) = (fetch.swizzled_signs(), fetch.swizzle());
+        let all_take = |wanted: Conversion| {
+            let curved =
+                |lane: usize| swizzle[lane].component().is_none() || signs[lane] == Sign::Gamma;
+            let mut lanes = Conversion::of_lanes(fetch).into_iter().enumerate();
+            fetch.exponent_bias() == 0 && lanes.all(|(lane, it)| it == wanted || curved(lane))
+        };
+        match (all_take(Conversion::NONE), fetch.format().info().is_fixed_point()) {
+            (_, true) if all_take(Conversion { snap: Self::SNAP, ..Conversion::NONE }) => {
+                Self::Snapped
+            }
+            (true, true) => Self::Fraction,
+            (true, false) => Self::Float,
+            (false, _) => Self::General,
+        }
+    }
+}
+
+/// The numbers that a shader needs of a fetch constant: a block of the constant window.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct TextureParameters {
+    /// [`NUDGE`] host texels in normalized coordinates, or 0 if the filters are linear.
+    pub(crate) nudge: [f32; 3],
+    pub(crate) lod_bias: f32,
+    /// The size of what an unnormalized coordinate counts.
+    pub(crate) unit: [f32; 3],
+    /// The factor of the horizontal gradient.
+    pub(crate) skew_h: f32,
+    /// The size in host texels.
+    pub(crate) size: [f32; 3],
+    /// The factor of the vertical gradient.
+    pub(crate) skew_v: f32,
+    /// Each component of the result is `filtered * scale + snap + offset`, summed in that order:
+    /// `snap` is large, and rounds off the low bits.
+    pub(crate) scale: [f32; 4],
+    pub(crate) snap: [f32; 4],
+    pub(crate) offset: [f32; 4],
+}
+
+impl TextureParameters {
+    /// The parameters for a texture whose image is `host_scale` times as wide and high as `fetch`
+    /// says.
+    pub fn of(fetch: &TextureFetch, binding: TextureBinding, host_scale: u32) -> Self {
+        let guest = fetch.size();
+        let size = [guest[0] * host_scale, guest[1] * host_scale, guest[2]].map(|n| n as f32);
+        let mut counted = guest;
+        let levels = fetch.levels();
+        if levels.min == levels.max {
+            let axes = if TextureShape::of(fetch, binding) == TextureShape::Volume { 3 } else { 2 };
+            counted[..axes].iter_mut().for_each(|length| *length = (*length >> levels.min).max(1));
+        }
+        let filtered = binding.override_filters(*fetch);
+        let lanes = Conversion::of_lanes(&filtered);
+        let exponent = power_of_two(fetch.exponent_bias());
+        let [skew_h, skew_v] = fetch.gradient_exponents().map(power_of_two);
+        Self {
+            nudge: size.map(|length| if is_smooth(&filtered) { 0.0 } else { NUDGE / length }),
+            lod_bias: fetch.lod_bias(),
+            unit: counted.map(|length| 1.0 / length as f32),
+            skew_h,
+            size,
+            skew_v,
+            scale: lanes.map(|lane| lane.scale * exponent),
+            snap: lanes.map(|lane| lane.snap * exponent),
+            offset: lanes.map(|lane| (lane.bias - lane.snap) * exponent),
+        }
+    }
+}
+
+/// From what the host's sampler gives for one component to what the guest's does.
+#[derive(Clone, Copy, PartialEq)]
+struct Conversion {
+    scale: f32,
+    bias: f32,
+    snap: f32,
+}
+
+impl Conversion {
+    const NONE: Self = Self { scale: 1.0, bias: 0.0, snap: 0.0 };
+    const DOUBLED: Self = Self { scale: 2.0, bias: -1.0, snap: 0.0 };
+
+    fn of_lanes(fetch: &TextureFetch) -> [Self; 4] {
+        let (signs, swizzle) = (fetch.swizzled_signs(), fetch.swizzle());
+        std::array::from_fn(|lane| match swizzle[lane].component() {
+            Some(component) => Self::of(fetch, component, signs[lane]),
+            None => Self::NONE,
+        })
+    }
+
+    fn of(fetch: &TextureFetch, component: usize, sign: Sign) -> Self {
+        let info = fetch.format().info();
+        if !info.is_fixed_point() {
+            return if sign == Sign::Biased { Self::DOUBLED } else { Self::NONE };
+        }
+        let width = info.width(component) as i32;
+        let (top, half) = (power_of_two(width) - 1.0, power_of_two(width - 1));
+        // Adding this rounds to a multiple of `2^exponent`. Wide components keep all their bits.
+        let snap = |exponent| if width <= 16 { 1.5 * power_of_two(23 + exponent) } else { 0.0 };
+        // The host's fractions are off in their last bits, which a title's `floor` would show.
+        // Some hosts keep only eight bits, so a single texel is rounded to a whole number.
+        let step = if reads_one_texel(fetch) { 0 } else { width - 20 };
+        let integers = |scale, bias| Self { scale, bias, snap: snap(step) };
+        let coarse = width == 1 || info.is_block_compressed();
+        match (sign, fetch.integer()) {
+            (Sign::Gamma, _) | (Sign::Signed, false) => Self::NONE,
+            (Sign::Unsigned, false) => Self { snap: snap(-16), ..Self::NONE },
+            (Sign::Unsigned, true) => integers(top, 0.0),
+            (Sign::Signed, true) => integers((half - 1.0).max(1.0), 0.0),
+            (Sign::Biased, false) if coarse => Self::DOUBLED,
+            (Sign::Biased, true) if coarse => {
+                let peak = (half - 1.0).max(1.0);
+                integers(2.0 * peak, -peak)
+            }
+            (Sign::Biased, false) => {
+                Self { scale: top / (half - 1.0), bias: -half / (half - 1.0), snap: snap(-20) }
+            }
+            (Sign::Biased, true) => integers(top, -half),
+        }
+    }
+}
+
+/// Whether a small change of the coordinates always makes a small change of the sample.
+pub(super) fn is_smooth(fetch: &TextureFetch) -> bool {
+    [fetch.mag_filter(), fetch.min_filter()] == [Filter::Linear; 2]
+}
+
+/// Whether every filter is a point filter.
+fn reads_one_texel(fetch: &TextureFetch) -> bool {
+    ![fetch.mag_filter(), fetch.min_filter(), fetch.mip_filter()].contains(&Filter::Linear)
+        && fetch.anisotropy().ratio().is_none()
+        && !fetch.volume_mag_linear()
+        && !fetch.volume_min_linear()
+}
