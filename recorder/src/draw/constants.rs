@@ -10,8 +10,8 @@ use xenos_emu_gpu::registers::{Group, VgtIndxOffset};
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::abi::{
-    DrawParameters, FloatBlock, FlowConstants, MAX_TEXTURES, StageBlocks, SystemConstants,
-    TextureParameters, WINDOW_VECTORS,
+    DrawParameters, FACTOR_LIMIT, Features, FloatBlock, FlowConstants, MAX_TEXTURES, StageBlocks,
+    SystemConstants, TextureParameters, WINDOW_VECTORS,
 };
 use xenos_submitter::{BufferRange, Memory, Ring, vk};
 
@@ -20,6 +20,7 @@ use super::textures::DrawTextures;
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::memo::{Input, Inputs, MemoKind};
+use crate::pipelines::shader_features;
 use crate::resources::Resources;
 
 const RING_BYTES: u64 = 32 << 20;
@@ -41,6 +42,7 @@ type Place = Option<u32>;
 struct StagePlaces {
     /// Each with the mask of its constants, which many shaders share.
     floats: [(Place, [u64; 4]); 2],
+    are_clamped: bool,
     textures: Place,
 }
 
@@ -62,7 +64,7 @@ struct ConstantWindow {
 pub(super) struct ConstantRing {
     window: ConstantWindow,
     places: Places,
-    is_bindless: bool,
+    features: Features,
 }
 
 impl ConstantWindow {
@@ -136,7 +138,7 @@ impl ConstantRing {
         Ok(Self {
             window: ConstantWindow { ring, offset: 0, used: WINDOW_BYTES, alignment_mask },
             places: Places::default(),
-            is_bindless: gpu.device.capabilities().bindless_textures,
+            features: shader_features(gpu),
         })
     }
 
@@ -237,6 +239,10 @@ impl ConstantRing {
             (&mut self.window, &mut self.places.stages[stage as usize], &draw.state.registers);
         let (textures, mut blocks) = (textures.stage(stage), StageBlocks::default());
 
+        let clamps = self.features.needs_clamped_constants(shader);
+        if std::mem::replace(&mut places.are_clamped, clamps) != clamps {
+            places.floats = Default::default();
+        }
         for (n, block) in shader.float_blocks().iter().enumerate() {
             let (place, mask) = &mut places.floats[n];
             place.take_if(|_| intersect(mask, &dirty));
@@ -251,13 +257,18 @@ impl ConstantRing {
                 blocks.floats[n] =
                     window.place(gpu, place, block.vectors() * VECTOR_BYTES, read, |bytes| {
                         pack_floats(bytes, registers.float_constants(stage), block);
+                        if clamps {
+                            clamp_floats(bytes);
+                        }
                     });
             }
         }
 
         // These change with nearly every draw, and cost less to write than to check.
-        let (slots, handles) =
-            (shader.vertex_slots(), if self.is_bindless { textures.handles() } else { &[] });
+        let (slots, handles) = (
+            shader.vertex_slots(),
+            if self.features.bindless_textures() { textures.handles() } else { &[] },
+        );
         blocks.fetches = window.append(gpu, 8 * (slots.len() + handles.len()), |bytes| {
             let (buffers, images) = bytes.as_chunks_mut::<8>().0.split_at_mut(slots.len());
             for (words, &slot) in buffers.iter_mut().zip(slots) {
@@ -296,5 +307,14 @@ fn pack_floats(mut bytes: &mut [u8], constants: &[[u32; 4]; 256], block: &FloatB
     }
     if let Some(zeros) = bytes.first_chunk_mut() {
         *zeros = [0; VECTOR_BYTES];
+    }
+}
+
+/// A NaN becomes the limit too.
+fn clamp_floats(bytes: &mut [u8]) {
+    const SIGN: u32 = 1 << 31;
+    for word in bytes.as_chunks_mut().0 {
+        let bits = u32::from_ne_bytes(*word);
+        *word = (bits & SIGN | (bits & !SIGN).min(FACTOR_LIMIT.to_bits())).to_ne_bytes();
     }
 }

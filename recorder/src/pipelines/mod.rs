@@ -20,6 +20,7 @@ use xenos_submitter::{Layout, PipelineSlot};
 
 pub use build::shader_names;
 use build::{BuildContext, PipelineBuilder, PipelineParts};
+pub(crate) use features::shader_features;
 use key::{FragmentStageKey, VertexStageKey};
 pub(crate) use key::{KeyContext, PipelineRequest, ShaderUse};
 pub(crate) use parts::PartId;
@@ -77,7 +78,7 @@ impl Pipelines {
         let (device, warnings) = (gpu.device.clone(), gpu.warnings.clone());
         Self {
             keys: KeyContext {
-                features: features::shader_features(gpu),
+                features: shader_features(gpu),
                 coarse_shading: settings.shading_rate == ShadingRate::Coarse,
                 names_shaders: settings.shader_statistics
                     || settings.shader_folder.is_some()

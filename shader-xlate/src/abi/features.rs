@@ -7,6 +7,10 @@ use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
 
 use super::keys::key_enum;
+use crate::Shader;
+
+/// What [`ZeroRule::Clamp`] limits a magnitude to. Three such multiply to a finite number.
+pub const FACTOR_LIMIT: f32 = (1u64 << 40) as f32;
 
 /// What the device can do, and which rare paths are forced. Clip distances are taken for granted.
 #[bitfield(u32)]
@@ -61,6 +65,13 @@ impl Features {
         self.with_skipped_passes(self.skipped_passes() | 1 << pass as u8)
     }
 
+    /// Whether a draw must clamp the float constants of `shader` to [`FACTOR_LIMIT`]. Those of one
+    /// that exports memory hold addresses.
+    #[inline]
+    pub fn needs_clamped_constants(self, shader: &Shader) -> bool {
+        self.zero_rule() == ZeroRule::Clamp && !shader.exports_memory()
+    }
+
     /// Whether the driver makes one instruction of a legacy product and a sum. It does so only if
     /// it may ignore the signs of zeros there.
     pub(crate) fn fuses_legacy_products(self) -> bool {
@@ -85,7 +96,7 @@ key_enum! {
         Minimum,
         /// `(b == 0 ? 0 : a) * (a == 0 ? 0 : b)`
         Factors,
-        /// A factor that may be infinite is clamped to ±2^40 first. It is inexact.
+        /// A factor that may be infinite is clamped to [`FACTOR_LIMIT`] first. It is inexact.
         Clamp,
     }
 }

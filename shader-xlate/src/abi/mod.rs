@@ -29,7 +29,7 @@ use xenos_emu_gpu::types::ShaderStage;
 
 pub use crate::float_block::FloatBlock;
 pub use crate::texture_binding::{MAX_TEXTURES, TextureBinding};
-pub use features::{Features, Pass, ZeroRule};
+pub use features::{FACTOR_LIMIT, Features, Pass, ZeroRule};
 pub(crate) use keys::VertexKill;
 pub use keys::{DrawSetup, Expansion, PixelKey, PrimitiveClass, VertexKey};
 pub use output::AttachmentOutput;

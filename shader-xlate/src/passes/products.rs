@@ -1,10 +1,7 @@
 //! The guest's rule that zero times anything is +0: where it can go, and how the rest is spelt.
 
-use crate::abi::{Features, ZeroRule};
+use crate::abi::{FACTOR_LIMIT, Features, ZeroRule};
 use crate::ir::{Function, Id, Op, Table, Type};
-
-/// What a clamped factor is limited to. Three such multiply to a finite number.
-const FACTOR_LIMIT: f32 = (1u64 << 40) as f32;
 
 /// Drops the rule, or half of it, where the operands or the use of a product allow.
 pub fn relax(function: &mut Function, features: Features) {

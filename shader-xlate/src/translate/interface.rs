@@ -169,7 +169,7 @@ impl<'b> Resources<'b> {
     /// The same, as a part of the whole window.
     pub fn block_in_window(&self, offset: usize) -> Block<'b> {
         // The mask shows the driver that no offset wraps, so that it folds them into its loads.
-        let start = self.parameter(offset) >> 4 & (abi::WINDOW_VECTORS - 1);
+        let start = (self.parameter(offset) & ((abi::WINDOW_VECTORS - 1) << 4)) >> 4;
         Block { builder: self.builder, window: self.window, start }
     }
 

@@ -7,7 +7,7 @@ use xenos_emu_gpu::types::ShaderStage;
 
 use super::interface::{Block, Resources};
 use crate::Shader;
-use crate::abi::{DrawParameters, Features, StageBlocks, TextureVariant};
+use crate::abi::{DrawParameters, FACTOR_LIMIT, Features, StageBlocks, TextureVariant};
 use crate::builder::{Bool, Builder, Float, Variable};
 use crate::microcode::{
     Addressing, Destination, Export, FetchResult, FetchSelect, Instruction, Operation, Register,
@@ -199,7 +199,13 @@ impl<'b> Machine<'b> {
     pub fn read(&self, source: &Source) -> Vector<'b> {
         let stored = match source.storage {
             Storage::Register(register) => self.read_register(register),
-            Storage::Constant(index, addressing) => self.read_constant(index, addressing),
+            Storage::Constant(index, addressing) => {
+                let is_clamped = self.variant.features.needs_clamped_constants(self.shader);
+                let bounded = |it: Float<'b>| {
+                    if is_clamped { it.within(-FACTOR_LIMIT, FACTOR_LIMIT) } else { it }
+                };
+                self.read_constant(index, addressing).map(bounded)
+            }
         };
         source.swizzle.map(|component| {
             let value = stored[usize::from(component)];

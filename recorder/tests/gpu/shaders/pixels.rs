@@ -5,6 +5,17 @@ use super::*;
 const BLACK: u64 = 0xFF00_0000;
 
 #[test]
+fn a_clamped_factor_times_zero_is_zero_whatever_it_was() {
+    let mut guest = Guest::new(8, 4);
+    let special = [f32::INFINITY, f32::NAN, -f32::INFINITY, 0.0];
+    let shader = "rcp r1.x, c0.w; mul r1, r1.x, r1.x; mad r1, r1, c0.w, c1; alloc colors; mad oC0, c0, c0.w, r1";
+    guest.quad([0, 0, 8, 4], shader, &[special, [1.0, 0.0, 1.0, 1.0]]);
+    guest.present();
+    let frame = render_with(&guest, &["shader_math=fast", "shader_multiply=clamp"]);
+    assert_eq!(frame.pixel(1, 1), [255, 0, 255]);
+}
+
+#[test]
 fn a_scalar_beside_three_sources_reads_w_and_z() {
     let mut guest = Guest::new(8, 8);
     let text = "mov r2, c0; mad r1.x, r2, r2, r2 + adds r1.y, r2.wz; alloc colors; mov oC0, r1";
