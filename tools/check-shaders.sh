@@ -4,24 +4,20 @@
 # A new Mesa changes the counts too, so CI leaves this out.
 #
 # Usage: tools/check-shaders.sh [write]     `write` records the counts in place of checking them.
-# XENOS_REPLAY names the program (default: a debug build of this checkout).
 set -euo pipefail
 cd "$(dirname "$0")/.."
 shaders=tools/shader-counts
 
 tools/setup.sh jq glslang-tools
-if [[ -z ${XENOS_REPLAY:-} ]]; then
-    cargo build --locked --quiet -p xenos-replay
-    XENOS_REPLAY=${CARGO_TARGET_DIR:-target}/debug/xenos-replay
-fi
+cargo build --locked --quiet --workspace --bin xenos-replay --example shader_storage
+built=${CARGO_TARGET_DIR:-target}/debug
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cargo run --locked --quiet -p xenos-tools --example shader_storage -- \
-    "$work/pair.xsh" "$shaders/skinned.vs" "$shaders/lit.ps"
+"$built/examples/shader_storage" "$work/pair.xsh" "$shaders/skinned.vs" "$shaders/lit.ps"
 
 # report DRIVER [ARGUMENT...]: the JSON of `shaders`. RADV would count its culling code too.
 report() {
-    RADV_DEBUG=nonggc tools/with-driver.sh "$1" "$XENOS_REPLAY" shaders "$work/pair.xsh" --json "${@:2}"
+    RADV_DEBUG=nonggc tools/with-driver.sh "$1" "$built/xenos-replay" shaders "$work/pair.xsh" --json "${@:2}"
 }
 
 counts() {

@@ -81,7 +81,7 @@ impl Features {
     pub(crate) fn runs(self, pass: Pass) -> bool {
         match pass {
             Pass::ExpandProducts => true,
-            Pass::Fuse if !self.fast_math() => false,
+            Pass::Factor | Pass::Fuse if !self.fast_math() => false,
             _ => self.skipped_passes() >> pass as u8 & 1 == 0,
         }
     }
@@ -128,6 +128,8 @@ passes! {
     Simplify = "simplify",
     /// Leaves a filtered texel unrounded where that cannot decide anything.
     TexelRounding = "texel_rounding",
+    /// Takes a common factor out of a sum, under [`Features::fast_math`].
+    Factor = "factor",
     /// Drops the zero rule where it cannot matter.
     RelaxProducts = "relax_products",
     /// Joins products and sums, under [`Features::fast_math`].

@@ -1,6 +1,7 @@
 //! The passes over the IR. [`ORDER`] is the whole compiler.
 
 mod dead_code;
+mod factor;
 mod fuse;
 mod merge;
 mod predicates;
@@ -12,12 +13,13 @@ use crate::abi::{Features, Pass};
 use crate::ir::Function;
 
 /// `Fuse` comes before `Predicates`, whose result depends on all the uses of a value.
-const ORDER: [Pass; 13] = [
+const ORDER: [Pass; 14] = [
     Pass::DeadCode,
     Pass::Merge,
     Pass::Simplify,
     Pass::DeadCode,
     Pass::TexelRounding,
+    Pass::Factor,
     Pass::DeadCode,
     Pass::RelaxProducts,
     Pass::Fuse,
@@ -36,6 +38,7 @@ pub fn run(function: &mut Function, features: Features, mut observe: impl FnMut(
             Pass::Merge => merge::run(function),
             Pass::Simplify => simplify::run(function),
             Pass::TexelRounding => texel_rounding::run(function),
+            Pass::Factor => factor::run(function),
             Pass::RelaxProducts => products::relax(function, features),
             Pass::ExpandProducts => products::expand(function, features),
             Pass::Fuse => fuse::run(function, features),

@@ -28,6 +28,35 @@ fn the_zero_rule_stays_only_where_it_can_matter() {
 }
 
 #[test]
+fn fast_math_scales_a_dot_product_once() {
+    let body = "rsq r1.x, r0.w; mul r1.xyz, r0, r1.x; dp3 r0, r1, c0";
+    let products = |features| count(&pixel_ir(body, features), "Mul");
+    assert_eq!((products(ALL_FEATURES), products(ALL_FEATURES.with_fast_math(true))), (6, 4));
+}
+
+#[test]
+fn a_filtered_texel_is_rounded_only_where_that_can_decide_something() {
+    let is_rounded = |filter, after: &str| {
+        let shader = pixel(&format!("tfetch2D r0, r0.xy, tf0; {after}; alloc colors; mov oC0, r0"));
+        let (mut key, binding) =
+            (pixel_key(&registers(), &shader, &TRIANGLES), shader.textures()[0]);
+        key.textures[0] =
+            TextureVariant::of(&binding.usual_texture().with_mag_filter(filter), binding);
+        list_ir(&shader, StageKey::Pixel(&key)).unwrap().pop().unwrap().1.contains("192.0")
+    };
+    assert!(is_rounded(Filter::Point, "mul r0, r0, c0"));
+    assert!(!is_rounded(Filter::Linear, "mul r0, r0, c0"));
+    for after in [
+        "sgt r0, r0, c0",
+        "mul r0, r0, c0; floor r0, r0",
+        "tfetch2D r0, r0.xy, tf0",
+        "mov oDepth.x, r0",
+    ] {
+        assert!(is_rounded(Filter::Linear, after), "{after}");
+    }
+}
+
+#[test]
 fn a_run_of_predicated_instructions_keeps_one_select() {
     let body = "setp_gt r1.x, r0.w; (p0) frc r1, r0; (p0) add r1, r1, r0.y; (p0) floor r0, r1";
     assert_eq!(count(&pixel_ir(body, ALL_FEATURES), "Select"), 1);

@@ -92,9 +92,9 @@ fn random_shaders_agree_in_the_general_form() {
 
 #[test]
 fn random_shaders_agree_without_any_one_pass() {
-    for (first, pass) in (400..).step_by(4).zip(Pass::OPTIONAL) {
+    for (first, pass) in (400..).step_by(2).zip(Pass::OPTIONAL) {
         let without = format!("without_shader_passes={pass}");
-        compare_programs(ShaderStage::Pixel, first..first + 4, &[&without]);
+        compare_programs(ShaderStage::Pixel, first..first + 2, &[&without]);
     }
 }
 
