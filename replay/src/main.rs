@@ -54,6 +54,8 @@ enum Command {
     Ab(ab::Args),
     /// Compare every trace of a folder with its picture
     Test(test::Args),
+    /// Run every case and benchmark on this GPU, and make a page to attach to a report
+    Checkup(test::checkup::Args),
     /// Save the textures that a trace samples, or check a texture pack against them
     Textures(textures::Args),
     /// Make a page that shows where the frames went
@@ -82,6 +84,7 @@ fn main() -> ExitCode {
         Command::Bench(args) => bench::run(args),
         Command::Ab(args) => ab::run(args),
         Command::Test(args) => test::run(args),
+        Command::Checkup(args) => test::checkup::run(args),
         Command::Textures(args) => textures::run(args),
         Command::Report(args) => report::run(args),
         Command::Info(args) => info::run(args),

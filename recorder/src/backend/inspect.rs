@@ -51,6 +51,12 @@ pub enum Subject {
 }
 
 impl Backend {
+    /// The device, its driver and the capabilities that it lacks, each under a heading.
+    #[doc(hidden)]
+    pub fn describe_device(&self) -> Vec<(&'static str, String)> {
+        self.supervisor.device.describe()
+    }
+
     /// Waits until the workers have built and optimized every pipeline that has been asked for.
     #[doc(hidden)]
     pub fn wait_for_pipelines(&self) -> Result<()> {

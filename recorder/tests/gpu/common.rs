@@ -56,15 +56,19 @@ pub fn trace(guest: &Guest) -> Trace {
     Trace::read(&guest.stream().to_trace()[..]).unwrap()
 }
 
+/// The folder that `XENOS_CORPUS` names, or else the project's own.
 pub fn corpus() -> PathBuf {
-    env::var_os("XENOS_CORPUS").expect("XENOS_CORPUS is not set").into()
+    let own = concat!(env!("CARGO_MANIFEST_DIR"), "/../cases/corpus");
+    env::var_os("XENOS_CORPUS").map_or(own.into(), PathBuf::from)
 }
 
-/// The `.xtr` files in these folders of the corpus.
+/// The traces in these folders of the corpus. The project's own has no `real`.
 pub fn corpus_traces(folders: &[&str]) -> Vec<PathBuf> {
-    let files = folders.iter().flat_map(|folder| corpus().join(folder).read_dir().unwrap());
+    let files = folders.iter().flat_map(|folder| corpus().join(folder).read_dir()).flatten();
     let mut paths: Vec<_> = files.map(|file| file.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "xtr"));
+    paths.retain(|path| {
+        path.extension().is_some_and(|extension| extension == "xtr" || extension == "zst")
+    });
     assert!(!paths.is_empty());
     paths
 }

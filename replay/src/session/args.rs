@@ -39,7 +39,8 @@ pub struct RenderArgs {
 }
 
 /// A `KEY=VALUE`.
-#[derive(Clone)]
+#[derive(Clone, serde::Deserialize)]
+#[serde(try_from = "String")]
 pub struct Setting {
     key: String,
     value: String,
@@ -119,6 +120,14 @@ impl FromStr for Setting {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let (key, value) = text.split_once('=').ok_or("a setting is KEY=VALUE")?;
         Ok(Self { key: key.trim().into(), value: value.trim().into() })
+    }
+}
+
+impl TryFrom<String> for Setting {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
     }
 }
 

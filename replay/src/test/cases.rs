@@ -50,6 +50,9 @@ pub fn find(folder: &Path, root: &Path) -> Result<Vec<Case>> {
             cases.extend(case(entry.into_path(), root));
         }
     }
+    if cases.is_empty() {
+        return Err(Failure::file(folder, "there is no .xtr or .xtr.zst file here"));
+    }
     Ok(cases)
 }
 

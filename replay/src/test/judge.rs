@@ -15,27 +15,51 @@ use super::summary;
 use crate::failure::{Failure, Result};
 use crate::image::Image;
 use crate::output;
-use crate::session::{Session, Setup};
+use crate::session::{Session, Setting, Setup};
 
 const REFERENCE: &str = "reference";
 
 pub struct Judge {
     pub rules: Rules,
     pub setup: Setup,
-    /// Other settings, by name, that must give the same bits.
-    pub variants: Vec<(String, Setup)>,
+    /// Other settings, each of which must give the same bits.
+    pub variants: Vec<Setting>,
+    pub runs_unfinished: bool,
     pub compares_pictures: bool,
     /// If a warning fails a case: parts of the names of the cases that are excused.
     pub may_warn: Option<Vec<String>>,
     /// Where the pictures of failures go.
-    pub out: PathBuf,
-    pub makes_figures: bool,
+    pub out: Option<PathBuf>,
+    pub figures: Figures,
+}
+
+/// Which cases keep their pictures for a page.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Figures {
+    None,
+    OfFailures,
+    All,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    #[default]
+    Failed,
+    /// It was not run, because `cases.toml` calls it unfinished.
+    Skipped,
+    Passed,
+}
+
+impl Status {
+    pub fn word(self) -> &'static str {
+        ["failed", "skipped", "passed"][self as usize]
+    }
 }
 
 #[derive(Default)]
 pub struct Outcome {
     pub name: String,
-    pub passed: bool,
+    pub status: Status,
     /// Whether it was the driver or the device that failed.
     pub vulkan_failed: bool,
     /// One line that says how close it came, or why it failed.
@@ -49,6 +73,10 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn has_failed(&self) -> bool {
+        self.status == Status::Failed
+    }
+
     fn cause_of(&mut self, failure: &Failure) -> String {
         self.vulkan_failed = matches!(failure, Failure::Vulkan(_));
         failure.to_string()
@@ -59,10 +87,33 @@ impl Outcome {
 type Pictures = Vec<(&'static str, Image)>;
 
 impl Judge {
+    /// One that compares each picture once, and keeps none.
+    pub fn new(rules: Rules, setup: Setup) -> Self {
+        Self {
+            rules,
+            setup,
+            variants: Vec::new(),
+            runs_unfinished: false,
+            compares_pictures: true,
+            may_warn: None,
+            out: None,
+            figures: Figures::None,
+        }
+    }
+
     /// Fails only for what would fail every case, such as a missing driver.
     pub fn judge(&self, case: &Case) -> Result<Outcome> {
         let started = Instant::now();
         let mut outcome = Outcome { name: case.name.clone(), ..Outcome::default() };
+        if let Some(lack) =
+            self.rules.manifest.unfinished(&case.name).filter(|_| !self.runs_unfinished)
+        {
+            return Ok(Outcome {
+                status: Status::Skipped,
+                verdict: format!("unfinished: {lack}"),
+                ..outcome
+            });
+        }
         let mut pictures = Pictures::new();
         let verdict = match (&case.reference, Trace::open(&case.trace)) {
             (None, Ok(_)) => Err("it was read, but must be refused".into()),
@@ -74,14 +125,16 @@ impl Judge {
                 self.check(&trace, reference, &mut outcome, &mut pictures)?
             }
         };
-        outcome.passed = verdict.is_ok();
+        outcome.status = if verdict.is_ok() { Status::Passed } else { Status::Failed };
         outcome.verdict = verdict.unwrap_or_else(|cause| cause);
         outcome.seconds = started.elapsed().as_secs_f64();
-        if self.makes_figures {
-            outcome.figures = Some(summary::figures(outcome.passed, &pictures));
+        if self.figures == Figures::All
+            || self.figures == Figures::OfFailures && outcome.has_failed()
+        {
+            outcome.figures = Some(summary::figures(!outcome.has_failed(), &pictures));
         }
-        if !outcome.passed {
-            self.save(&pictures, &mut outcome);
+        if let Some(out) = self.out.as_ref().filter(|_| outcome.has_failed()) {
+            save(out, &pictures, &mut outcome);
         }
         Ok(outcome)
     }
@@ -93,7 +146,11 @@ impl Judge {
         outcome: &mut Outcome,
         pictures: &mut Pictures,
     ) -> Result<Result<String, String>> {
-        let result = match render(&self.setup, trace, &mut outcome.warnings)? {
+        let setup = match self.rules.manifest.settings(&outcome.name) {
+            [] => self.setup.clone(),
+            settings => self.setup.with(settings)?,
+        };
+        let result = match render(&setup, trace, &mut outcome.warnings)? {
             Ok(result) => result,
             Err(failure) => return Ok(Err(outcome.cause_of(&failure))),
         };
@@ -103,22 +160,23 @@ impl Judge {
         if !self.compares_pictures {
             return Ok(Ok("ran to its end".into()));
         }
-        let verdict = self.compare(&result, reference, outcome, pictures);
+        let verdict = self.compare(&result, setup.scale(), reference, outcome, pictures);
         if verdict.is_err() {
             return Ok(verdict);
         }
-        for (name, setup) in &self.variants {
+        for variant in &self.variants {
             let mut warnings = Vec::new();
-            let cause = match render(setup, trace, &mut warnings)? {
-                Ok(again) if again == result => continue,
-                Ok(again) => {
-                    pictures.push(("variant", again));
-                    "the picture is not the same".into()
-                }
-                Err(failure) => outcome.cause_of(&failure),
-            };
+            let cause =
+                match render(&setup.with(std::slice::from_ref(variant))?, trace, &mut warnings)? {
+                    Ok(again) if again == result => continue,
+                    Ok(again) => {
+                        pictures.push(("variant", again));
+                        "the picture is not the same".into()
+                    }
+                    Err(failure) => outcome.cause_of(&failure),
+                };
             outcome.warnings = warnings;
-            return Ok(Err(format!("with {name}, {cause}")));
+            return Ok(Err(format!("with {variant}, {cause}")));
         }
         Ok(verdict)
     }
@@ -130,6 +188,7 @@ impl Judge {
     fn compare(
         &self,
         result: &Image,
+        scale: u32,
         reference: &Path,
         outcome: &mut Outcome,
         pictures: &mut Pictures,
@@ -144,29 +203,28 @@ impl Judge {
         pictures.insert(0, (REFERENCE, reference.clone()));
 
         // Only the scale that was asked for is averaged away.
-        let scale = self.setup.scale();
         let (width, height) = (reference.width * scale, reference.height * scale);
         if (result.width, result.height) != (width, height) {
             return Err(format!("{}x{}, not {width}x{height}", result.width, result.height));
         }
         let tolerance = self.rules.tolerance(&outcome.name);
         let comparison = Comparison::new(&result.shrunk(scale), &reference, tolerance, &known);
-        if self.makes_figures || !comparison.passes() {
+        if self.figures == Figures::All || !comparison.passes() {
             pictures.push(("difference", comparison.difference(&reference)));
         }
         if comparison.passes() { Ok(comparison.to_string()) } else { Err(comparison.to_string()) }
     }
+}
 
-    /// The case has failed already, so a picture that cannot be saved is only noted.
-    fn save(&self, pictures: &Pictures, outcome: &mut Outcome) {
-        for (caption, image) in pictures.iter().filter(|(caption, _)| *caption != REFERENCE) {
-            let path = self.out.join(format!("{}.{caption}.png", outcome.name));
-            let folder = output::create_folder(path.parent().unwrap_or(&self.out));
-            outcome.notes.push(match folder.and_then(|()| image.save(&path)) {
-                Ok(()) => format!("{caption}: {}", path.display()),
-                Err(failure) => format!("{caption}: not saved: {failure}"),
-            });
-        }
+/// The case has failed already, so a picture that cannot be saved is only noted.
+fn save(out: &Path, pictures: &Pictures, outcome: &mut Outcome) {
+    for (caption, image) in pictures.iter().filter(|(caption, _)| *caption != REFERENCE) {
+        let path = out.join(format!("{}.{caption}.png", outcome.name));
+        let folder = output::create_folder(path.parent().unwrap_or(out));
+        outcome.notes.push(match folder.and_then(|()| image.save(&path)) {
+            Ok(()) => format!("{caption}: {}", path.display()),
+            Err(failure) => format!("{caption}: not saved: {failure}"),
+        });
     }
 }
 

@@ -1,8 +1,10 @@
 //! `test`: every trace of a folder against its picture.
 
 mod cases;
+pub mod checkup;
 mod compare;
 mod judge;
+mod manifest;
 mod rules;
 mod summary;
 
@@ -13,7 +15,7 @@ use std::sync::mpsc;
 use std::{env, thread};
 
 use cases::{Case, Shard};
-use judge::{Judge, Outcome};
+use judge::{Figures, Judge, Outcome, Status};
 use rules::Rules;
 
 use crate::failure::{Failure, Result};
@@ -51,6 +53,12 @@ pub struct Args {
     /// A file of known differences, in place of the built-in one
     #[arg(long, value_name = "FILE.toml")]
     known: Option<PathBuf>,
+    /// A file of the cases' own settings, in place of the `cases.toml` beside `tolerances.toml`
+    #[arg(long, value_name = "FILE.toml")]
+    manifest: Option<PathBuf>,
+    /// Also run the cases that it calls unfinished
+    #[arg(long)]
+    unfinished: bool,
     /// Write the results as JUnit XML
     #[arg(long, value_name = "FILE.xml")]
     junit: Option<PathBuf>,
@@ -62,27 +70,26 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result {
+    let inputs: Vec<&Path> = args.known.iter().chain(&args.manifest).map(|path| &**path).collect();
     let files = [args.junit.as_deref(), args.html.as_deref(), args.render.csv.as_deref()];
-    output::check_paths(args.known.as_deref().as_slice(), files)?;
+    output::check_paths(&inputs, files)?;
     let folder = args.dir.canonicalize().map_err(|error| Failure::file(&args.dir, error))?;
-    let rules = Rules::load(&folder, args.known.as_deref())?;
+    let rules = Rules::load(&folder, args.known.as_deref(), args.manifest.as_deref())?;
     let cases = chosen(&args, &folder, &rules)?;
     let setup = args.render.setup()?;
-    let variant =
-        |setting: &Setting| Ok((setting.to_string(), setup.with(std::slice::from_ref(setting))?));
-    let variants = args.same_with.iter().map(variant).collect::<Result<_>>()?;
+    setup.with(&args.same_with)?;
     let out = args
         .out
         .clone()
         .unwrap_or_else(|| env::temp_dir().join(format!("xenos-replay-{:08x}", fastrand::u32(..))));
     let judge = Judge {
-        rules,
-        setup,
-        variants,
+        variants: args.same_with.clone(),
+        runs_unfinished: args.unfinished,
         compares_pictures: !args.no_pictures,
         may_warn: args.deny_warnings.then(|| args.may_warn.clone()),
-        out,
-        makes_figures: args.html.is_some(),
+        out: Some(out),
+        figures: if args.html.is_some() { Figures::All } else { Figures::None },
+        ..Judge::new(rules, setup)
     };
 
     let writes_reports = args.junit.is_some() || args.html.is_some();
@@ -92,10 +99,14 @@ pub fn run(args: Args) -> Result {
         args.junit.iter().try_for_each(|to| output::write_file(to, summary::junit(&outcomes)));
     let html = args.html.iter().try_for_each(|to| output::write_file(to, summary::html(&outcomes)));
     junit.and(html)?;
-    let failed = outcomes.iter().filter(|outcome| !outcome.passed).count();
-    let passed = outcomes.len() - failed;
-    output::even_if_unread(output::say(format!("{passed} passed, {failed} failed")))?;
-    let cause = format!("{failed} of {} failed", cases.len());
+    verdict(&outcomes)
+}
+
+/// Prints the totals, and fails if any case did.
+fn verdict(outcomes: &[Outcome]) -> Result {
+    output::even_if_unread(output::say(summary::totals(outcomes)))?;
+    let failed = outcomes.iter().filter(|outcome| outcome.has_failed()).count();
+    let cause = format!("{failed} of {} failed", outcomes.len());
     match failed {
         0 => Ok(()),
         _ if outcomes.iter().any(|outcome| outcome.vulkan_failed) => Err(Failure::Vulkan(cause)),
@@ -105,9 +116,6 @@ pub fn run(args: Args) -> Result {
 
 fn chosen(args: &Args, folder: &Path, rules: &Rules) -> Result<Vec<Case>> {
     let mut cases = cases::find(folder, &rules.root)?;
-    if cases.is_empty() {
-        return Err(Failure::file(&args.dir, "there is no .xtr or .xtr.zst file here"));
-    }
     let wanted = |name: &str| args.filter.iter().any(|text| name.contains(text));
     cases.retain(|case| args.filter.is_empty() || wanted(&case.name));
     if cases.is_empty() {
@@ -153,7 +161,11 @@ fn judge_all(
 }
 
 fn say(outcome: &Outcome, width: usize) -> Result {
-    let word = if outcome.passed { "ok" } else { "FAIL" };
+    let word = match outcome.status {
+        Status::Failed => "FAIL",
+        Status::Skipped => "skip",
+        Status::Passed => "ok",
+    };
     output::say(format!("{word:<5}{:<width$}  {}", outcome.name, outcome.verdict))?;
     outcome.notes.iter().try_for_each(|note| output::say(format!("       {note}")))?;
     outcome.warnings.iter().for_each(|text| output::note(format!("       {text}")));

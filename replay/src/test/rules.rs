@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::manifest::Manifest;
 use crate::failure::{Failure, Result};
 
 const BUILT_IN_DIFFERENCES: &str = include_str!("../../known-differences.toml");
@@ -40,6 +41,7 @@ struct KnownFile {
 pub struct Rules {
     /// The folder that cases are named from: that of `tolerances.toml`.
     pub root: PathBuf,
+    pub manifest: Manifest,
     tolerances: BTreeMap<String, Tolerance>,
     known: Vec<KnownDifference>,
 }
@@ -59,8 +61,9 @@ impl KnownDifference {
 }
 
 impl Rules {
-    /// Reads `tolerances.toml` from the absolute `folder` or the nearest one above it.
-    pub fn load(folder: &Path, known_file: Option<&Path>) -> Result<Self> {
+    /// Reads `tolerances.toml` from the absolute `folder` or the nearest one above it, and by default
+    /// any `cases.toml` beside that.
+    pub fn load(folder: &Path, known_file: Option<&Path>, manifest: Option<&Path>) -> Result<Self> {
         let root = folder.ancestors().find(|above| above.join("tolerances.toml").is_file());
         let tolerances = root.map(|root| read_tolerances(&root.join("tolerances.toml")));
         let known_path = known_file.unwrap_or(Path::new("known-differences.toml"));
@@ -71,18 +74,22 @@ impl Rules {
         if known.version != 1 {
             return Err(Failure::file(known_path, format!("version {} is not 1", known.version)));
         }
+        let root = root.unwrap_or(folder);
+        let beside = Some(root.join("cases.toml")).filter(|path| path.exists());
         Ok(Self {
-            root: root.unwrap_or(folder).into(),
+            root: root.into(),
+            manifest: manifest
+                .or(beside.as_deref())
+                .map(Manifest::load)
+                .transpose()?
+                .unwrap_or_default(),
             tolerances: tolerances.transpose()?.unwrap_or_default(),
             known: known.difference,
         })
     }
 
-    /// That of the case itself, or else of the nearest folder above it.
     pub fn tolerance(&self, case: &str) -> Tolerance {
-        let folders = case.rmatch_indices('/').map(|(slash, _)| &case[..slash]);
-        let mut keys = [case].into_iter().chain(folders).chain(["default"]);
-        keys.find_map(|key| self.tolerances.get(key)).copied().unwrap_or(Tolerance::DEFAULT)
+        nearest(&self.tolerances, case).copied().unwrap_or(Tolerance::DEFAULT)
     }
 
     pub fn known_differences(&self, case: &str) -> Vec<&KnownDifference> {
@@ -90,18 +97,29 @@ impl Rules {
     }
 }
 
-fn read_tolerances(path: &Path) -> Result<BTreeMap<String, Tolerance>> {
-    let written: BTreeMap<String, Tolerance> = read(path)?;
-    let checked = |(key, tolerance): (String, Tolerance)| {
-        if !(0.0..=1.0).contains(&tolerance.share) {
-            return Err(Failure::file(path, format!("the share of {key:?} is not from 0 to 1")));
-        }
-        Ok((key.replace('\\', "/").trim_matches('/').to_owned(), tolerance))
-    };
-    written.into_iter().map(checked).collect()
+/// The entry of the case itself, or else of the nearest folder above it, or else `default`.
+pub fn nearest<'a, T>(entries: &'a BTreeMap<String, T>, case: &str) -> Option<&'a T> {
+    let folders = case.rmatch_indices('/').map(|(slash, _)| &case[..slash]);
+    [case].into_iter().chain(folders).chain(["default"]).find_map(|key| entries.get(key))
 }
 
-fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
+/// Spells each key as cases are named.
+pub fn by_name<T>(written: BTreeMap<String, T>) -> BTreeMap<String, T> {
+    let name = |key: String| key.replace('\\', "/").trim_matches('/').to_owned();
+    written.into_iter().map(|(key, entry)| (name(key), entry)).collect()
+}
+
+fn read_tolerances(path: &Path) -> Result<BTreeMap<String, Tolerance>> {
+    let written: BTreeMap<String, Tolerance> = read(path)?;
+    match written.iter().find(|(_, tolerance)| !(0.0..=1.0).contains(&tolerance.share)) {
+        Some((key, _)) => {
+            Err(Failure::file(path, format!("the share of {key:?} is not from 0 to 1")))
+        }
+        None => Ok(by_name(written)),
+    }
+}
+
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     parse(path, &fs::read_to_string(path).map_err(|error| Failure::file(path, error))?)
 }
 
@@ -124,7 +142,7 @@ mod tests {
             real = { level = 2, share = 0.5 }
             'real/quake' = { level = 3, share = 1 }";
         fs::write(folder.path().join("tolerances.toml"), text).unwrap();
-        let rules = Rules::load(&folder.path().join("real"), None).unwrap();
+        let rules = Rules::load(&folder.path().join("real"), None, None).unwrap();
         let levels = ["really/a", "real/quake2", "real/quake"].map(|c| rules.tolerance(c).level);
         assert_eq!((levels, rules.root.as_path()), ([1, 2, 3], folder.path()));
     }

@@ -2,7 +2,7 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use super::judge::Outcome;
+use super::judge::{Outcome, Status};
 use crate::html::{figure, page};
 use crate::image::Image;
 
@@ -10,22 +10,35 @@ use crate::image::Image;
 const FAILED_WIDTH: u32 = 1280;
 const PASSED_WIDTH: u32 = 320;
 
+fn count(outcomes: &[Outcome], status: Status) -> usize {
+    outcomes.iter().filter(|outcome| outcome.status == status).count()
+}
+
+pub fn totals(outcomes: &[Outcome]) -> String {
+    let [passed, failed, skipped] =
+        [Status::Passed, Status::Failed, Status::Skipped].map(|status| count(outcomes, status));
+    let skipped = if skipped > 0 { format!(", {skipped} skipped") } else { String::new() };
+    format!("{passed} passed, {failed} failed{skipped}")
+}
+
 pub fn junit(outcomes: &[Outcome]) -> String {
     // XML has no way to hold most control characters.
     let is_barred = |c: char| c.is_control() && c != '\n' || matches!(c, '\u{FFFE}' | '\u{FFFF}');
     let text = |text: &str| text.replace(is_barred, "\u{FFFD}");
-    let failures = outcomes.iter().filter(|outcome| !outcome.passed).count();
+    let [failures, skipped] =
+        [Status::Failed, Status::Skipped].map(|status| count(outcomes, status));
     let seconds: f64 = outcomes.iter().map(|outcome| outcome.seconds).sum();
     let document = html! {
         (PreEscaped("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"))
-        testsuite name="xenos-replay" tests=(outcomes.len()) failures=(failures) errors="0"
+        testsuite name="xenos-replay" tests=(outcomes.len()) failures=(failures) errors="0" skipped=(skipped)
             time=(format!("{seconds:.3}")) {
             @for outcome in outcomes {
                 @let (folder, name) = outcome.name.rsplit_once('/').unwrap_or((".", &outcome.name));
                 "\n"
                 testcase classname=(text(folder)) name=(text(name))
                     time=(format!("{:.3}", outcome.seconds)) {
-                    @if !outcome.passed { failure message=(text(&outcome.verdict)) {} }
+                    @if outcome.has_failed() { failure message=(text(&outcome.verdict)) {} }
+                    @if outcome.status == Status::Skipped { skipped message=(text(&outcome.verdict)) {} }
                     system-out { (text(&outcome.notes.join("\n"))) }
                     system-err { (text(&outcome.warnings.join("\n"))) }
                 }
@@ -44,19 +57,24 @@ pub fn figures(passed: bool, pictures: &[(&str, Image)]) -> Markup {
 
 /// Every case, failures first.
 pub fn html(outcomes: &[Outcome]) -> String {
-    let (passed, failed): (Vec<_>, Vec<_>) = outcomes.iter().partition(|outcome| outcome.passed);
+    let mut in_order: Vec<_> = outcomes.iter().collect();
+    in_order.sort_by_key(|outcome| outcome.status);
     let body = html! {
         p.note {
             "A difference shows the reference in gray. Pixels that are off run from red to yellow "
             "with their distance, and known differences are blue."
         }
-        @for outcome in failed.iter().chain(&passed) {
-            @let state = if outcome.passed { "passed" } else { "failed" };
-            h2 { (outcome.name) " " span class=(state) { (state) } }
-            p { (outcome.verdict) }
-            @for note in outcome.notes.iter().chain(&outcome.warnings) { p.note { (note) } }
-            @if let Some(figures) = &outcome.figures { (figures) }
-        }
+        @for outcome in in_order { (section(outcome)) }
     };
-    page(&format!("xenos-replay test: {} passed, {} failed", passed.len(), failed.len()), body)
+    page(&format!("xenos-replay test: {}", totals(outcomes)), body)
+}
+
+pub fn section(outcome: &Outcome) -> Markup {
+    let status = outcome.status.word();
+    html! {
+        h2 { (outcome.name) " " span class=(status) { (status) } }
+        p { (outcome.verdict) }
+        @for note in outcome.notes.iter().chain(&outcome.warnings) { p.note { (note) } }
+        @if let Some(figures) = &outcome.figures { (figures) }
+    }
 }

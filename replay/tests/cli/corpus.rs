@@ -1,4 +1,4 @@
-//! What `xenos-replay test` cannot say of the corpus that `XENOS_CORPUS` names.
+//! What `xenos-replay test` cannot say of the corpus: the project's own, or `XENOS_CORPUS`.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -6,11 +6,11 @@ use std::{env, fs};
 use crate::common::*;
 
 fn corpus() -> PathBuf {
-    Path::new(&env::var_os("XENOS_CORPUS").expect("XENOS_CORPUS is set")).canonicalize().unwrap()
+    let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("../cases/corpus");
+    env::var_os("XENOS_CORPUS").map_or(own, PathBuf::from).canonicalize().unwrap()
 }
 
 #[test]
-#[ignore = "needs the corpus"]
 fn each_refused_file_gets_one_line_and_no_picture() {
     let sandbox = Sandbox::new();
     let files: Vec<_> = fs::read_dir(corpus().join("refused")).unwrap().flatten().collect();
@@ -22,7 +22,7 @@ fn each_refused_file_gets_one_line_and_no_picture() {
 }
 
 #[test]
-#[ignore = "needs the corpus"]
+#[ignore = "is slow"]
 fn a_benchmark_ends_on_the_picture_of_a_plain_replay() {
     let sandbox = Sandbox::new();
     for name in ["constants", "textures", "pipelines"] {

@@ -85,7 +85,7 @@ fn a_picture_that_cannot_be_saved_costs_no_report() {
     let sandbox = corpus();
     sandbox.write("out/shapes", "a file where the folder would go");
     let printed = sandbox.run("test corpus --out out --junit r.xml", 1);
-    assert_holds(&printed.out, &["result: not saved: out/shapes", "2 passed, 1 failed"]);
+    assert_holds(&printed.out, &["result: not saved: out", "2 passed, 1 failed"]);
     assert_holds(&sandbox.read("r.xml"), &[r#"tests="3" failures="1""#, "not saved"]);
 }
 
@@ -104,4 +104,45 @@ fn without_pictures_a_case_is_judged_by_its_end_and_its_warnings() {
 
     sandbox.write("corpus/shapes/damaged.xtr", "not a trace");
     assert_holds(&sandbox.run("test corpus --no-pictures", 1).out, &["FAIL shapes/damaged"]);
+}
+
+#[test]
+fn a_manifest_gives_cases_their_settings_and_skips_unfinished_ones() {
+    let sandbox = corpus();
+    let manifest = |entries: &str| {
+        sandbox.write("corpus/cases.toml", format!("version = 1\n[cases]\n{entries}"))
+    };
+    manifest("'shapes/wrong' = { unfinished = 'It is green.' }");
+    let printed = sandbox.run("test corpus --junit r.xml", 0);
+    assert_holds(
+        &printed.out,
+        &["skip shapes/wrong  unfinished: It is green.", "0 failed, 1 skipped"],
+    );
+    assert_holds(&sandbox.read("r.xml"), &[r#"skipped="1""#, "<skipped message"]);
+    sandbox.run("test corpus --unfinished --out out", 1);
+
+    manifest("shapes = { set = ['skip=draws:1'] }");
+    sandbox.run("test corpus --filter right --out out", 1);
+    sandbox.write("other.toml", "version = 1");
+    sandbox.run("test corpus --filter right --manifest other.toml", 0);
+    manifest("shapes = { set = ['scale'] }");
+    assert_holds(&sandbox.run("test corpus", 2).err, &["cases.toml: line 3", "KEY=VALUE"]);
+}
+
+#[test]
+fn a_checkup_is_one_page_with_the_device_the_failures_and_the_times() {
+    let sandbox = corpus();
+    sandbox.write("more/tolerances.toml", "");
+    sandbox.write("more/bench/square.xtr", squares(&[RED]));
+    sandbox
+        .write("more/bench/square.png", fs::read(sandbox.path("corpus/shapes/right.png")).unwrap());
+    let printed = sandbox.run("checkup . --seconds 0 --set without=stencil_export", 1);
+    assert_holds(&printed.out, &["Driver: ", "3 passed, 1 failed"]);
+
+    let page = sandbox.read("checkup.html");
+    let device = sandbox.json("bench more/bench/square.xtr --repeat 1 --json")["device"].clone();
+    assert_holds(&page, &[device.as_str().unwrap(), ", Vulkan 1.", "GPU ms a frame"]);
+    assert_holds(&page, &["<td>bench/square</td><td>1</td><td>3</td>", "12.500% off"]);
+    assert_eq!(["stencil_export", "<img"].map(|text| page.matches(text).count()), [2, 3]);
+    assert_holds(&sandbox.run("checkup nowhere", 2).err, &["nowhere"]);
 }

@@ -3,6 +3,7 @@
 mod build_counts;
 mod capabilities;
 mod context;
+mod description;
 mod features;
 mod garbage;
 mod heaps;
