@@ -1,19 +1,15 @@
-// A whole host, for POSIX: guest memory under write watches, a guest thread, and a vertical blank.
+// A whole host: guest memory under write watches, a guest thread, and a vertical blank.
 //
 // The guest draws one stripe a frame, always from the same vertex buffer. The last picture has every
 // stripe only if each rewrite of that buffer reached the GPU, and none reached it too early.
 
 #define _DEFAULT_SOURCE
-#include <arpa/inet.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <time.h>
 
+#include "system.h"
 #include "xenos.h"
 
 enum { SIDE = 64, FRAMES = 32, STRIPE = SIDE / FRAMES };
@@ -36,26 +32,21 @@ static void check(XenosStatus status) {
     if (status != XENOS_STATUS_OK) fail(xenos_last_error());
 }
 
-static void sleep_us(long time) { nanosleep(&(struct timespec){.tv_nsec = 1000 * time}, NULL); }
-
 static void on_watch(void *user, uint32_t address, uint32_t length) {
     (void)user;
     uint32_t start = address / BLOCK * BLOCK;
-    if (mprotect(memory + start, address + length - start, PROT_READ)) fail("mprotect failed");
+    if (!protect(memory + start, address + length - start, false)) fail("memory cannot be protected");
 }
 
-static void on_fault(int number, siginfo_t *info, void *context) {
-    (void)context;
-    uintptr_t offset = (uintptr_t)info->si_addr - (uintptr_t)memory;
-    if (offset >= XENOS_MEMORY_SIZE) {
-        signal(number, SIG_DFL); // A real crash: let it happen again.
-        return;
-    }
+static bool on_fault(uintptr_t address) {
+    uintptr_t offset = address - (uintptr_t)memory;
+    if (offset >= XENOS_MEMORY_SIZE) return false;
     // In the other order, a new watch could come between the two, and be lifted unreported.
     uint32_t start = (uint32_t)offset / BLOCK * BLOCK;
-    mprotect(memory + start, BLOCK, PROT_READ | PROT_WRITE);
+    protect(memory + start, BLOCK, true);
     xenos_invalidate(gpu, start, BLOCK);
     faults++;
+    return true;
 }
 
 // An emulator runs the guest's handler here.
@@ -70,12 +61,9 @@ static void on_log(void *user, XenosLogLevel level, const char *message) {
 }
 
 static void power_on(void) {
-    // cppcheck-suppress invalidFunctionArg ; an anonymous mapping does take -1 for its file
-    memory = mmap(NULL, XENOS_MEMORY_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) fail("no room for guest memory");
-    struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
-    sigaction(SIGSEGV, &action, NULL);
-    sigaction(SIGBUS, &action, NULL);
+    memory = map_memory(XENOS_MEMORY_SIZE);
+    if (!memory) fail("no room for guest memory");
+    catch_faults();
 
     XenosSettings *settings;
     check(xenos_settings_create(&settings));
@@ -179,7 +167,7 @@ static void present(void) {
     for (size_t i = 0; i < XENOS_SWAP_BYTES / 4; i++) put(ntohl(packets[i]));
 }
 
-static void *run_guest(void *unused) {
+static void run_guest(void) {
     check(xenos_set_ring(gpu, RING, RING_SIZE_LOG2));
     check(xenos_enable_read_pointer_write_back(gpu, READ_POINTER, 3));
     for (size_t i = 0; i < sizeof REGISTERS / sizeof *REGISTERS; i++) set(REGISTERS[i][0], REGISTERS[i][1]);
@@ -200,7 +188,6 @@ static void *run_guest(void *unused) {
         for (unsigned seen = vblanks; load(FENCE) <= frame || vblanks == seen;) spin();
     }
     finished = true;
-    return unused;
 }
 
 // ---- The host's own thread ----
@@ -219,10 +206,10 @@ static void check_picture(void) {
 
 int main(void) {
     power_on();
-    pthread_t guest;
-    if (pthread_create(&guest, NULL, run_guest, NULL)) fail("the guest's thread cannot start");
+    Thread guest;
+    if (!start_guest_thread(&guest)) fail("the guest's thread cannot start");
     for (; !finished; sleep_us(1000000 / 60)) check(xenos_vblank(gpu));
-    pthread_join(guest, NULL);
+    join_thread(guest);
 
     check_picture();
     xenos_destroy(gpu);

@@ -1,0 +1,9 @@
+// Rust gets its random numbers from this library, which Wine 8 lacks.
+
+#include <windows.h>
+
+#include <ntsecapi.h>
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(BYTE *bytes, SIZE_T count) {
+    return RtlGenRandom(bytes, (ULONG)count) != 0;
+}
