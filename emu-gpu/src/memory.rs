@@ -42,6 +42,18 @@ impl GuestRange {
         Self { start, end: start + len.min(u64::from(MEMORY_SIZE - start)) as u32 }
     }
 
+    /// The bytes of these pages.
+    #[inline]
+    pub fn of_pages(pages: Range<u32>) -> Self {
+        Self { start: pages.start * PAGE_SIZE, end: pages.end * PAGE_SIZE }
+    }
+
+    /// The bytes of one page.
+    #[inline]
+    pub fn of_page(page: u32) -> Self {
+        Self::of_pages(page..page + 1)
+    }
+
     /// The length in bytes.
     #[inline]
     pub const fn len(self) -> u32 {
@@ -71,6 +83,29 @@ impl GuestRange {
     pub fn intersection(self, other: Self) -> Self {
         let start = self.start.max(other.start);
         Self { start, end: self.end.min(other.end).max(start) }
+    }
+
+    /// The shortest range that holds the bytes of both.
+    #[inline]
+    pub fn hull(self, other: Self) -> Self {
+        match (self.is_empty(), other.is_empty()) {
+            (true, _) => other,
+            (_, true) => self,
+            _ => Self { start: self.start.min(other.start), end: self.end.max(other.end) },
+        }
+    }
+
+    /// Where its bytes are in a copy of `outer`, which contains it.
+    #[inline]
+    pub fn offsets_in(self, outer: Self) -> Range<usize> {
+        (self.start - outer.start) as usize..(self.end - outer.start) as usize
+    }
+
+    /// The numbers of the pages that it covers.
+    #[inline]
+    pub fn whole_pages(self) -> Range<u32> {
+        let first = self.start.div_ceil(PAGE_SIZE);
+        first..first.max(self.end / PAGE_SIZE)
     }
 
     /// The numbers of the pages that it touches.
@@ -110,6 +145,11 @@ impl GuestMemory {
     /// thread until the last clone of the handle is dropped.
     pub unsafe fn from_raw(base: NonNull<u8>) -> Self {
         Self { base, _mapping: None }
+    }
+
+    /// Where it is mapped.
+    pub fn base(&self) -> NonNull<u8> {
+        self.base
     }
 
     /// Copies memory into `bytes`.

@@ -36,11 +36,13 @@ warnings! {
     UnknownRegister: "accesses to registers that do not exist",
     IndirectBuffer: "indirect buffers skipped",
     AbandonedWait: "waits abandoned",
+    LongWait: "waits that lasted for seconds",
     BadRing: "ring settings ignored",
 
     BadShader: "shaders that cannot be used",
 
     BadDraw: "draws skipped",
+    LatePipeline: "draws skipped for a late pipeline",
     Tessellation: "tessellated draws skipped",
 
     BadTexture: "textures that cannot be read",

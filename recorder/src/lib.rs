@@ -20,6 +20,7 @@ mod stats;
 mod store;
 mod swap;
 mod textures;
+mod watch;
 
 #[doc(hidden)]
 pub use backend::inspect;
@@ -31,7 +32,9 @@ pub use backend::{
 pub use builds::CacheProgress;
 pub use csv::CsvWriter;
 pub use error::{Error, ErrorKind, Result};
+pub use memory::Writer;
 pub use raw_window_handle;
 pub use settings::{SettingInfo, Settings};
 pub use stats::{Column, FrameStats};
 pub use swap::Picture;
+pub use watch::MemoryView;

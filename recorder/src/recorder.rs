@@ -1,28 +1,33 @@
 //! The recorder: it takes each record to the part that handles it, and closes frames.
 
 mod capture;
+mod one_offs;
 mod report;
 mod saving;
+mod signals;
 
+use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use xenos_emu_gpu::edram::Resolve;
-use xenos_emu_gpu::record::{Batch, Draw, Record};
+use xenos_emu_gpu::memory::GuestRange;
+use xenos_emu_gpu::record::{Batch, Draw, Indices, Record};
 use xenos_emu_gpu::state::GpuState;
-use xenos_emu_gpu::store::StorePort;
-use xenos_emu_gpu::warnings::{Warning, Warnings};
-use xenos_submitter::{Encoder, PipelineCache, Totals};
+use xenos_emu_gpu::warnings::Warning;
+use xenos_submitter::{PipelineCache, Serial, Totals};
 
-pub(crate) use capture::Capturing;
+pub(crate) use capture::{CaptureToken, Capturing};
+use one_offs::OneOffResolves;
 use report::Report;
+use signals::{Signal, Signals};
 
 use crate::alternation::Alternation;
 use crate::builds::{CacheProgress, Caches};
 use crate::draw::{DrawContext, Outcome, ShaderCache};
 use crate::edram::Edram;
 use crate::gpu::Gpu;
-use crate::memory::{Invalidations, Mirror, Watch};
+use crate::memory::{Deadline, Mirror};
 use crate::resources::Resources;
 use crate::settings::Skip;
 use crate::store::PipelineStore;
@@ -30,10 +35,15 @@ use crate::swap::{Picture, Scanout, SwapKey};
 use crate::textures::{LoadKey, Textures};
 use crate::{Error, ErrorKind, FrameStats, Result, Settings};
 
+/// A resolve's rectangle is three vertices of two floats.
+const RESOLVE_VERTEX_BYTES: u64 = 24;
+
 /// How the recorder reaches the host.
 pub(crate) struct Hooks {
-    pub invalidations: Arc<Invalidations>,
-    pub watch: Watch,
+    /// Whether a guest can see memory change.
+    pub is_live: bool,
+    /// Hears of each write that a packet has made to RAM.
+    pub fence_written: Box<dyn Fn(GuestRange) + Send>,
     /// Gives a register the value that the guest's CPU reads.
     pub report: Box<dyn Fn(u32, u32) + Send>,
     /// Raises interrupt source 1 on each CPU whose bit is set.
@@ -48,43 +58,32 @@ pub(crate) struct Recorder {
     drawer: DrawContext,
     display: Scanout,
     resources: Resources,
-    report: Box<dyn Fn(u32, u32) + Send>,
-    interrupt: Box<dyn Fn(u8) + Send>,
-    frame_stats: Arc<dyn Fn(FrameStats) + Send + Sync>,
+    hooks: Hooks,
+    signals: Signals,
+    one_offs: OneOffResolves,
+    /// The last submission of each frame that the GPU may not have finished.
+    frames_in_flight: VecDeque<Serial>,
     /// The submitter's totals at the end of the last complete frame.
     totals: Arc<Mutex<Totals>>,
-    /// Whether the guest may be polling for a query that has not been submitted.
-    owes_query: bool,
     alternation: Option<Alternation>,
     capture: Option<Capturing>,
 }
 
 impl Recorder {
-    pub fn new(
-        encoder: Encoder,
-        settings: &Settings,
-        port: StorePort,
-        warnings: Warnings,
-        hooks: Hooks,
-    ) -> Result<Self> {
-        let gpu = Gpu::new(encoder, settings, warnings)?;
-        let mut resources = Resources {
-            mirror: Mirror::new(&gpu, port, hooks.invalidations, hooks.watch)?,
-            textures: Textures::new(&gpu)?,
-            edram: Edram::new(&gpu),
-            gpu,
-        };
+    pub fn new(gpu: Gpu, mirror: Mirror, hooks: Hooks) -> Result<Self> {
+        let mut resources =
+            Resources { mirror, textures: Textures::new(&gpu)?, edram: Edram::new(&gpu), gpu };
         Ok(Self {
             state: GpuState::new(),
             shaders: ShaderCache::default(),
             drawer: DrawContext::new(&resources)?,
             display: Scanout::new(&mut resources.gpu)?,
             resources,
-            report: hooks.report,
-            interrupt: hooks.interrupt,
-            frame_stats: hooks.frame_stats,
+            hooks,
+            signals: Signals::new(),
+            one_offs: OneOffResolves::default(),
+            frames_in_flight: VecDeque::new(),
             totals: Arc::default(),
-            owes_query: false,
             alternation: None,
             capture: None,
         })
@@ -101,6 +100,7 @@ impl Recorder {
     /// Records a batch. If it ends in a swap, call [`Recorder::end_frame`] next.
     pub fn record(&mut self, batch: &Batch) -> Result<()> {
         let _span = tracing::trace_span!("record").entered();
+        self.send_signals()?;
         match self.capture.take() {
             None => self.record_some(batch, batch.records()),
             Some(capture) => self.record_captured(batch, capture),
@@ -117,23 +117,12 @@ impl Recorder {
                 Record::Resolve(draw) => self.resolve(batch, draw)?,
                 Record::LoadShader(load) => self.shaders.load(batch, load),
                 Record::Registers(changes) => self.state.apply(batch, *changes),
-                Record::Store(store) => {
-                    self.read_back()?;
-                    let Resources { gpu, mirror, .. } = &mut self.resources;
-                    mirror.commit(gpu, store, batch.bytes(store.bytes))?;
+                Record::Store(store) => self.store(store, batch.bytes(store.bytes))?,
+                &Record::Report { register, value } => {
+                    self.signal(Signal::Report { register, value })?
                 }
-                Record::Report { register, value } => {
-                    self.read_back()?;
-                    (self.report)(*register, *value);
-                }
-                Record::Interrupt { cpus } => {
-                    self.read_back()?;
-                    (self.interrupt)(*cpus);
-                }
-                Record::SampleCount { address } => {
-                    self.drawer.queries.report(&mut resources.gpu.encoder, *address);
-                    self.owes_query = true;
-                }
+                &Record::Interrupt { cpus } => self.signal(Signal::Interrupt { cpus })?,
+                &Record::SampleCount { address } => self.sample_count_event(address)?,
                 Record::GammaRamp(ramp) => {
                     self.display.set_ramp(&mut resources.gpu, &batch.gamma_ramp(*ramp))?
                 }
@@ -146,9 +135,39 @@ impl Recorder {
                     resources.evicting_if_needed(|resources| {
                         self.display.swap(resources, &self.state.registers)
                     })?;
-                    resources.mirror.read_back(&mut resources.gpu)?;
+                    self.start_downloads(Deadline::Fence)?;
+                    self.start_downloads(Deadline::None)?;
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// What the CPU may read for a record, without an upload.
+    fn read_from_ram(&self, record: &Record) -> GuestRange {
+        match *record {
+            Record::Draw(Draw {
+                initiator, indices: Indices::Guest { address, size, .. }, ..
+            }) => {
+                let drawn = initiator.num_indices() * initiator.index_size().bytes();
+                GuestRange::clamped(address, size.min(drawn).into())
+            }
+            Record::Resolve(_) => {
+                let vertices = self.state.registers.vertex_fetch(0);
+                GuestRange::clamped(vertices.address(), RESOLVE_VERTEX_BYTES)
+            }
+            _ => GuestRange::EMPTY,
+        }
+    }
+
+    /// Lets RAM catch up, in the rare case that a record reads there what is waiting for the GPU.
+    #[inline]
+    fn wait_for_ram(&mut self, record: Record) -> Result<()> {
+        if !self.signals.is_empty()
+            && self.resources.mirror.is_due_in_ram(self.read_from_ram(&record))
+        {
+            self.wait_for_signals()?;
+            self.resources.notice_writes();
         }
         Ok(())
     }
@@ -169,6 +188,7 @@ impl Recorder {
     #[inline]
     fn draw(&mut self, batch: &Batch, draw: &Draw) -> Result<()> {
         if self.admit(batch, draw) {
+            self.wait_for_ram(Record::Draw(*draw))?;
             let outcome = self.resources.evicting_if_needed(|resources| {
                 self.drawer.draw(resources, &mut self.state, &self.shaders, batch, draw)
             })?;
@@ -184,6 +204,7 @@ impl Recorder {
         if !self.admit(batch, draw) {
             return Ok(());
         }
+        self.wait_for_ram(Record::Resolve(*draw))?;
         let gpu = &mut self.resources.gpu;
         if gpu.settings.skip == Skip::Resolves {
             gpu.stats.skipped_draws += 1;
@@ -202,6 +223,9 @@ impl Recorder {
             self.resources.evicting_if_needed(|Resources { gpu, mirror, textures, edram }| {
                 edram.copy(gpu, mirror, textures, rect, copy)
             })?;
+            if !self.resources.mirror.is_repeated_resolve(copy.destination.range) {
+                self.one_offs.add(copy.destination.range, &self.resources.gpu.encoder);
+            }
         }
         clears.iter().flatten().try_for_each(|clear| {
             self.resources.evicting_if_needed(|it| it.edram.clear(&mut it.gpu, rect, clear))
@@ -215,18 +239,25 @@ impl Recorder {
         self.drawer.end_frame(gpu);
         textures.end_frame(gpu);
         edram.end_frame(gpu);
-        mirror.end_frame();
+        mirror.end_frame(gpu);
+        self.drawer.queries.end_frame();
         gpu.builds.save_driver_cache_when_due();
 
         let next = FrameStats { frame: gpu.stats.frame + 1, ..FrameStats::default() };
         let stats = std::mem::replace(&mut gpu.stats, next);
-        let report = Arc::new(Report::new(stats, self.frame_stats.clone()));
+        let report = Arc::new(Report::new(stats, self.hooks.frame_stats.clone()));
         let (completed, totals, device) = (report.clone(), self.totals.clone(), gpu.device.clone());
+        let warnings = gpu.warnings.clone();
         gpu.encoder.on_complete(move |now| {
             let before = std::mem::replace(
                 &mut *totals.lock().unwrap_or_else(PoisonError::into_inner),
                 *now,
             );
+            for _ in before.skipped_draws..now.skipped_draws {
+                warnings.raise(Warning::LatePipeline, || {
+                    "skipped a draw: its pipeline was not ready within the frame's pipeline_wait_ms".into()
+                });
+            }
             completed.add(|stats| {
                 stats.add_submitted(&before, now);
                 stats.pipelines_built = device.build_counts().take_pipelines();
@@ -234,8 +265,15 @@ impl Recorder {
                     device.build_counts().take_off_build_threads();
             });
         });
+        self.one_offs.end_frame(&self.state.registers, &mut gpu.encoder);
+        self.frames_in_flight.push_back(gpu.encoder.serial());
         self.display.present(gpu)?;
-        self.owes_query = false;
+        // Fences land as they are recorded, so nothing else keeps the guest from running ahead.
+        let excess =
+            self.frames_in_flight.len().saturating_sub(gpu.settings.frames_in_flight.0 as usize);
+        if let Some(serial) = self.frames_in_flight.drain(..excess).next_back() {
+            gpu.encoder.wait(serial)?;
+        }
         report.add(|stats| {
             add_times(stats);
             stats.add_encoded(&gpu.encoder.take_counts());
@@ -245,6 +283,7 @@ impl Recorder {
         // The field by which `tracing-tracy` knows the end of a frame.
         tracing::trace!(tracy.frame_mark = true);
         self.take_turn();
+        self.send_signals()?;
         self.check()
     }
 
@@ -257,33 +296,19 @@ impl Recorder {
         gpu.builds.check()
     }
 
-    /// Nothing is waiting to be recorded. A guest that polls a query must still get its answer.
-    pub fn idle(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.owes_query) {
-            self.gpu().encoder.submit()?;
-        }
-        Ok(())
-    }
-
-    /// Under `readback=on`, brings what the GPU has written to RAM, as a fence needs.
-    fn read_back(&mut self) -> Result<()> {
-        let Resources { gpu, mirror, .. } = &mut self.resources;
-        if gpu.settings.readback && self.drawer.queries.has_pending_reports() {
-            gpu.encoder.finish()?;
-        }
-        mirror.read_back(gpu)
-    }
-
     /// Waits until everything recorded is complete, and all that it writes is in RAM.
     pub fn finish(&mut self) -> Result<()> {
-        self.read_back()?;
+        self.start_downloads(Deadline::Fence)?;
+        self.start_downloads(Deadline::None)?;
         self.gpu().encoder.finish()?;
+        self.send_signals()?;
         self.check()
     }
 
     /// The last frame, if there has been one: as it is, or as a window of this size shows it.
     pub fn screenshot(&mut self, window: Option<[u32; 2]>) -> Result<Option<Picture>> {
         let picture = self.display.screenshot(&mut self.resources.gpu, window)?;
+        self.send_signals()?;
         self.check().map(|()| picture)
     }
 

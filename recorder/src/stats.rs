@@ -87,6 +87,8 @@ frame_stats! {
     textures_evicted,
     /// Guest memory and other data sent to the GPU, without constants.
     uploaded_bytes,
+    /// The guest's writes to memory that were reported, which under a write watch are its faults.
+    invalidations,
     /// Shader constants sent to the GPU.
     constant_bytes,
     /// Pipelines that workers finished.

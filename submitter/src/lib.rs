@@ -22,6 +22,7 @@ mod reasons;
 mod rect;
 mod resource;
 mod results;
+mod skipping;
 mod stages;
 mod state;
 mod stream;
@@ -58,6 +59,7 @@ pub use resource::{
     Buffer, BufferRange, BufferView, Image, ImageDesc, ImageView, Memory, Sampler, ViewDesc,
 };
 pub use results::{PipelineStatistics, QueryResult, Totals};
+pub use skipping::StreamPosition;
 pub use stages::GraphicsStage;
 pub use state::{DepthBias, DepthStencil, Raster, StencilFace};
 pub use submit::{EncoderOptions, FailureHook, ThreadHook};

@@ -4,11 +4,14 @@
 //! the first only when it ends. So whatever is recorded outside while it is open runs before it,
 //! and its area, its clears and its barrier can be settled last.
 
+use std::sync::Arc;
+
 use ash::vk;
 
 use crate::pipeline::{Descriptor, SlotRef};
 use crate::present::Picture;
 use crate::results::Callback;
+use crate::skipping::SkipPermit;
 use crate::{DepthStencil, GraphicsStage, MAX_COLOR_TARGETS, Raster, Rect, RenderingEnd, Serial};
 
 /// A run of one of a stream's lists.
@@ -46,6 +49,22 @@ impl Span {
         debug_assert_eq!(self.end as usize, list.len());
         list.push(item);
         self.end += 1;
+    }
+
+    /// The same for a copy, which joins the last one if it continues it.
+    pub fn grow_copies(&mut self, list: &mut Vec<vk::BufferCopy>, copy: vk::BufferCopy) {
+        let ends = |it: &vk::BufferCopy| (it.src_offset + it.size, it.dst_offset + it.size);
+        match list[self.start as usize..].last_mut() {
+            Some(last) if ends(last) == (copy.src_offset, copy.dst_offset) => {
+                last.size += copy.size
+            }
+            _ => self.grow(list, copy),
+        }
+    }
+
+    #[inline]
+    pub fn start(self) -> usize {
+        self.start as usize
     }
 
     #[inline]
@@ -199,6 +218,8 @@ pub(crate) struct Stream {
     /// The tag of each occlusion query.
     pub queries: Vec<u32>,
     pub callbacks: Vec<Callback>,
+    /// That of its frame.
+    pub skip_permit: Arc<SkipPermit>,
     /// What the window shows after it.
     pub picture: Option<Picture>,
 }

@@ -24,6 +24,41 @@ fn endian_of(address: u32) -> Endian {
     Endian::from_bits(address & 3)
 }
 
+/// A test of a register or of a word of memory, and the value that it found there.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Poll {
+    test: [u32; 4],
+    found: u32,
+}
+
+impl Poll {
+    fn is_met(self) -> bool {
+        let [control, _, reference, mask] = self.test;
+        let value = self.found & mask;
+        match control & 7 {
+            0 => false,
+            1 => value < reference,
+            2 => value <= reference,
+            3 => value == reference,
+            4 => value != reference,
+            5 => value >= reference,
+            6 => value > reference,
+            _ => true,
+        }
+    }
+
+    fn is_of_memory(self) -> bool {
+        self.test[0] & POLLS_MEMORY != 0
+    }
+
+    fn place(self) -> String {
+        match self.is_of_memory() {
+            true => format!("memory at {:#010X}", self.test[1] & ADDRESS_MASK & !3),
+            false => format!("register {}", registers::name(self.test[1])),
+        }
+    }
+}
+
 impl Decoder {
     /// Stores words from an address that carries their byte order.
     pub(super) fn store(&mut self, address: u32, values: impl IntoIterator<Item = u32>) {
@@ -42,25 +77,16 @@ impl Decoder {
         self.batch.records.push(Record::Store(store));
     }
 
-    fn poll(&mut self, [control, source, reference, mask]: [u32; 4]) -> bool {
-        let value = mask
-            & if control & POLLS_MEMORY != 0 {
-                let word = self.memory.read_word(source);
-                self.note_read(source & ADDRESS_MASK & !3, &[word.to_le()]);
-                endian_of(source).swap(word)
-            } else {
-                self.read_register(source)
-            };
-        match control & 7 {
-            0 => false,
-            1 => value < reference,
-            2 => value <= reference,
-            3 => value == reference,
-            4 => value != reference,
-            5 => value >= reference,
-            6 => value > reference,
-            _ => true,
-        }
+    fn poll(&mut self, test @ [control, source, ..]: [u32; 4]) -> bool {
+        let found = if control & POLLS_MEMORY != 0 {
+            let word = self.memory.read_word(source);
+            self.note_read(source & ADDRESS_MASK & !3, &[word.to_le()]);
+            endian_of(source).swap(word)
+        } else {
+            self.read_register(source)
+        };
+        self.last_poll = Poll { test, found };
+        self.last_poll.is_met()
     }
 
     pub(super) fn wait(&mut self, test: [u32; 4]) -> Result<(), Exit> {
@@ -68,21 +94,26 @@ impl Decoder {
         if self.poll(test) {
             return Ok(());
         }
-        let [control, source, ..] = test;
-        let on_memory = control & POLLS_MEMORY != 0;
+        let poll = self.last_poll;
         if !abandon {
-            let stop = if on_memory { Stop::WaitingForMemory } else { Stop::WaitingForRegister };
+            let stop =
+                if poll.is_of_memory() { Stop::WaitingForMemory } else { Stop::WaitingForRegister };
             return Err(Exit::Break(Break::Stop(stop)));
         }
         self.warnings.raise(Warning::AbandonedWait, || {
-            let place = if on_memory {
-                format!("memory at {:#010X}", source & ADDRESS_MASK & !3)
-            } else {
-                format!("register {}", registers::name(source))
-            };
-            format!("skipped a wait for {place}, which nothing in the trace satisfies")
+            format!("skipped a wait for {}, which nothing in the trace satisfies", poll.place())
         });
         Ok(())
+    }
+
+    /// What the wait that stopped the decoder polls, for which value, and what it found.
+    pub fn last_unmet_wait(&self) -> String {
+        let Poll { test: [control, _, reference, mask], found } = self.last_poll;
+        let relation = ["never", "<", "<=", "==", "!=", ">=", ">", "always"][control as usize % 8];
+        let place = self.last_poll.place();
+        format!(
+            "{place} to be {relation} {reference:#X} under the mask {mask:#X}; it holds {found:#X}"
+        )
     }
 
     pub(super) fn conditional_write(&mut self, [test @ .., destination, value]: [u32; 6]) {

@@ -21,6 +21,11 @@ impl Decoder {
         journaling.is_state_due = true;
     }
 
+    /// Keeps no more of a journal.
+    pub fn stop_journal(&mut self) {
+        self.journaling = None;
+    }
+
     pub(super) fn note_outside_change(&mut self) {
         if let Some(journaling) = &mut self.journaling {
             (journaling.is_state_due, journaling.is_state_news) = (true, true);

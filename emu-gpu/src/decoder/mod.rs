@@ -74,6 +74,7 @@ pub struct Decoder {
     hashes: MicrocodeHashes,
     gamma_changed: bool,
     abandon_wait: bool,
+    last_poll: events::Poll,
     unreported: Unreported,
     buffer_budget: Budget,
     /// A copy of part of the innermost indirect buffer.
@@ -99,6 +100,7 @@ impl Decoder {
             hashes: MicrocodeHashes::new(),
             gamma_changed: true,
             abandon_wait: false,
+            last_poll: events::Poll::default(),
             unreported: Unreported::default(),
             buffer_budget: Budget::FULL,
             window: Vec::new(),

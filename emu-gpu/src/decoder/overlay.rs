@@ -112,8 +112,13 @@ impl Overlay {
     fn read_through_stores(&mut self, range: GuestRange, last: u64, bytes: &mut [u8]) {
         self.retire();
         self.port.memory().read(range.start, bytes);
+        self.patch(range, last, bytes);
+    }
+
+    /// Lays the stores up to serial `last` over `bytes`, which hold `range`.
+    fn patch(&self, range: GuestRange, last: u64, bytes: &mut [u8]) {
         let end = last.saturating_sub(self.committed) as usize;
-        // A trace stores what a packet reads just before it, so this search is usually one step.
+        // A packet mostly reads what was stored just before it, so this search is usually one step.
         let covering = self.pending.range(..end).rposition(|store| store.range.contains(range));
         for store in self.pending.range(covering.unwrap_or(0)..end) {
             store.patch(range, bytes);
@@ -125,10 +130,7 @@ impl Overlay {
         let range = GuestRange::clamped(address & !3, 4);
         self.retire();
         let mut bytes = self.port.memory().read_word(address).to_le_bytes();
-        let last = self.last_store[range.pages().start as usize];
-        for store in self.pending.range(..last.saturating_sub(self.committed) as usize) {
-            store.patch(range, &mut bytes);
-        }
+        self.patch(range, self.last_store[range.pages().start as usize], &mut bytes);
         u32::from_le_bytes(bytes)
     }
 }

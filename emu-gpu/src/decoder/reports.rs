@@ -1,60 +1,67 @@
-//! The registers through which the command stream answers the guest's CPU.
+//! The registers below the draw state, through which the command stream answers the guest's CPU.
 //!
-//! Direct3D writes one before every draw, so a write is only noted. It becomes a record when the
-//! guest could next tell: ahead of a store, an interrupt or the end of a batch.
+//! Direct3D writes a scratch register before every draw, so a write is only noted. It becomes a
+//! record when the guest could next tell: ahead of a store, an interrupt or the end of a batch.
 
 use super::Decoder;
 use crate::record::Record;
-use crate::registers::index::*;
+use crate::registers::index::RB_SURFACE_INFO;
 
-const REPORTED: [u32; 10] = [
-    SCRATCH_REG0,
-    SCRATCH_REG1,
-    SCRATCH_REG2,
-    SCRATCH_REG3,
-    SCRATCH_REG4,
-    SCRATCH_REG5,
-    SCRATCH_REG6,
-    SCRATCH_REG7,
-    PA_SC_VIZ_QUERY_STATUS_0,
-    PA_SC_VIZ_QUERY_STATUS_1,
-];
+const WORDS: usize = RB_SURFACE_INFO as usize / 64;
 
-/// A bit for each of those registers that the stream has written since its last report.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Unreported(u16);
+/// Those that the stream has written since its last report.
+#[derive(Clone, Debug)]
+pub(super) struct Unreported {
+    registers: [u64; WORDS],
+    /// A bit for each of those words that may have one set.
+    words: u128,
+}
+
+impl Default for Unreported {
+    fn default() -> Self {
+        Self { registers: [0; WORDS], words: 0 }
+    }
+}
 
 impl Unreported {
     #[inline]
-    fn bit(register: u32) -> u16 {
-        match register {
-            SCRATCH_REG0..=SCRATCH_REG7 => 1 << (register - SCRATCH_REG0),
-            _ => REPORTED.iter().position(|&it| it == register).map_or(0, |at| 1 << at),
+    pub fn add(&mut self, register: u32) {
+        if let Some(word) = self.registers.get_mut(register as usize / 64) {
+            *word |= 1 << (register % 64);
+            self.words |= 1 << (register / 64);
         }
     }
 
-    #[inline]
-    pub fn add(&mut self, register: u32) {
-        self.0 |= Self::bit(register);
-    }
-
     pub fn remove(&mut self, register: u32) {
-        self.0 &= !Self::bit(register);
+        if let Some(word) = self.registers.get_mut(register as usize / 64) {
+            *word &= !(1 << (register % 64));
+        }
     }
 
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
+    pub fn is_empty(&self) -> bool {
+        self.words == 0
+    }
+
+    fn take_next(&mut self) -> Option<u32> {
+        while self.words != 0 {
+            let place = self.words.trailing_zeros();
+            let word = &mut self.registers[place as usize];
+            if *word != 0 {
+                let bit = word.trailing_zeros();
+                *word &= *word - 1;
+                return Some(64 * place + bit);
+            }
+            self.words &= self.words - 1;
+        }
+        None
     }
 }
 
 impl Decoder {
     pub(super) fn report_registers(&mut self) {
-        let Unreported(mut bits) = std::mem::take(&mut self.unreported);
-        while bits != 0 {
-            let register = REPORTED[bits.trailing_zeros() as usize];
+        while let Some(register) = self.unreported.take_next() {
             let value = self.state.registers.word(register);
             self.batch.records.push(Record::Report { register, value });
-            bits &= bits - 1;
         }
     }
 }

@@ -25,7 +25,7 @@ pub enum Record {
     Registers(Changes),
     /// A write to guest RAM, for [`StorePort::commit`](crate::store::StorePort::commit).
     Store(Store),
-    /// A new value for the guest's CPU to read from a scratch or visibility register.
+    /// A new value for the guest's CPU to read from a register below the draw state.
     Report {
         /// The register's index.
         register: u32,

@@ -1,6 +1,8 @@
 //! The vertex grouper (VGT), which turns indices into primitives.
 
-use super::register;
+use std::ops::RangeInclusive;
+
+use super::{RegisterFile, register};
 use crate::types::{Endian, IndexFormat, OutputPath, PrimitiveType, SourceSelect};
 
 register! {
@@ -76,5 +78,20 @@ impl VgtDrawInitiator {
     /// Whether the draw obeys [`VgtOutputPathCntl`], and so may be tessellated.
     pub fn is_explicit_major_mode(self) -> bool {
         self.major_mode() != 0 || self.prim_type() >= PrimitiveType::LinePatch
+    }
+}
+
+impl RegisterFile {
+    /// The indices that a vertex shader starts with, for a draw whose own lie in `indices`.
+    #[inline]
+    pub fn vertex_indices(&self, indices: RangeInclusive<u32>) -> RangeInclusive<u32> {
+        const MASK: u32 = 0xFF_FFFF;
+        let offset = self.get::<VgtIndxOffset>().indx_offset();
+        let [first, last] = [indices.start(), indices.end()].map(|index| index + offset);
+        let wraps = first & !MASK != last & !MASK;
+        let (least, most) =
+            (self.get::<VgtMinVtxIndx>().min_indx(), self.get::<VgtMaxVtxIndx>().max_indx());
+        let [first, last] = if wraps { [0, MASK] } else { [first & MASK, last & MASK] };
+        first.max(least).min(most)..=last.max(least).min(most)
     }
 }

@@ -118,6 +118,11 @@ impl Trace {
         &self.steps[start_of(frames.start.min(frames.end))..start_of(frames.end)]
     }
 
+    /// Whether it holds a snapshot of EDRAM.
+    pub fn loads_edram(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Edram(_)))
+    }
+
     /// The indirect buffers that were captured in line, in the order of their calls.
     pub fn inline_indirect_buffers(&self) -> &[InlineIndirectBuffer] {
         &self.indirect_buffers

@@ -35,7 +35,7 @@ impl Consumer for Stores {
 
 impl Trace {
     /// Finds the memory records whose bytes are already in RAM when the trace is played again, so
-    /// that [`repeat`](Self::repeat) leaves them out. The first call decodes the trace twice.
+    /// that [`repeat`](Self::repeat) leaves them out, as it does a leading EDRAM snapshot. The first call decodes the trace twice.
     pub fn prepare_repeats(&self) -> io::Result<()> {
         if self.repeat_steps.get().is_none() {
             let steps = self.steps_that_matter_again(GuestMemory::allocate()?);
@@ -62,6 +62,8 @@ impl Trace {
                     }
                     kept.push(step.clone());
                 }
+                // A title inherits EDRAM from its last frame at no cost.
+                Step::Edram(_) if !kept.iter().any(|it| matches!(it, Step::Packets(_))) => continue,
                 _ => kept.push(step.clone()),
             }
             let Ok(()) = self.play_steps(std::slice::from_ref(step), &mut decoder, &mut consumer);

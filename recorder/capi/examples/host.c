@@ -1,4 +1,4 @@
-// A whole host: guest memory under write watches, a guest thread, and a vertical blank.
+// A whole host: guest memory under the write watch, a guest thread, and a vertical blank.
 //
 // The guest draws one stripe a frame, always from the same vertex buffer. The last picture has every
 // stripe only if each rewrite of that buffer reached the GPU, and none reached it too early.
@@ -16,9 +16,6 @@ enum { SIDE = 64, FRAMES = 32, STRIPE = SIDE / FRAMES };
 
 // ---- The machine ----
 
-// The unit of protection: a multiple of any host's page size.
-enum { BLOCK = 0x10000 };
-
 static uint8_t *memory;
 static XenosBackend *gpu;
 static atomic_uint faults, vblanks, stream_interrupts;
@@ -32,21 +29,13 @@ static void check(XenosStatus status) {
     if (status != XENOS_STATUS_OK) fail(xenos_last_error());
 }
 
-static void on_watch(void *user, uint32_t address, uint32_t length) {
+static void add_faults(void *user, const char *name, uint64_t value) {
     (void)user;
-    uint32_t start = address / BLOCK * BLOCK;
-    if (!protect(memory + start, address + length - start, false)) fail("memory cannot be protected");
+    if (!strcmp(name, "invalidations")) faults += (unsigned)value;
 }
 
-static bool on_fault(uintptr_t address) {
-    uintptr_t offset = address - (uintptr_t)memory;
-    if (offset >= XENOS_MEMORY_SIZE) return false;
-    // In the other order, a new watch could come between the two, and be lifted unreported.
-    uint32_t start = (uint32_t)offset / BLOCK * BLOCK;
-    protect(memory + start, BLOCK, true);
-    xenos_invalidate(gpu, start, BLOCK);
-    faults++;
-    return true;
+static void on_frame(void *user, const XenosFrameStats *stats) {
+    check(xenos_frame_stats_list(stats, add_faults, user));
 }
 
 // An emulator runs the guest's handler here.
@@ -63,17 +52,19 @@ static void on_log(void *user, XenosLogLevel level, const char *message) {
 static void power_on(void) {
     memory = map_memory(XENOS_MEMORY_SIZE);
     if (!memory) fail("no room for guest memory");
-    catch_faults();
 
     XenosSettings *settings;
     check(xenos_settings_create(&settings));
     // A game would rather skip a draw than wait for its pipeline, but we check every pixel.
     check(xenos_settings_set(settings, "pipeline_wait_ms", "600000"));
-    XenosHost host = {.size = sizeof host, .watch = on_watch, .interrupt = on_interrupt, .log = on_log};
+    XenosHost host = {.size = sizeof host, .interrupt = on_interrupt, .frame_completed = on_frame, .log = on_log};
     XenosCreateInfo info = {.size = sizeof info, .memory = memory, .host = &host, .settings = settings};
     if (getenv("XENOS_VALIDATE")) info.flags = XENOS_CREATE_VALIDATE;
     check(xenos_create(&info, &gpu));
     xenos_settings_destroy(settings);
+
+    XenosMemoryView view = {.base = memory, .length = XENOS_MEMORY_SIZE};
+    check(xenos_watch_writes(gpu, &view, 1, 0));
 }
 
 // ---- The guest: what a title and its Direct3D would do ----
@@ -212,6 +203,7 @@ int main(void) {
     join_thread(guest);
 
     check_picture();
+    check(xenos_finish(gpu));
     xenos_destroy(gpu);
     if (stream_interrupts != FRAMES || faults < FRAMES - 1) fail("an interrupt or a fault is missing");
     printf("%d frames and %u write faults; the picture is right\n", FRAMES, faults);

@@ -189,6 +189,13 @@ pub extern "C" fn xenos_capture_is_finished(capture: Option<&XenosCapture>) -> b
     capture.is_none_or(|capture| capture.0.is_finished())
 }
 
+/// Ends a capture with an error and without a file, unless it is complete already. It must still be
+/// waited for or destroyed. Any thread.
+#[no_mangle]
+pub extern "C" fn xenos_capture_cancel(capture: Option<&XenosCapture>) -> XenosStatus {
+    guard(|| required(capture, "capture").map(|capture| capture.0.cancel()))
+}
+
 /// Waits until the file is complete, and frees the capture whatever the outcome. After a failure
 /// there is no new file. Host threads that the guest does not need to send its frames.
 #[no_mangle]

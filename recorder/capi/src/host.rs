@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_void};
 use std::ops::Range;
 
-use xenos_recorder::{Error, FrameStats, Host, LogLevel};
+use xenos_recorder::{Error, FrameStats, Host, LogLevel, Writer};
 
 use crate::arguments::{c_string, required, Extensible};
 use crate::status::{guard, Failure, XenosStatus};
@@ -15,6 +15,15 @@ pub enum XenosLogLevel {
     Warning = 0,
     /// A message of the Vulkan validation layer, which is a bug in this library.
     Validation = 1,
+}
+
+/// The kind of GPU work that has written guest memory. Later versions may add kinds.
+#[repr(u32)]
+pub enum XenosWriter {
+    /// A copy from EDRAM.
+    Resolve = 0,
+    /// A shader's memory export.
+    Export = 1,
 }
 
 /// The figures of one frame, valid during the callback that gets them.
@@ -40,8 +49,9 @@ pub struct XenosHost {
     /// the thread that called xenos_vblank(). Source 1 comes from the command stream, after every
     /// earlier write to guest memory can be seen.
     pub interrupt: Option<unsafe extern "C" fn(user: *mut c_void, source: u32, cpu: u32)>,
-    /// Arms one-shot write protection on whole 4 KiB pages. When the guest next writes one, the
-    /// host lifts the protection, then calls xenos_invalidate(), then lets the write go ahead.
+    /// Arms one-shot write protection on whole 4 KiB pages, unless xenos_watch_writes() does that.
+    /// When the guest next writes one, the host calls xenos_invalidate() and then lifts the
+    /// protection. It holds one lock over those two steps, and takes the same lock here.
     pub watch: Option<unsafe extern "C" fn(user: *mut c_void, address: u32, length: u32)>,
     /// The GPU has finished a frame. Frames are reported in order.
     pub frame_completed:
@@ -58,6 +68,19 @@ pub struct XenosHost {
     /// One line for the host's log.
     pub log: Option<
         unsafe extern "C" fn(user: *mut c_void, level: XenosLogLevel, message: *const c_char),
+    >,
+    /// The command stream has written these bytes of physical memory: a fence, a query's counters,
+    /// or another packet's write. A guest thread can sleep on this instead of polling.
+    pub fence_written: Option<unsafe extern "C" fn(user: *mut c_void, address: u32, length: u32)>,
+    /// Whether to copy these bytes to RAM. It is asked for each resolve and memory export that the
+    /// `readback` settings select.
+    pub wants_readback: Option<
+        unsafe extern "C" fn(
+            user: *mut c_void,
+            writer: XenosWriter,
+            address: u32,
+            length: u32,
+        ) -> bool,
     >,
 }
 
@@ -93,6 +116,19 @@ impl Host for XenosHost {
 
     fn watch(&self, bytes: Range<u32>) {
         call!(self.watch(bytes.start, bytes.end - bytes.start));
+    }
+
+    fn fence_written(&self, bytes: Range<u32>) {
+        call!(self.fence_written(bytes.start, bytes.end - bytes.start));
+    }
+
+    fn wants_readback(&self, writer: Writer, bytes: Range<u32>) -> bool {
+        let writer =
+            if writer == Writer::Resolve { XenosWriter::Resolve } else { XenosWriter::Export };
+        self.wants_readback.is_none_or(|callback| {
+            // SAFETY: the host vouches for its callbacks.
+            unsafe { callback(self.user, writer, bytes.start, bytes.end - bytes.start) }
+        })
     }
 
     fn frame_completed(&self, stats: &FrameStats) {

@@ -1,8 +1,6 @@
 //! What a title and its Direct3D would do. The tests' miniature driver builds the packets.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::thread;
-use std::time::Duration;
 
 use xenos_recorder::Backend;
 use xenos_tools::prelude::*;
@@ -87,9 +85,8 @@ impl Cpu<'_> {
 
     fn kick_and_wait(&self, done: impl Fn() -> bool) -> Outcome {
         self.machine.gpu.write_register(Backend::WRITE_POINTER, self.write_pointer);
-        while !done() {
+        while !self.machine.board.wait_briefly(&done) {
             self.machine.gpu.check()?;
-            thread::sleep(Duration::from_micros(100));
         }
         Ok(())
     }

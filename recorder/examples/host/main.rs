@@ -1,21 +1,18 @@
-//! A whole host: guest memory under write watches, a guest thread, and a vertical blank.
+//! A whole host: guest memory under the write watch, a guest thread, and a vertical blank.
 //!
 //! The guest draws one stripe a frame, always from the same texture. The last picture has every
 //! stripe only if each rewrite of that texture reached the GPU, and none reached it too early.
 
-#[cfg(unix)]
 mod guest;
-#[cfg(unix)]
 mod machine;
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::Duration;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-#[cfg(unix)]
 fn main() -> Outcome {
-    use std::sync::atomic::Ordering::Relaxed;
-    use std::thread;
-    use std::time::Duration;
-
     let machine = machine::Machine::power_on()?;
     thread::scope(|scope| {
         let guest = scope.spawn(|| guest::run(&machine));
@@ -31,14 +28,10 @@ fn main() -> Outcome {
     for (at, pixel) in (0..).zip(picture.rgba.chunks(4)) {
         assert_eq!(pixel[..3], guest::color(at % guest::SIDE / guest::STRIPE)[..3]);
     }
-    let (frames, faults) = (guest::FRAMES, machine::FAULTS.load(Relaxed));
+    machine.gpu.finish()?;
+    let (frames, faults) = (guest::FRAMES, machine.board.faults.load(Relaxed));
     assert_eq!(machine.board.stream_interrupts.load(Relaxed), frames);
-    assert!(faults >= frames - 1);
+    assert!(faults >= (frames - 1).into());
     println!("{frames} frames and {faults} write faults; the picture is right");
     Ok(())
-}
-
-#[cfg(not(unix))]
-fn main() -> Outcome {
-    Err("this example watches memory with mprotect, which only Unix has".into())
 }

@@ -11,12 +11,17 @@ const SHORTEST_SLEEP: Duration = Duration::from_micros(100);
 const LONGEST_SLEEP: Duration = Duration::from_millis(4);
 /// A sleep is this fraction of the wait so far, which bounds how much it can lengthen the wait.
 const SLEEP_DIVISOR: u32 = 32;
+/// A wait that only the guest can end is logged after this long.
+pub(super) const LONG_WAIT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Default)]
 pub(super) struct Backoff {
     last_swap: Option<Instant>,
     fast: bool,
     waiting_since: Option<Instant>,
+    /// Since when the guest has had all that came before the wait.
+    guests_turn_since: Option<Instant>,
+    is_long: bool,
 }
 
 impl Backoff {
@@ -26,7 +31,14 @@ impl Backoff {
 
     /// The stream has moved on, so the next wait is a new one.
     pub fn reset(&mut self) {
-        self.waiting_since = None;
+        (self.waiting_since, self.guests_turn_since, self.is_long) = (None, None, false);
+    }
+
+    /// True once for a wait that has lasted. It is not the guest's turn while the backend is behind.
+    pub fn has_become_long(&mut self, now: Instant, is_behind: bool) -> bool {
+        self.guests_turn_since.take_if(|_| is_behind);
+        now - *self.guests_turn_since.get_or_insert(now) >= LONG_WAIT
+            && !std::mem::replace(&mut self.is_long, true)
     }
 
     /// How long to sleep before testing again; `None` asks only to yield.

@@ -11,8 +11,9 @@ use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::registers::index;
 use xenos_emu_gpu::ring::Ring;
 use xenos_emu_gpu::trace::Consumer;
+use xenos_emu_gpu::warnings::Warning;
 
-use super::backoff::Backoff;
+use super::backoff::{Backoff, LONG_WAIT};
 use super::mmio::Mmio;
 use super::recording::Recording;
 use super::supervisor::Supervisor;
@@ -53,9 +54,23 @@ impl Decoding {
                 continue;
             }
             self.recording.go_idle(&mut self.decoder)?;
-            if let Some(request) = self.wait(stop, requests, &mut backoff)? {
-                self.serve(request)?;
+            self.log_long_wait(stop, &mut backoff);
+            match self.wait(stop, requests, &mut backoff)? {
+                Some(request) => self.serve(request)?,
+                None if stop != Stop::WaitingForMemory => self.recording.answer_doorbell()?,
+                None => {}
             }
+        }
+    }
+
+    fn log_long_wait(&self, stop: Stop, backoff: &mut Backoff) {
+        if stop == Stop::Starved {
+            backoff.reset();
+        } else if backoff.has_become_long(Instant::now(), self.recording.is_behind()) {
+            self.decoder.warnings().raise(Warning::LongWait, || {
+                let (seconds, wait) = (LONG_WAIT.as_secs(), self.decoder.last_unmet_wait());
+                format!("the command stream has waited {seconds} seconds for {wait}")
+            });
         }
     }
 
@@ -65,6 +80,7 @@ impl Decoding {
                 self.ring.set_write_pointer(value, self.decoder.warnings());
             }
             Request::WriteRegister { register, value } => {
+                self.recording.registers.note_cpu_write(register, value);
                 self.decoder.write_from_cpu(register, value)
             }
             Request::Job(job) => job(self)?,
@@ -98,10 +114,14 @@ impl Decoding {
         requests: &Receiver<Request>,
         backoff: &mut Backoff,
     ) -> Result<Option<Request>> {
+        if stop == Stop::WaitingForMemory && self.recording.doorbell.try_recv().is_ok() {
+            self.recording.answer_doorbell()?;
+        }
         self.recording.clock.wait(|| {
             // Only a request can bring packets or change a register.
             if stop != Stop::WaitingForMemory {
-                return self.supervisor.receive(requests).map(Some);
+                let limit = (stop != Stop::Starved).then_some(LONG_WAIT / 8);
+                return self.supervisor.receive_until(requests, &self.recording.doorbell, limit);
             }
             self.supervisor.check()?;
             match backoff.next_sleep(Instant::now()) {

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use crate::{Error, FrameStats};
+use crate::{Error, FrameStats, Writer};
 
 /// The calls that a [`Backend`](crate::Backend) makes to its host. Each does nothing by default.
 ///
 /// They come from the backend's own threads, several at once. From inside one, a host may use only
-/// those methods of the backend whose documentation says "never blocks", and must not drop it.
+/// those methods of the backend whose documentation says "never blocks"; the others fail. It must
+/// not drop the backend there.
 /// A panic in one stops the backend with an error.
 #[allow(unused_variables, reason = "the defaults name the parameters that hosts receive")]
 pub trait Host: Send + Sync {
@@ -24,11 +25,23 @@ pub trait Host: Send + Sync {
     fn interrupt(&self, source: u32, cpu: u32) {}
 
     /// Arms one-shot write protection on whole pages of physical memory, which the backend is about
-    /// to copy. When the guest next writes one, the host lifts the protection and calls
-    /// [`Backend::invalidate`](crate::Backend::invalidate) before the write goes ahead.
+    /// to copy. It is not called under [`Backend::watch_writes`](crate::Backend::watch_writes).
     ///
-    /// A host that reports every write by itself needs no protection.
+    /// When the guest next writes such a page, the host calls
+    /// [`Backend::invalidate`](crate::Backend::invalidate) and then lifts the protection. It holds
+    /// one lock over those two steps, and takes the same lock here. A host that reports every write
+    /// by itself needs no protection.
     fn watch(&self, bytes: Range<u32>) {}
+
+    /// The command stream has written these bytes of physical memory: a fence, a query's counters,
+    /// or another packet's write. A guest thread can sleep on this instead of polling.
+    fn fence_written(&self, bytes: Range<u32>) {}
+
+    /// Whether to copy these bytes to RAM. It is asked for each resolve and memory export that the
+    /// `readback` settings select.
+    fn wants_readback(&self, writer: Writer, bytes: Range<u32>) -> bool {
+        true
+    }
 
     /// The GPU has finished a frame. Frames are reported in order.
     fn frame_completed(&self, stats: &FrameStats) {}

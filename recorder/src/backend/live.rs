@@ -1,14 +1,12 @@
 //! The calls of a live guest: its ring, its registers and its memory.
 
-use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::pm4;
 use xenos_emu_gpu::ring::{RingBuffer, WriteBack};
 
-use super::Backend;
 use super::decoding::Request;
+use super::{Backend, callbacks};
 use crate::{Error, Result};
 
 /// The guest CPU that takes the vertical blank.
@@ -46,8 +44,8 @@ impl Backend {
         let _ = self.requests.send(Request::WriteRegister { register, value });
     }
 
-    /// Reads a register: what the CPU last wrote, a constant for a few display registers, the read
-    /// pointer, or what the stream has put in a scratch or visibility register. Any thread; never
+    /// Reads a register: what the CPU or the command stream last wrote to it, the read pointer, or a
+    /// display register. The stream's write is there before a later fence is seen. Any thread; never
     /// blocks.
     pub fn read_register(&self, register: u32) -> u32 {
         self.mmio.read(register)
@@ -58,7 +56,7 @@ impl Backend {
     /// method: the command stream may be waiting for what the handler does.
     pub fn vblank(&self) {
         self.vblanks.fetch_add(1, Ordering::Relaxed);
-        self.supervisor.host.interrupt(0, VBLANK_CPU);
+        callbacks::call(|| self.supervisor.host.interrupt(0, VBLANK_CPU));
     }
 
     /// The 64 big-endian words that show a front buffer, for the space that a guest hands to
@@ -67,13 +65,7 @@ impl Backend {
         bytemuck::cast(pm4::swap_packets(fetch, width, height).map(u32::to_be))
     }
 
-    /// Reports that the guest writes these bytes of physical memory. Any thread; never blocks, takes
-    /// no lock and allocates nothing, so a fault handler may call it.
-    pub fn invalidate(&self, bytes: Range<u32>) {
-        self.invalidations.add(GuestRange::clamped(bytes.start, bytes.len() as u64));
-    }
-
-    /// Copies physical memory. Resolves and memory exports are there only with `readback=on`.
+    /// Copies physical memory. Resolves and memory exports are there only if they are read back.
     /// Any thread; never blocks.
     pub fn read_memory(&self, address: u32, bytes: &mut [u8]) {
         self.memory.read(address, bytes);
@@ -82,6 +74,7 @@ impl Backend {
     /// Stops following the ring, between two packets or in a wait, and returns once everything
     /// before that point is complete. Any thread of the host's.
     pub fn pause(&self) -> Result<()> {
+        callbacks::check_may_block()?;
         self.post(|decoding| decoding.paused = true);
         self.finish()?;
         self.frame_timer.stop();

@@ -8,6 +8,7 @@
 //! Each thread owns its state. Whatever else needs that state is sent there as a job.
 
 mod backoff;
+mod callbacks;
 mod capture;
 mod clock;
 mod decoding;
@@ -18,17 +19,19 @@ mod live;
 mod mmio;
 mod options;
 mod recording;
+mod registers;
 mod replay;
 mod saving;
 mod shaders;
 mod start;
 mod supervisor;
 mod window;
+mod writes;
 
 use std::num::NonZeroU32;
 use std::ptr::NonNull;
-use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -48,6 +51,7 @@ pub use replay::Trace;
 use crate::alternation::Alternation;
 use crate::memory::Invalidations;
 use crate::recorder::Recorder;
+use crate::watch::WriteWatch;
 use crate::{CacheProgress, Error, ErrorKind, Picture, Result, Settings};
 use clock::FrameTimer;
 use decoding::{Decoding, Request};
@@ -58,7 +62,7 @@ use supervisor::Supervisor;
 ///
 /// Every method takes `&self`, and says which threads may call it. "Never blocks" means that it may
 /// also be called from inside a [`Host`] method. The others wait for the backend's threads, so they
-/// are for the host's own threads only.
+/// are for the host's own threads only, and fail in a callback.
 ///
 /// Dropping it shuts it down: every wait ends, work that has not reached the device is dropped, and
 /// its threads are joined.
@@ -67,6 +71,7 @@ pub struct Backend {
     threads: Vec<JoinHandle<()>>,
     memory: GuestMemory,
     invalidations: Arc<Invalidations>,
+    write_watch: Arc<OnceLock<WriteWatch>>,
     mmio: Arc<Mmio>,
     vblanks: Arc<AtomicU32>,
     frame_timer: Arc<FrameTimer>,
@@ -84,8 +89,8 @@ impl Backend {
     /// The bytes of the guest's physical memory: 512 MiB.
     pub const MEMORY_SIZE: usize = xenos_emu_gpu::memory::MEMORY_SIZE as usize;
 
-    /// A backend for a live guest, over physical memory that the host owns. A draw whose pipeline
-    /// takes longer than `pipeline_wait_ms` to build is skipped.
+    /// A backend for a live guest, over physical memory that the host owns. A frame that has waited
+    /// `pipeline_wait_ms` for pipelines skips draws that the next will repeat.
     ///
     /// # Safety
     /// `memory` points to [`MEMORY_SIZE`](Self::MEMORY_SIZE) bytes, which the backend's threads can
@@ -202,6 +207,7 @@ impl Backend {
         &self,
         job: impl FnOnce(&mut Decoding) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        callbacks::check_may_block()?;
         let (reply, result) = bounded(1);
         let job = move |decoding: &mut Decoding| job(decoding).map(|value| _ = reply.send(value));
         let _ = self.requests.send(Request::Job(Box::new(job)));
@@ -223,6 +229,10 @@ impl Backend {
 impl Drop for Backend {
     fn drop(&mut self) {
         self.supervisor.shut_down();
+        // A callback's thread cannot wait for itself.
+        if callbacks::check_may_block().is_err() {
+            return;
+        }
         for thread in self.threads.drain(..) {
             // A panic has already become the backend's error.
             let _ = thread.join();

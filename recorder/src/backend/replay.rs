@@ -66,8 +66,8 @@ impl Backend {
     }
 
     /// Plays a whole trace again, straight after a [`play`](Self::play) or repeat of all of it, as
-    /// a benchmark does. Memory records whose bytes are in RAM already are left out, and everything
-    /// else is decoded afresh. Any thread of the host's.
+    /// a benchmark does. Memory records whose bytes are in RAM already are left out, and so is a
+    /// capture's first snapshot of EDRAM. Everything else is decoded afresh. Any thread of the host's.
     pub fn repeat(&self, trace: &Trace) -> Result<()> {
         let Trace(trace) = trace.clone();
         trace.prepare_repeats().map_err(|error| Error::new(ErrorKind::OutOfMemory, error))?;

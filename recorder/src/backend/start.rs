@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use xenos_emu_gpu::decoder::Decoder;
-use xenos_emu_gpu::memory::GuestMemory;
+use xenos_emu_gpu::memory::{GuestMemory, GuestRange};
 use xenos_emu_gpu::ring::Ring;
 use xenos_emu_gpu::store::StorePort;
 use xenos_emu_gpu::warnings::Warnings;
@@ -13,7 +13,10 @@ use xenos_submitter::{Encoder, EncoderOptions};
 use super::decoding::Decoding;
 use super::display::Connection;
 use super::recording::Recording;
-use super::{Backend, Host, LogLevel, Mmio, Options, Supervisor};
+use super::registers::PublishedRegisters;
+use super::{Backend, Host, LogLevel, Mmio, Options, Supervisor, callbacks};
+use crate::gpu::Gpu;
+use crate::memory::Mirror;
 use crate::recorder::{Hooks, Recorder};
 use crate::{Result, Settings};
 
@@ -23,7 +26,7 @@ const GUEST_CPUS: u32 = 6;
 
 fn log_to(host: &Arc<dyn Host>, level: LogLevel) -> impl Fn(&str) + Send + Sync + 'static {
     let host = host.clone();
-    move |message| host.log(level, message)
+    move |message| callbacks::call(|| host.log(level, message))
 }
 
 fn encoder(
@@ -38,7 +41,10 @@ fn encoder(
         inline: !settings.threads,
         pipeline_wait,
         pipeline_statistics: settings.pipeline_statistics,
-        on_thread_start: Some(Arc::new(move |name| host.thread_started(name))),
+        on_thread_start: Some(Arc::new(move |name| {
+            callbacks::mark_backend_thread();
+            host.thread_started(name);
+        })),
         on_failure: Some(Arc::new(move |error| failing.fail(error.clone().into()))),
         presenter: Some(connection.presenter()),
         on_present: Some(Arc::new(move |shown| observer.presented(shown))),
@@ -65,6 +71,7 @@ impl Backend {
             threads: Vec::new(),
             memory: memory.clone(),
             invalidations: Arc::default(),
+            write_watch: Arc::default(),
             mmio: Arc::new(Mmio::new(settings.display_size)),
             vblanks: Arc::default(),
             frame_timer: Arc::default(),
@@ -77,10 +84,12 @@ impl Backend {
         };
 
         let (port, warnings) = (StorePort::new(memory.clone()), &backend.warnings);
-        let recorder =
-            Recorder::new(encoder, settings, port.clone(), warnings.clone(), backend.hooks())?;
+        let gpu = Gpu::new(encoder, settings, warnings.clone())?;
+        let mirror = backend.mirror(&gpu, port.clone())?;
+        let recorder = Recorder::new(gpu, mirror, backend.hooks())?;
+        let registers = PublishedRegisters::new(backend.mmio.clone());
         let (recording, thread) =
-            Recording::start(recorder, settings.threads, &backend.supervisor)?;
+            Recording::start(recorder, settings.threads, registers, &backend.supervisor)?;
         backend.threads.extend(thread);
 
         let decoding = Decoding {
@@ -97,12 +106,26 @@ impl Backend {
         Ok(backend)
     }
 
+    fn mirror(&self, gpu: &Gpu, port: StorePort) -> Result<Mirror> {
+        let [watcher, filter] = [(); 2].map(|()| self.supervisor.host.clone());
+        let own_watch = self.write_watch.clone();
+        let watch = Box::new(move |range: GuestRange| match own_watch.get() {
+            Some(watch) => watch.arm(range),
+            None => watcher.watch(range.start..range.end),
+        });
+        let mut mirror = Mirror::new(gpu, port, self.invalidations.clone(), watch)?;
+        mirror.set_readback_filter(Box::new(move |writer, range| {
+            filter.wants_readback(writer, range.start..range.end)
+        }));
+        Ok(mirror)
+    }
+
     fn hooks(&self) -> Hooks {
-        let [watcher, interrupted, observer] = [(); 3].map(|()| self.supervisor.host.clone());
+        let [signalled, interrupted, observer] = [(); 3].map(|()| self.supervisor.host.clone());
         let (mmio, frame_timer) = (self.mmio.clone(), self.frame_timer.clone());
         Hooks {
-            invalidations: self.invalidations.clone(),
-            watch: Box::new(move |range| watcher.watch(range.start..range.end)),
+            is_live: self.is_live,
+            fence_written: Box::new(move |range| signalled.fence_written(range.start..range.end)),
             report: Box::new(move |register, value| mmio.write(register, value)),
             interrupt: Box::new(move |cpus| {
                 for cpu in (0..GUEST_CPUS).filter(|cpu| cpus & (1 << cpu) != 0) {

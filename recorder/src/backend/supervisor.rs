@@ -4,11 +4,12 @@ use std::convert::Infallible;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::{Builder, JoinHandle};
+use std::time::Duration;
 
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased};
 use xenos_submitter::Device;
 
-use super::Host;
+use super::{Host, callbacks};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) struct Supervisor {
@@ -38,7 +39,7 @@ impl Supervisor {
         if self.cause.set(error.clone()).is_ok() {
             self.device.shut_down();
             // The host hears first, so that a call that returns this error finds it informed.
-            let _ = catch_unwind(AssertUnwindSafe(|| self.host.failed(&error)));
+            let _ = catch_unwind(AssertUnwindSafe(|| callbacks::call(|| self.host.failed(&error))));
             self.wake_all();
         }
     }
@@ -69,6 +70,21 @@ impl Supervisor {
         }
     }
 
+    /// The same, but it also ends, without a message, when `doorbell` rings or time is up.
+    pub fn receive_until<T>(
+        &self,
+        channel: &Receiver<T>,
+        doorbell: &Receiver<()>,
+        limit: Option<Duration>,
+    ) -> Result<Option<T>> {
+        select_biased! {
+            recv(self.stopped) -> _ => Err(self.cause()),
+            recv(channel) -> message => message.map(Some).map_err(|_| self.cause()),
+            recv(doorbell) -> _ => Ok(None),
+            default(limit.unwrap_or(Duration::MAX)) => Ok(None),
+        }
+    }
+
     /// Starts a thread whose error or panic stops the backend.
     pub fn spawn(
         self: &Arc<Self>,
@@ -78,6 +94,7 @@ impl Supervisor {
         let supervisor = self.clone();
         let run = move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| {
+                callbacks::mark_backend_thread();
                 supervisor.host.thread_started(name);
                 body()
             }));

@@ -1,33 +1,62 @@
 //! The guest memory that a draw reads as indices and vertices.
+//!
+//! That is normally each buffer as it is bound, which costs nothing to know. A buffer that is written
+//! between the draws of a rendering is cut to the vertices that the draw names.
 
+use std::convert::Infallible;
+use std::ops::RangeInclusive;
+
+use ahash::AHashMap;
 use xenos_emu_gpu::memory::GuestRange;
-use xenos_emu_gpu::registers::RegisterFile;
+use xenos_emu_gpu::registers::{RegisterFile, VgtOutputPathCntl};
+use xenos_emu_gpu::types::{IndexFormat, OutputPath};
+use xenos_shader_xlate::microcode::INDEX_MASK;
 
 use super::current::CurrentDraw;
-use super::indices::{IndexOrigin, Vertices};
+use super::exports;
+use super::indices::{IndexBuffer, IndexOrigin, IndexStep, Vertices};
 use super::shaders::ParsedShader;
 use crate::Result;
+use crate::memo::MemoKind;
 use crate::resources::Resources;
+
+/// So few indices cost less to read again than to look up.
+const FEW_INDICES: u32 = 24;
+const MAX_KNOWN_BOUNDS: usize = 1 << 16;
 
 #[derive(Default)]
 pub(super) struct Geometry {
+    /// The vertex shader's buffers come first.
     pub ranges: Vec<GuestRange>,
+    /// What it may write, if it exports.
+    pub exported: Vec<GuestRange>,
+    /// The least and greatest index in a buffer, with or without restarts, and the memory's stamp then.
+    known_bounds: AHashMap<(IndexBuffer, bool), (u64, [u32; 2])>,
 }
 
 impl Geometry {
     /// Lists the ranges of a draw, and uploads what is stale of them.
     #[inline(always)]
-    pub fn upload(&mut self, draw: &mut CurrentDraw<'_>, vertices: &Vertices) -> Result<()> {
-        let (Resources { gpu, mirror, .. }, registers) =
-            (&mut *draw.resources, &draw.state.registers);
+    pub fn upload(
+        &mut self,
+        draw: &mut CurrentDraw<'_>,
+        vertices: &Vertices,
+        indices: &mut IndexStep,
+    ) -> Result<()> {
         self.ranges.clear();
-        self.add_buffers(registers, draw.shaders.vertex);
+        self.add_buffers(&draw.state.registers, draw.shaders.vertex);
+        let Resources { gpu, mirror, .. } = &*draw.resources;
+        if mirror.is_exporting(&gpu.encoder) || self.ranges.iter().any(|&it| mirror.is_dynamic(it))
+        {
+            self.narrow(draw, vertices, indices)?;
+        }
         if let Some(pixel) = draw.shaders.pixel.filter(|pixel| pixel.vertex_slots != 0) {
-            self.add_buffers(registers, pixel);
+            self.add_buffers(&draw.state.registers, pixel);
         }
         if let IndexOrigin::Guest(buffer) = vertices.origin {
             self.ranges.push(buffer.range);
         }
+        let Resources { gpu, mirror, .. } = &mut *draw.resources;
         for &range in &self.ranges {
             mirror.require(gpu, range)?;
         }
@@ -40,4 +69,80 @@ impl Geometry {
             self.ranges.push(registers.vertex_fetch(slot.into()).range());
         }
     }
+
+    #[inline(never)]
+    fn narrow(
+        &mut self,
+        draw: &mut CurrentDraw<'_>,
+        vertices: &Vertices,
+        indices: &mut IndexStep,
+    ) -> Result<()> {
+        exports::end_unless_joined(draw, vertices);
+        if let Some(used) = self.vertex_indices(draw, vertices, indices)? {
+            let shader = &draw.shaders.vertex.shader;
+            for (range, &slot) in self.ranges.iter_mut().zip(shader.vertex_slots()) {
+                *range = shader.footprint().read_range(slot, *range, &used);
+            }
+        }
+        Ok(())
+    }
+
+    /// The indices that the vertex shader starts with, if the CPU can know them.
+    pub fn vertex_indices(
+        &mut self,
+        draw: &mut CurrentDraw<'_>,
+        vertices: &Vertices,
+        indices: &mut IndexStep,
+    ) -> Result<Option<RangeInclusive<u32>>> {
+        let (Resources { gpu, mirror, .. }, registers) =
+            (&mut *draw.resources, &draw.state.registers);
+        let path = registers.get::<VgtOutputPathCntl>().path_select();
+        if draw.record.initiator.is_explicit_major_mode() && path == OutputPath::Tessellation {
+            return Ok(None);
+        }
+        let [least, greatest] = match vertices.origin {
+            IndexOrigin::Auto => [0, vertices.count.saturating_sub(1)],
+            IndexOrigin::Staged => bounds_of(indices.list(mirror.guest(), vertices), vertices),
+            IndexOrigin::Guest(buffer) => {
+                mirror.require(gpu, buffer.range)?;
+                if mirror.is_gpu_written(buffer.range) {
+                    return Ok(None);
+                }
+                let mut scan = || bounds_of(indices.list(mirror.guest(), vertices), vertices);
+                match (vertices.count > FEW_INDICES).then(|| mirror.stamp(buffer.range)).flatten() {
+                    None => scan(),
+                    Some(stamp) => {
+                        let key = (buffer, vertices.restarts);
+                        let held =
+                            self.known_bounds.get(&key).filter(|it| it.0 == stamp).map(|it| it.1);
+                        let Ok(bounds) = MemoKind::IndexScan
+                            .get(&mut gpu.memos, held, |_| Ok::<_, Infallible>(scan()));
+                        if held.is_none() {
+                            self.remember(key, stamp, bounds);
+                        }
+                        bounds
+                    }
+                }
+            }
+        };
+        Ok(Some(registers.vertex_indices(least.min(greatest)..=greatest)))
+    }
+
+    fn remember(&mut self, key: (IndexBuffer, bool), stamp: u64, bounds: [u32; 2]) {
+        if self.known_bounds.len() == MAX_KNOWN_BOUNDS {
+            self.known_bounds.clear();
+        }
+        self.known_bounds.insert(key, (stamp, bounds));
+    }
+}
+
+fn bounds_of(list: &[u32], vertices: &Vertices) -> [u32; 2] {
+    let restart = match vertices.origin {
+        IndexOrigin::Guest(IndexBuffer { format: IndexFormat::U16, .. }) => u16::MAX.into(),
+        _ => u32::MAX,
+    };
+    let drawn = list.iter().filter(|&&index| !vertices.restarts || index != restart);
+    drawn.fold([INDEX_MASK, 0], |[least, greatest], index| {
+        [least.min(index & INDEX_MASK), greatest.max(index & INDEX_MASK)]
+    })
 }

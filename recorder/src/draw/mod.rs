@@ -104,7 +104,7 @@ impl DrawContext {
             pipeline: PipelineStep::new(Pipelines::new(gpu, shared.layout, edram.output_merger())),
             constants,
         };
-        let queries = Queries::new(mirror.guest().clone(), gpu.scale());
+        let queries = Queries::new(gpu.scale());
         Ok(Self { queries, steps, bound })
     }
 
@@ -167,13 +167,13 @@ impl DrawSteps {
         // What it reads. Each of these may end the open rendering.
         draw.resources.gpu.encoder.make_room()?;
         self.constants.make_room(&mut draw.resources.gpu)?;
-        self.geometry.upload(draw, &vertices)?;
+        self.geometry.upload(draw, &vertices, &mut self.indices)?;
         overwrite::take_shortcuts(draw, plan, &vertices, &self.geometry, &mut self.indices)?;
         let area = self.area.update(draw, plan, &vertices, &self.geometry, &mut self.indices)?;
         self.textures.bind(draw)?;
         let indices = self.indices.place(draw, &vertices)?;
         if plan.exports {
-            exports::begin(draw)?;
+            exports::begin(draw, &vertices, &mut self.geometry, &mut self.indices)?;
         }
 
         // How it is drawn.

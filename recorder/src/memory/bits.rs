@@ -1,14 +1,17 @@
 //! A set of small integers with fast operations on runs.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) struct BitSet {
     words: Box<[u64]>,
+    /// A bit for each word that is all ones, so that a long run is tested in a few steps.
+    full_words: Box<[u64]>,
 }
 
 /// The words that `bits` touches, each with the mask of its bits in the range.
 #[inline]
-pub(super) fn word_masks(bits: Range<u32>) -> impl Iterator<Item = (usize, u64)> {
+fn word_masks(bits: Range<u32>) -> impl Iterator<Item = (usize, u64)> {
     let words = if bits.is_empty() { 0..0 } else { bits.start / 64..bits.end.div_ceil(64) };
     words.map(move |word| {
         let below = bits.start.saturating_sub(word * 64);
@@ -19,7 +22,13 @@ pub(super) fn word_masks(bits: Range<u32>) -> impl Iterator<Item = (usize, u64)>
 
 impl BitSet {
     pub fn new(len: u32) -> Self {
-        Self { words: vec![0; len.div_ceil(64) as usize].into() }
+        let zeros = |bits: u32| vec![0; bits.div_ceil(64) as usize].into();
+        Self { words: zeros(len), full_words: zeros(len.div_ceil(64)) }
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, bit: u32) -> bool {
+        self.words.get(bit as usize / 64).is_some_and(|word| word >> (bit % 64) & 1 != 0)
     }
 
     #[inline(always)]
@@ -32,7 +41,14 @@ impl BitSet {
 
     #[inline(never)]
     fn all_in_words(&self, bits: Range<u32>) -> bool {
-        word_masks(bits).all(|(word, mask)| self.words[word] & mask == mask)
+        let all = |words: &[u64], bits| word_masks(bits).all(|(at, mask)| words[at] & mask == mask);
+        let inner = bits.start.div_ceil(64)..bits.end / 64;
+        if inner.is_empty() {
+            return all(&self.words, bits);
+        }
+        all(&self.words, bits.start..inner.start * 64)
+            && all(&self.words, inner.end * 64..bits.end)
+            && all(&self.full_words, inner)
     }
 
     #[inline]
@@ -45,11 +61,17 @@ impl BitSet {
     }
 
     pub fn insert(&mut self, bits: Range<u32>) {
-        word_masks(bits).for_each(|(word, mask)| self.words[word] |= mask);
+        word_masks(bits).for_each(|(word, mask)| self.set_word(word, self.words[word] | mask));
     }
 
     pub fn remove(&mut self, bits: Range<u32>) {
-        word_masks(bits).for_each(|(word, mask)| self.words[word] &= !mask);
+        word_masks(bits).for_each(|(word, mask)| self.set_word(word, self.words[word] & !mask));
+    }
+
+    fn set_word(&mut self, word: usize, bits: u64) {
+        self.words[word] = bits;
+        let full = &mut self.full_words[word / 64];
+        *full = *full & !(1 << (word % 64)) | u64::from(bits == u64::MAX) << (word % 64);
     }
 
     /// Takes from the front of `bits` the next run of members, or of non-members.
@@ -64,6 +86,48 @@ impl BitSet {
             let found = if member { self.words[word] } else { !self.words[word] } & mask;
             (found != 0).then(|| word as u32 * 64 + found.trailing_zeros())
         })
+    }
+}
+
+/// A set that any thread may change, without a lock.
+pub(super) struct AtomicBitSet(Box<[AtomicU64]>);
+
+impl AtomicBitSet {
+    pub fn new(len: u32) -> Self {
+        Self((0..len.div_ceil(64)).map(|_| AtomicU64::new(0)).collect())
+    }
+
+    pub fn insert(&self, bits: Range<u32>) {
+        word_masks(bits).for_each(|(word, mask)| _ = self.0[word].fetch_or(mask, Ordering::AcqRel));
+    }
+
+    pub fn remove(&self, bits: Range<u32>) {
+        for (word, mask) in word_masks(bits) {
+            if self.0[word].load(Ordering::Acquire) & mask != 0 {
+                self.0[word].fetch_and(!mask, Ordering::AcqRel);
+            }
+        }
+    }
+
+    pub fn count(&self, bits: Range<u32>) -> u32 {
+        let members = |(word, mask): (usize, u64)| self.0[word].load(Ordering::Acquire) & mask;
+        word_masks(bits).map(members).map(u64::count_ones).sum()
+    }
+
+    /// Empties the set, a run at a time.
+    pub fn drain(&self, mut each: impl FnMut(Range<u32>)) {
+        for (word, first) in self.0.iter().zip((0..).step_by(64)) {
+            if word.load(Ordering::Acquire) == 0 {
+                continue;
+            }
+            let mut bits = word.swap(0, Ordering::AcqRel);
+            while bits != 0 {
+                let start = bits.trailing_zeros();
+                let end = start + (bits >> start).trailing_ones();
+                each(first + start..first + end);
+                bits &= u64::MAX.unbounded_shl(end);
+            }
+        }
     }
 }
 

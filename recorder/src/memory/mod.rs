@@ -1,30 +1,44 @@
 //! The GPU's copy of guest memory, and which of its pages are current.
 //!
 //! A page is *resident* from its upload until the guest CPU writes it. Resolves and memory exports
-//! change only this copy, and make a page *GPU-written*.
+//! change only this copy, and make a page *GPU-written*. When the CPU writes such a page, only the
+//! CPU's bytes are uploaded.
 
 mod bits;
+mod compare;
+mod gpu_writes;
+mod gpu_written;
 mod invalidations;
+mod ranges;
+mod readback;
 mod reads;
+mod repeats;
 mod saving;
 mod scaled;
+mod stores;
+mod uploads;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use xenos_emu_gpu::memory::{GuestMemory, GuestRange, MEMORY_SIZE, PAGE_COUNT, PAGE_SIZE};
-use xenos_emu_gpu::record::{Origin, Store};
 use xenos_emu_gpu::store::StorePort;
-use xenos_submitter::{
-    Access, Buffer, BufferRange, BufferView, Encoder, Memory, RenderingEnd, RenderingId, vk,
-};
+use xenos_submitter::{Access, Buffer, BufferRange, BufferView, Encoder, Memory, RenderingId, vk};
 
 pub(crate) use bits::BitSet;
+use gpu_writes::NextExport;
+use gpu_written::GpuWritten;
 pub(crate) use invalidations::Invalidations;
+use ranges::GuestRanges;
+use readback::Readback;
+pub(crate) use readback::{Deadline, ReadbackFilter};
 use reads::ReadLog;
-use saving::{Contents, pieces};
+use repeats::ResolveHistory;
+use saving::Contents;
 pub(crate) use scaled::ScaledRange;
 use scaled::ScaledResolveMemory;
+use stores::HeldStores;
+use uploads::RecentPages;
 
 use crate::Result;
 use crate::gpu::Gpu;
@@ -32,38 +46,54 @@ use crate::gpu::Gpu;
 /// The most that every device binds as one storage buffer, and the alignment that all accept.
 pub(crate) const MAX_WINDOW: u32 = 128 << 20;
 const WINDOW_ALIGNMENT: u32 = 256;
-/// The size of one upload, which must fit the staging ring.
-const UPLOAD_PIECE: u32 = 1 << 20;
 /// The bytes that share one stamp.
 const STAMP_SPAN: u32 = 16 << 10;
+/// A buffer counts as dynamic for up to this many frames, since its memory may get another use.
+const DYNAMIC_FRAMES: u64 = 1024;
 
 /// Arms the host's one-shot write protection on whole pages.
 pub(crate) type Watch = Box<dyn Fn(GuestRange) + Send>;
+
+type Page = [u8; PAGE_SIZE as usize];
+
+/// The kind of GPU work that has written guest memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Writer {
+    /// A copy from EDRAM.
+    Resolve,
+    /// A shader's memory export.
+    Export,
+}
 
 pub(crate) struct Mirror {
     port: StorePort,
     buffer: Buffer,
     resident: BitSet,
-    gpu_written: BitSet,
+    /// The last page of each buffer that was written while a rendering had it bound.
+    dynamic: BitSet,
+    gpu_written: GpuWritten,
     invalidations: Arc<Invalidations>,
     watch: Watch,
     /// The rendering that `reads` belongs to.
     reader: Option<RenderingId>,
     reads: ReadLog,
+    /// The rendering that `exports` belongs to.
+    exporter: Option<RenderingId>,
+    exports: GuestRanges,
+    next_export: NextExport,
+    recent_pages: RecentPages,
+    held_stores: HeldStores,
     /// Ranges whose contents changed, until the texture cache takes them.
     changes: Vec<GuestRange>,
     stamps: Vec<u64>,
     last_stamp: u64,
-    /// What the GPU has written and RAM is still to get, under `readback=on`.
-    unread: Vec<GuestRange>,
+    resolves: ResolveHistory,
+    readback: Readback,
     scaled: ScaledResolveMemory,
     scratch: Vec<u8>,
     /// Copies of the uploads, during a capture.
     kept_uploads: Option<Contents>,
-}
-
-fn bytes_of(pages: Range<u32>) -> GuestRange {
-    GuestRange { start: pages.start * PAGE_SIZE, end: pages.end * PAGE_SIZE }
 }
 
 fn stamp_span(range: GuestRange) -> Range<usize> {
@@ -94,19 +124,30 @@ impl Mirror {
                 Memory::Device,
             )?,
             resident: BitSet::new(PAGE_COUNT),
-            gpu_written: BitSet::new(PAGE_COUNT),
+            dynamic: BitSet::new(PAGE_COUNT),
+            gpu_written: GpuWritten::new(invalidations.clone()),
             invalidations,
             watch,
             reader: None,
-            reads: ReadLog::new(),
+            reads: ReadLog::default(),
+            exporter: None,
+            exports: GuestRanges::default(),
+            next_export: NextExport::default(),
+            recent_pages: RecentPages::new(),
+            held_stores: HeldStores::default(),
             changes: Vec::new(),
             stamps: vec![0; stamp_span(GuestRange::ALL).end],
             last_stamp: 0,
-            unread: Vec::new(),
+            resolves: ResolveHistory::default(),
+            readback: Readback::new(),
             scaled: ScaledResolveMemory::new(gpu.scale()),
             scratch: Vec::new(),
             kept_uploads: None,
         })
+    }
+
+    pub fn set_readback_filter(&mut self, filter: ReadbackFilter) {
+        self.readback.filter = filter;
     }
 
     #[inline]
@@ -138,9 +179,22 @@ impl Mirror {
         (self.bytes(GuestRange { start, end }), range.start - start)
     }
 
+    /// Whether RAM may lack bytes of `range` that the GPU's copy has.
     #[inline]
     pub fn is_gpu_written(&self, range: GuestRange) -> bool {
-        self.gpu_written.any(range.pages())
+        self.gpu_written.pages().any(range.pages()) || self.held_stores.overlaps(range)
+    }
+
+    /// Whether bytes of `range` are due in RAM as soon as the GPU has caught up.
+    #[inline]
+    pub fn is_due_in_ram(&self, range: GuestRange) -> bool {
+        self.held_stores.overlaps(range) || self.readback.is_due(range)
+    }
+
+    /// Whether a draw should work out which part of this buffer it reads.
+    #[inline(always)]
+    pub fn is_dynamic(&self, buffer: GuestRange) -> bool {
+        self.dynamic.contains(buffer.end.wrapping_sub(1) / PAGE_SIZE)
     }
 
     /// A number that differs after any write to `range`, if such a write would be noticed.
@@ -153,17 +207,40 @@ impl Mirror {
     /// `Resources::notice_writes` sees to.
     pub fn notice_cpu_writes(&mut self) {
         if self.invalidations.any() {
-            self.invalidations.clone().drain(|pages| self.evict(pages));
+            self.invalidations.clone().drain(|range, is_exact| {
+                if is_exact { self.overwritten(range) } else { self.evict(range.pages()) }
+            });
+        }
+    }
+
+    /// Has every page watched again before it is used.
+    pub fn forget_watches(&mut self) {
+        self.evict(0..PAGE_COUNT);
+    }
+
+    /// Notes that RAM has new bytes in all of `range`.
+    fn overwritten(&mut self, range: GuestRange) {
+        self.evict(range.pages());
+        if self.gpu_written.pages().any(range.pages()) {
+            self.gpu_written.overwrite(range);
+            self.scaled.discard(range.pages());
+            self.readback.spare(range);
         }
     }
 
     fn evict(&mut self, mut pages: Range<u32>) {
-        while let Some(run) = self.resident.next_run(&mut pages, true) {
+        while let Some(mut run) = self.resident.next_run(&mut pages, true) {
             self.resident.remove(run.clone());
-            self.gpu_written.remove(run.clone());
-            self.scaled.discard(run.clone());
-            self.changed(bytes_of(run));
+            self.changed(GuestRange::of_pages(run.clone()));
+            while let Some(from_ram) = self.gpu_written.pages().next_run(&mut run, false) {
+                self.scaled.discard(from_ram);
+            }
         }
+    }
+
+    fn watch_pages(&self, pages: Range<u32>) {
+        self.invalidations.forget_recent(pages.clone());
+        (self.watch)(GuestRange::of_pages(pages));
     }
 
     fn changed(&mut self, range: GuestRange) {
@@ -183,42 +260,13 @@ impl Mirror {
         self.changes.drain(..)
     }
 
-    /// Uploads what is stale of `range`.
+    /// Makes `range` current for the work that is recorded next.
     #[inline(always)]
     pub fn require(&mut self, gpu: &mut Gpu, range: GuestRange) -> Result<()> {
+        if self.exporter.is_some() {
+            self.end_exporter_of(&mut gpu.encoder, range);
+        }
         if self.resident.all(range.pages()) { Ok(()) } else { self.make_resident(gpu, range) }
-    }
-
-    #[cold]
-    fn make_resident(&mut self, gpu: &mut Gpu, range: GuestRange) -> Result<()> {
-        let _span = tracing::trace_span!("upload").entered();
-        let mut pages = range.pages();
-        while let Some(run) = self.resident.next_run(&mut pages, false) {
-            // Watch first: a write during the copy then marks the page again.
-            (self.watch)(bytes_of(run.clone()));
-            self.upload(gpu, bytes_of(run.clone()))?;
-            self.resident.insert(run);
-        }
-        Ok(())
-    }
-
-    fn upload(&mut self, gpu: &mut Gpu, range: GuestRange) -> Result<()> {
-        self.end_reader_of(&mut gpu.encoder, range, RenderingEnd::Upload);
-        for piece in pieces(range) {
-            let staged = gpu.encoder.upload(self.bytes(piece))?;
-            self.guest().read(piece.start, staged);
-            if let Some(kept) = &mut self.kept_uploads {
-                kept.push((piece, staged.to_vec()));
-            }
-        }
-        Ok(())
-    }
-
-    /// A write normally moves ahead of the open rendering, but not past a draw that read it.
-    fn end_reader_of(&mut self, encoder: &mut Encoder, range: GuestRange, reason: RenderingEnd) {
-        if self.reader == encoder.rendering() && self.reads.overlaps(range) {
-            encoder.end_rendering(reason);
-        }
     }
 
     /// Declares that a draw of the open rendering reads these ranges, which are resident.
@@ -232,22 +280,10 @@ impl Mirror {
         ranges.iter().for_each(|&range| self.reads.add(range));
     }
 
-    /// Prepares for work that writes some of `range` on the GPU.
-    pub fn begin_gpu_write(&mut self, gpu: &mut Gpu, range: GuestRange) -> Result<()> {
-        self.require(gpu, range)?;
-        self.end_reader_of(&mut gpu.encoder, range, RenderingEnd::MemoryWrite);
-        self.gpu_written.insert(range.pages());
-        self.changed(range);
-        if gpu.settings.readback && self.unread.last() != Some(&range) {
-            self.unread.push(range);
-        }
-        Ok(())
-    }
-
-    /// The same for a memory export, which is never scaled.
-    pub fn begin_export(&mut self, gpu: &mut Gpu, range: GuestRange) -> Result<()> {
-        self.scaled.discard(range.pages());
-        self.begin_gpu_write(gpu, range)
+    /// Notes that the guest is being told of progress, and may then write what draws have read.
+    #[inline]
+    pub fn note_fence(&mut self) {
+        self.reads.fence();
     }
 
     /// The planes that hold `range` at the scale in use; none at scale 1, or if they are too big.
@@ -256,106 +292,23 @@ impl Mirror {
         gpu: &mut Gpu,
         range: GuestRange,
     ) -> Result<Option<ScaledRange>> {
-        self.require(gpu, range)?;
+        // Planes are filled from whole pages.
+        self.require(gpu, GuestRange::of_pages(range.pages()))?;
         self.scaled.cover(gpu, &self.buffer, range)
     }
 
     /// Whether a scaled resolve wrote any of `range`.
     pub fn has_scaled_resolve(&self, range: GuestRange) -> bool {
-        self.scaled.current().any_shared_with(&self.gpu_written, range.pages())
+        self.scaled.current().any_shared_with(self.gpu_written.pages(), range.pages())
     }
 
-    /// Writes a store to RAM, and exactly its bytes to the resident pages that it touches.
-    pub fn commit(&mut self, gpu: &mut Gpu, store: &Store, bytes: &[u8]) -> Result<()> {
-        if !self.resident.any(store.range.pages()) {
-            self.port.commit(store, bytes);
-            return Ok(());
-        }
-        let range = self.differing_part(store.range, bytes);
-        match store.origin {
-            Origin::Gpu => self.write_own(store.range, |port| port.commit(store, bytes)),
-            Origin::Trace => self.port.commit(store, bytes),
-        }
-        let mut pages = range.pages();
-        while let Some(run) = self.resident.next_run(&mut pages, true) {
-            let part = bytes_of(run.clone()).intersection(range);
-            self.upload(gpu, part)?;
-            self.scaled.discard(run);
-            self.changed(part);
-        }
-        if store.origin == Origin::Trace {
-            let whole_pages = range.start.div_ceil(PAGE_SIZE)..range.end / PAGE_SIZE;
-            self.gpu_written.remove(whole_pages);
-        }
-        Ok(())
-    }
-
-    /// Captures repeat whole buffers of which little or nothing has changed.
-    fn differing_part(&mut self, range: GuestRange, bytes: &[u8]) -> GuestRange {
-        if self.is_gpu_written(range) {
-            return range;
-        }
-        self.scratch.resize(range.len() as usize, 0);
-        self.port.memory().read(range.start, &mut self.scratch);
-        let pairs = || self.scratch.chunks(32).zip(bytes.chunks(32));
-        let first = pairs().position(|(old, new)| old != new);
-        let last = pairs().rposition(|(old, new)| old != new);
-        first.zip(last).map_or(GuestRange::EMPTY, |(first, last)| GuestRange {
-            start: range.start + 32 * first as u32,
-            end: range.end.min(range.start + 32 * (last as u32 + 1)),
-        })
-    }
-
-    /// Our own write to RAM may trip the host's watch, which must not cost a page what only the
-    /// GPU holds. Other pages stay marked, since the guest may have written them meanwhile.
-    fn write_own(&mut self, range: GuestRange, write: impl FnOnce(&StorePort)) {
-        self.notice_cpu_writes();
-        write(&self.port);
-        let mut pages = range.pages();
-        while let Some(run) = self.gpu_written.next_run(&mut pages, true) {
-            self.invalidations.forget(run.clone());
-            (self.watch)(bytes_of(run));
-        }
-    }
-
-    /// Under `readback=on`, waits for what the GPU has written and copies it to RAM.
-    #[inline]
-    pub fn read_back(&mut self, gpu: &mut Gpu) -> Result<()> {
-        if self.unread.is_empty() {
-            return Ok(());
-        }
-        let ranges = std::mem::take(&mut self.unread);
-        for (range, bytes) in self.download(gpu, &ranges)? {
-            // The guest may have written over a page during the wait, and its bytes are newer.
-            self.notice_cpu_writes();
-            let mut pages = range.pages();
-            while let Some(run) = self.gpu_written.next_run(&mut pages, true) {
-                let part = bytes_of(run).intersection(range);
-                let bytes = &bytes[(part.start - range.start) as usize..][..part.len() as usize];
-                self.write_own(part, |port| port.memory().write(part.start, bytes));
-            }
-        }
-        Ok(())
-    }
-
-    /// What the GPU's copy holds in each of `ranges`, after one wait.
-    pub fn download(
-        &self,
-        gpu: &mut Gpu,
-        ranges: &[GuestRange],
-    ) -> Result<Vec<(GuestRange, Vec<u8>)>> {
-        let _span = tracing::trace_span!("read back").entered();
-        let (sender, downloads) = crossbeam_channel::unbounded();
-        for &range in ranges.iter().filter(|range| !range.is_empty()) {
-            let sender = sender.clone();
-            let deliver = move |bytes: &[u8]| drop(sender.send((range, bytes.to_vec())));
-            gpu.encoder.read_buffer(self.bytes(range), deliver)?;
-        }
-        gpu.encoder.finish()?;
-        Ok(downloads.try_iter().collect())
-    }
-
-    pub fn end_frame(&mut self) {
+    pub fn end_frame(&mut self, Gpu { stats, .. }: &mut Gpu) {
+        stats.invalidations = self.invalidations.take_report_count();
         self.scaled.drop_unused();
+        self.resolves.end_frame();
+        self.invalidations.forget_recent(0..PAGE_COUNT);
+        if stats.frame % DYNAMIC_FRAMES == DYNAMIC_FRAMES - 1 {
+            self.dynamic.remove(0..PAGE_COUNT);
+        }
     }
 }

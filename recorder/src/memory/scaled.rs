@@ -11,7 +11,6 @@ use xenos_emu_gpu::memory::{GuestRange, PAGE_COUNT};
 use xenos_submitter::{BarrierReason, Buffer, BufferRange, Memory, vk};
 
 use super::bits::BitSet;
-use super::bytes_of;
 use crate::Result;
 use crate::gpu::Gpu;
 
@@ -83,7 +82,7 @@ impl ScaledResolveMemory {
         };
         let (region, mut pages) = (&self.regions[place], range.pages());
         while let Some(run) = self.current.next_run(&mut pages, false) {
-            let run = bytes_of(run);
+            let run = GuestRange::of_pages(run);
             for plane in 0..self.planes {
                 let from = memory.range(run.start.into(), run.len().into());
                 let to = region.offset(plane, run.start).into();
@@ -101,12 +100,9 @@ impl ScaledResolveMemory {
     /// Makes a region that holds `range`, and takes in those that it overlaps.
     fn grow(&mut self, gpu: &mut Gpu, range: GuestRange) -> Result<Option<usize>> {
         let longest = gpu.device.limits().max_storage_buffer_range.min(1 << 30) / self.planes;
-        let needed = bytes_of(range.pages());
+        let needed = GuestRange::of_pages(range.pages());
         let overlapped = self.regions.iter().map(|it| it.range).filter(|it| it.overlaps(needed));
-        let merged = overlapped.fold(needed, |all, it| GuestRange {
-            start: all.start.min(it.start),
-            end: all.end.max(it.end),
-        });
+        let merged = overlapped.fold(needed, GuestRange::hull);
         let Some(range) = [merged, needed].into_iter().find(|range| range.len() <= longest) else {
             return Ok(None);
         };

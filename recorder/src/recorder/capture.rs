@@ -2,35 +2,48 @@
 //! writes what each one made it upload ahead of that packet.
 
 use std::fs::File;
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Seek};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
 
 use crossbeam_channel::Sender;
-use tempfile::NamedTempFile;
 use xenos_emu_gpu::decoder::DecoderState;
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::pm4::Header;
-use xenos_emu_gpu::record::{Batch, Draw, Event, Indices, Origin, Record};
+use xenos_emu_gpu::record::{Batch, Event, Origin, Record};
 use xenos_emu_gpu::trace::CaptureWriter;
 
 use super::Recorder;
 use crate::resources::Resources;
 use crate::{Error, Result};
 
-/// A resolve's rectangle is three vertices of two floats.
-const RESOLVE_VERTEX_BYTES: u64 = 24;
+type Writer = CaptureWriter<BufWriter<File>>;
 
-type Writer = CaptureWriter<BufWriter<NamedTempFile>>;
-
-/// A capture that is waiting for a frame to start, or is under way. Dropping it removes its file.
+/// A capture that is waiting for a frame to start, or is under way. Its file has no name until it is
+/// whole, so that even a crash leaves none behind.
 pub(crate) struct Capturing {
+    token: Arc<()>,
     path: PathBuf,
     /// The first failure takes the writer's place. It ends the capture, and not the backend.
     writer: io::Result<Writer>,
     frames_left: u32,
     has_begun: bool,
     outcome: Sender<Result<()>>,
+}
+
+/// Stands for one capture, and tells whether it is over.
+#[derive(Clone, Debug)]
+pub(crate) struct CaptureToken(Weak<()>);
+
+impl CaptureToken {
+    pub fn is_over(&self) -> bool {
+        self.0.strong_count() == 0
+    }
+}
+
+fn folder_of(path: &Path) -> io::Result<&Path> {
+    path.parent().filter(|_| !path.is_dir()).ok_or(io::ErrorKind::IsADirectory.into())
 }
 
 fn failure(path: &Path, cause: impl std::fmt::Display) -> Error {
@@ -47,16 +60,19 @@ impl Capturing {
     ) -> Result<Self> {
         let open = || {
             let path = std::path::absolute(path)?;
-            let folder = path.parent().filter(|_| !path.is_dir());
-            let file = tempfile::Builder::new()
-                .make_in(folder.ok_or(io::ErrorKind::IsADirectory)?, |it| File::create_new(it))?;
+            let file = tempfile::tempfile_in(folder_of(&path)?)?;
             io::Result::Ok((
                 CaptureWriter::new(BufWriter::new(file), title_id, ring_address)?,
                 path,
             ))
         };
         let (writer, path) = open().map_err(|error| failure(path, error))?;
-        Ok(Self { path, writer: Ok(writer), frames_left: frames.get(), has_begun: false, outcome })
+        let (token, frames_left) = (Arc::default(), frames.get());
+        Ok(Self { token, path, writer: Ok(writer), frames_left, has_begun: false, outcome })
+    }
+
+    pub fn token(&self) -> CaptureToken {
+        CaptureToken(Arc::downgrade(&self.token))
     }
 
     fn write(&mut self, write: impl FnOnce(&mut Writer) -> io::Result<()>) {
@@ -91,11 +107,16 @@ impl Capturing {
     /// Gives the file its name if it is whole, and tells the host.
     fn close(self) {
         let result = self.writer.and_then(|writer| {
-            let file = writer.finish()?.into_inner()?;
+            let mut unnamed = writer.finish()?.into_inner()?;
+            unnamed.rewind()?;
+            let mut file = tempfile::Builder::new()
+                .make_in(folder_of(&self.path)?, |it| File::create_new(it))?;
+            io::copy(&mut unnamed, file.as_file_mut())?;
             file.as_file().sync_all()?;
             file.persist(&self.path)?;
             Ok(())
         });
+        drop(self.token);
         let _ = self.outcome.send(result.map_err(|error| failure(&self.path, error)));
     }
 }
@@ -108,6 +129,12 @@ impl Recorder {
         }
         self.capture = Some(capture);
         Ok(())
+    }
+
+    pub fn cancel_capture(&mut self, token: &CaptureToken) {
+        if self.capture.as_ref().is_some_and(|capture| capture.token().0.ptr_eq(&token.0)) {
+            self.abandon_capture("it was cancelled");
+        }
     }
 
     pub(super) fn abandon_capture(&mut self, cause: &str) {
@@ -184,22 +211,5 @@ impl Recorder {
             }
         }
         Ok(())
-    }
-
-    /// What the CPU may have read for a record, without an upload.
-    fn read_from_ram(&self, record: &Record) -> GuestRange {
-        match *record {
-            Record::Draw(Draw {
-                initiator, indices: Indices::Guest { address, size, .. }, ..
-            }) => {
-                let drawn = initiator.num_indices() * initiator.index_size().bytes();
-                GuestRange::clamped(address, size.min(drawn).into())
-            }
-            Record::Resolve(_) => {
-                let vertices = self.state.registers.vertex_fetch(0);
-                GuestRange::clamped(vertices.address(), RESOLVE_VERTEX_BYTES)
-            }
-            _ => GuestRange::EMPTY,
-        }
     }
 }

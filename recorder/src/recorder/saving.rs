@@ -1,5 +1,6 @@
 //! The recorder's part of a save state: EDRAM, what the GPU has written, and the query counter.
 
+use xenos_emu_gpu::edram::EDRAM_BYTES;
 use xenos_emu_gpu::save::SaveState;
 
 use super::Recorder;
@@ -9,7 +10,7 @@ use crate::resources::Resources;
 impl Recorder {
     /// Completes everything recorded, and fills in its part of `state`.
     pub fn save(&mut self, state: &mut SaveState) -> Result<()> {
-        self.read_back()?;
+        self.finish()?;
         let Resources { gpu, mirror, edram, .. } = &mut self.resources;
         state.queries = self.drawer.queries.save(&mut gpu.encoder)?;
         state.edram = edram.snapshot(gpu)?;
@@ -20,10 +21,14 @@ impl Recorder {
     /// Takes on its part of `state`. The registers and shaders come as records.
     pub fn restore(&mut self, state: &SaveState) -> Result<()> {
         self.abandon_capture("a state was restored");
+        self.finish()?;
         let Resources { gpu, mirror, textures, edram } = &mut self.resources;
         self.drawer.queries.restore(&mut gpu.encoder, state.queries)?;
         mirror.restore(gpu, &state.memory)?;
         state.memory.iter().for_each(|(range, _)| textures.assume_resolved(*range));
-        edram.load_snapshot(gpu, &state.edram)
+        // A state leaves off the zeros at the end, which may cut a row.
+        let mut tiles = state.edram.clone();
+        tiles.resize(EDRAM_BYTES, 0);
+        edram.load_snapshot(gpu, &tiles)
     }
 }

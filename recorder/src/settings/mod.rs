@@ -98,13 +98,23 @@ settings! {
     fixed target_formats: TargetFormats = TargetFormats::Exact,
     /// Copies resolves and memory exports to the host's RAM before a later fence is seen.
     live readback: bool = false,
+    /// The same for resolves alone; `auto` follows `readback`. `once` copies only those that are not
+    /// repeated each frame. `late` copies when the GPU has finished the frame, and holds back no fence.
+    live readback_resolves: ReadbackMode = ReadbackMode::Auto,
+    /// The same for memory exports alone.
+    live readback_exports: ExportReadback = ExportReadback::Auto,
+    /// `previous` answers an occlusion query at once with its last result, and holds back no fence.
+    /// Inexact.
+    live occlusion: Occlusion = Occlusion::Exact,
+    /// How many frames the GPU may have left to finish while the next is recorded.
+    live frames_in_flight: Number<0, 8> = Number(2),
     /// Reuses derived state while its inputs hold. `verify` also derives it again and fails on a
     /// difference.
     live memo: MemoMode = MemoMode::On,
     /// Runs the decoder, the recorder and the submitter on three threads, not in line on one.
     fixed threads: bool = true,
-    /// How many milliseconds a live host waits for a pipeline before its draws are skipped. A
-    /// replay always waits.
+    /// How many milliseconds a live frame waits for pipelines in all, before it skips draws that the
+    /// next frame will repeat. A replay always waits.
     fixed pipeline_wait_ms: Number<0, 3_600_000> = Number(250),
     /// How many pipelines stay built before the least recently used are evicted.
     live pipeline_budget: Number<1, 1_048_576> = Number(4096),

@@ -55,12 +55,26 @@ words!(PresentMode {
 choices! {
     Msaa { Guest = "guest", Two = "2", Off = "off" }
     TargetFormats { Exact = "exact", Fallback = "fallback" }
+    ReadbackMode { Auto = "auto", Off = "off", On = "on", Late = "late", Once = "once" }
+    ExportReadback { Auto = "auto", Off = "off", On = "on", Late = "late" }
+    Occlusion { Exact = "exact", Previous = "previous" }
     TextureGamma { Exact = "exact", Fast = "fast" }
     PresentFilter { Nearest = "nearest", Bilinear = "bilinear", Fsr = "fsr", Cas = "cas" }
     ShaderConstants { Auto = "auto", Pushed = "pushed", Bound = "bound" }
     ShaderMath { Exact = "exact", Fast = "fast" }
     ShaderMultiply { Auto = "auto", Compare = "compare", Minimum = "minimum", Factors = "factors", Clamp = "clamp" }
     ShadingRate { Full = "1x1", Coarse = "2x2" }
+}
+
+impl From<ExportReadback> for ReadbackMode {
+    fn from(mode: ExportReadback) -> Self {
+        match mode {
+            ExportReadback::Auto => Self::Auto,
+            ExportReadback::Off => Self::Off,
+            ExportReadback::On => Self::On,
+            ExportReadback::Late => Self::Late,
+        }
+    }
 }
 
 /// A whole number from `MIN` to `MAX`.

@@ -70,14 +70,13 @@ fn verdict(path: &Path) -> Result<Verdict> {
 fn of_trace(path: &Path, args: &Args) -> Result<Markup> {
     let (setup, trace) = (args.render.setup()?, Trace::open(path)?);
     let session = Session::new(&setup, &trace)?;
-    // The second replay is the first to inherit EDRAM, so it too can wait for new pipelines.
-    let replays = session.time(&trace, 2, args.repeat)?;
+    let replays = session.time(&trace, args.repeat)?.timed;
     let (image, device) = (session.screenshot()?, session.backend.device_name().to_owned());
     session.close()?;
 
     let mut text = Vec::new();
     let mut writer = CsvWriter::new(&mut text);
-    replays[2..].iter().flatten().try_for_each(|frame| writer.write(frame))?;
+    replays.iter().flatten().try_for_each(|frame| writer.write(frame))?;
     drop(writer);
     let frames = Frames::parse(&path.display().to_string(), &String::from_utf8_lossy(&text))?;
     Ok(html! {

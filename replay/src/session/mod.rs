@@ -11,11 +11,22 @@ use std::{mem, thread};
 pub use args::{RenderArgs, Setting, Setup};
 use csv_file::CsvFile;
 use indicatif::ProgressBar;
-use xenos_recorder::{Backend, CacheProgress, FrameStats, Host, LogLevel, Trace};
+use xenos_emu_gpu::memory::GuestMemory;
+use xenos_recorder::{Backend, CacheProgress, FrameStats, Host, LogLevel, Settings, Trace};
 
 use crate::failure::{Failure, Result};
 use crate::image::Image;
 use crate::output;
+
+/// A second replay is the first to inherit EDRAM and resolves, so it too can need new pipelines.
+const LEAST_WARM_UPS: usize = 2;
+const MOST_WARM_UPS: usize = 4;
+
+/// What the frames of each replay cost.
+pub struct Timing {
+    pub warm_ups: Vec<Vec<FrameStats>>,
+    pub timed: Vec<Vec<FrameStats>>,
+}
 
 pub struct Session {
     pub backend: Backend,
@@ -84,9 +95,35 @@ impl Session {
 
     /// With a cache folder, every stored pipeline of the title is built before anything is drawn.
     pub fn for_title(setup: &Setup, title_id: u32, notes: Notes) -> Result<Self> {
+        Self::start(setup, title_id, notes, |host| {
+            Backend::headless(&setup.settings, &setup.options, host)
+        })
+    }
+
+    /// A session for a live guest, which waits for every pipeline as a replay does.
+    ///
+    /// # Safety
+    /// `memory` outlives it.
+    pub unsafe fn live(setup: &Setup, trace: &Trace, memory: &GuestMemory) -> Result<Self> {
+        let mut setup = setup.clone();
+        let patient = |settings: &mut Settings| settings.set("pipeline_wait_ms", "3600000");
+        patient(&mut setup.settings)?;
+        setup.flip.iter_mut().try_for_each(|(side_b, _)| patient(side_b))?;
+        // SAFETY: the caller's promise.
+        let create =
+            |host| unsafe { Backend::new(memory.base(), &setup.settings, &setup.options, host) };
+        Self::start(&setup, trace.title_id(), Box::new(output::note), create)
+    }
+
+    fn start(
+        setup: &Setup,
+        title_id: u32,
+        notes: Notes,
+        create: impl FnOnce(Arc<dyn Host>) -> xenos_recorder::Result<Backend>,
+    ) -> Result<Self> {
         let seen = Mutex::new(Seen { csv: setup.csv.clone(), ..Seen::default() });
         let observer = Arc::new(Observer { notes, seen });
-        let backend = Backend::headless(&setup.settings, &setup.options, observer.clone())?;
+        let backend = create(observer.clone())?;
         let session = Self { backend, observer, setup: setup.clone() };
         if setup.options.cache_dir.is_some() {
             Self::wait_for(&session.backend.open_cache(title_id)?);
@@ -121,23 +158,42 @@ impl Session {
         self.finish()
     }
 
-    /// Plays a trace `warm_ups` times, at least once, and then `repeats` times. Returns what the
-    /// frames of each replay cost. The warm-ups come first, and are left out of the CSV.
-    pub fn time(&self, trace: &Trace, warm_ups: u32, repeats: u32) -> Result<Vec<Vec<FrameStats>>> {
-        self.show_progress(trace.frame_count() * (warm_ups as usize + repeats as usize));
+    /// Plays a trace until that builds no more pipelines, and then `repeats` times. Only those are
+    /// written to the CSV.
+    pub fn time(&self, trace: &Trace, repeats: u32) -> Result<Timing> {
         // Left to the first repeat, this would count as part of a frame.
         trace.parsed().prepare_repeats().map_err(Failure::no_guest_memory)?;
-        let repeat = |_| {
-            self.backend.repeat(trace)?;
-            self.finish()
-        };
+        self.time_with(trace, repeats, || Ok(self.backend.repeat(trace)?))
+    }
+
+    /// The same, with another way to run the trace after its first play.
+    pub fn time_with(
+        &self,
+        trace: &Trace,
+        repeats: u32,
+        mut repeat: impl FnMut() -> Result,
+    ) -> Result<Timing> {
+        self.show_progress(trace.frame_count() * (LEAST_WARM_UPS + repeats as usize));
+        let mut repeat = || repeat().and_then(|()| self.finish());
         self.observer.seen().csv = None;
-        let mut replays = vec![self.play(trace, 0..trace.frame_count())?];
-        replays.extend((1..warm_ups).map(repeat).collect::<Result<Vec<_>>>()?);
+        let mut warm_ups = vec![self.play(trace, 0..trace.frame_count())?];
+        let has_built = |frames: &Vec<FrameStats>| frames.iter().any(|it| it.pipelines_built != 0);
+        while warm_ups.len() < LEAST_WARM_UPS
+            || (warm_ups.len() < MOST_WARM_UPS && warm_ups.last().is_some_and(has_built))
+        {
+            // Optimized pipelines are built in the background.
+            self.backend.wait_for_pipelines()?;
+            warm_ups.push(repeat()?);
+        }
         self.observer.seen().csv = self.setup.csv.clone();
         self.start_flipping()?;
-        replays.extend((0..repeats).map(repeat).collect::<Result<Vec<_>>>()?);
-        Ok(replays)
+        let timed = (0..repeats).map(|_| repeat()).collect::<Result<_>>()?;
+        // A repeat starts with the EDRAM that the last one left, and so may show another picture.
+        if trace.parsed().loads_edram() {
+            self.observer.seen().csv = None;
+            self.play(trace, 0..trace.frame_count())?;
+        }
+        Ok(Timing { warm_ups, timed })
     }
 
     /// Waits for everything that has been played, and returns the frames since the last call.

@@ -4,6 +4,7 @@ mod common;
 mod corpus;
 mod draw_data;
 mod inspecting;
+mod live;
 mod measuring;
 mod rendering;
 mod shaders;

@@ -45,7 +45,7 @@ impl Barriers {
             return false;
         }
         last.upload_buffers = Some(buffers);
-        last.uploads.grow(&mut stream.early_copies, region);
+        last.uploads.grow_copies(&mut stream.early_copies, region);
         wait_for(last, write.scope());
         true
     }

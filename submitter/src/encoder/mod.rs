@@ -32,7 +32,8 @@ use crate::stream::Stream;
 use crate::submit::Link;
 use crate::timeline::nanoseconds;
 use crate::{
-    BarrierReason, Counts, Device, EncoderOptions, Error, RenderingEnd, Result, Serial, Totals,
+    BarrierReason, Counts, Device, EncoderOptions, Error, RenderingEnd, Result, Serial,
+    StreamPosition, Totals,
 };
 
 /// A stream of this weight is submitted between renderings, to keep the GPU fed.
@@ -100,6 +101,18 @@ impl Encoder {
         self.stream.weight()
     }
 
+    /// Where the next command of a rendering goes.
+    pub fn position(&self) -> StreamPosition {
+        StreamPosition { serial: self.serial(), command: self.stream.commands.len() }
+    }
+
+    /// Lets the frame's draws from `first` on be skipped for a late pipeline. The frame ends with this
+    /// submission.
+    pub fn allow_skipping_from(&mut self, first: StreamPosition) {
+        self.stream.skip_permit.first.get_or_init(|| first);
+        self.device.timeline.wake();
+    }
+
     /// What has been done since the last call.
     pub fn take_counts(&mut self) -> Counts {
         std::mem::take(&mut self.counts)
@@ -156,7 +169,9 @@ impl Encoder {
         let serial = self.device.timeline.hand_over();
         self.stream.serial = serial;
         self.counts.submissions += 1;
+        let permit = Some(self.stream.skip_permit.clone()).filter(|it| it.first.get().is_none());
         self.link.send(&mut self.stream, &mut self.counts);
+        self.stream.skip_permit = permit.unwrap_or_default();
         self.device.check().map(|()| serial)
     }
 }

@@ -161,7 +161,7 @@ impl Encoder {
         let stream = &mut self.stream;
         match stream.work.last_mut() {
             Some(Work::CopyBuffer { from, to, regions }) if (*from, *to) == buffers => {
-                regions.grow(&mut stream.copies, region);
+                regions.grow_copies(&mut stream.copies, region);
             }
             _ => {
                 let regions = Span::append(&mut stream.copies, [region]);

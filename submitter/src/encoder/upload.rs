@@ -11,7 +11,9 @@ use crate::{Buffer, BufferRange, Device, Image, Memory, Result, Serial};
 
 const STAGING_SIZE: u64 = 32 << 20;
 /// Enough for any texel block, and a cache line.
-const STAGING_ALIGNMENT: u64 = 64;
+const IMAGE_ALIGNMENT: u64 = 64;
+/// Small, so that uploads which are neighbours in their buffer are so here, and make one copy.
+const BUFFER_ALIGNMENT: u64 = 4;
 /// After this many bytes in buffers of their own, the encoder waits for the GPU to free them.
 const MAX_TEMPORARY: u64 = 256 << 20;
 
@@ -37,12 +39,12 @@ impl Encoder {
         if to.size == 0 {
             return Ok(&mut []);
         }
-        self.stage(to.size, |encoder, from| encoder.record_upload(from, to))
+        self.stage(to.size, BUFFER_ALIGNMENT, |encoder, from| encoder.record_upload(from, to))
     }
 
     /// Records a copy into an image, and returns its tightly packed texels, for the caller to fill.
     pub fn upload_image(&mut self, to: &Image, region: &ImageRegion) -> Result<&mut [u8]> {
-        self.stage(region.size(to)?, |encoder, from| {
+        self.stage(region.size(to)?, IMAGE_ALIGNMENT, |encoder, from| {
             encoder.copy_buffer_to_image(from, to, region, BarrierReason::Upload);
         })
     }
@@ -50,10 +52,11 @@ impl Encoder {
     fn stage(
         &mut self,
         size: u64,
+        alignment: u64,
         copy: impl FnOnce(&mut Self, BufferRange<'_>),
     ) -> Result<&mut [u8]> {
         self.make_room()?;
-        let (buffer, offset) = self.find_staging(size)?;
+        let (buffer, offset) = self.find_staging(size, alignment)?;
         let range = buffer.range(offset, size);
         copy(self, range);
         self.counts.uploaded_bytes += size;
@@ -62,12 +65,11 @@ impl Encoder {
         Ok(unsafe { range.mapping().as_mut() })
     }
 
-    fn find_staging(&mut self, size: u64) -> Result<(Buffer, u64)> {
+    fn find_staging(&mut self, size: u64, alignment: u64) -> Result<(Buffer, u64)> {
         let Some(mut ring) = self.staging.ring.take_if(|ring| size <= ring.max_allocation()) else {
             return Ok((self.temporary_buffer("large upload", size)?, 0));
         };
-        let place =
-            ring.allocate(self, size, STAGING_ALIGNMENT).map(|at| (ring.buffer().clone(), at));
+        let place = ring.allocate(self, size, alignment).map(|at| (ring.buffer().clone(), at));
         self.staging.ring = Some(ring);
         place
     }

@@ -5,7 +5,7 @@
 //! encoder has put each image in the layout of its use. The comments say "see above".
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use ash::vk::{self, ImageLayout, PipelineBindPoint as Point};
 
@@ -14,8 +14,7 @@ use super::labels::Label;
 use super::submission::Submission;
 use crate::pipeline::{Slot, SlotRef, color_attachment_count};
 use crate::stream::{Attachment, Barrier, Command, Rendering, Span, Stream, Work};
-use crate::timeline::nanoseconds;
-use crate::{Device, GraphicsStage, Layout, Result, Totals};
+use crate::{Device, GraphicsStage, Layout, Result, StreamPosition, Totals};
 
 pub(super) struct Replay<'a> {
     device: &'a Device,
@@ -116,7 +115,7 @@ impl<'a> Replay<'a> {
     ) -> Result<()> {
         // SAFETY: the stream has not even been submitted.
         let slot = unsafe { slot.get() };
-        if !self.bind_pipeline(Point::COMPUTE, slot)? {
+        if !self.bind_pipeline(Point::COMPUTE, slot, 0)? {
             self.totals.skipped_draws += 1;
             return Ok(());
         }
@@ -159,13 +158,13 @@ impl<'a> Replay<'a> {
         let mut layout = &Layout::NONE;
         // No query begins before the command buffer has had a pipeline to draw with.
         let (mut can_draw, mut held_query) = (false, None);
-        for command in body.of(&stream.commands) {
+        for (place, command) in (body.start()..).zip(body.of(&stream.commands)) {
             // SAFETY: see above; the stream has not even been submitted.
             unsafe {
                 match *command {
                     Command::BindPipeline(slot) => {
                         layout = &slot.get().layout;
-                        can_draw = self.bind_pipeline(Point::GRAPHICS, slot.get())?;
+                        can_draw = self.bind_pipeline(Point::GRAPHICS, slot.get(), place)?;
                         if let Some(query) = held_query.take_if(|_| can_draw) {
                             self.begin_query(query);
                         }
@@ -232,11 +231,11 @@ impl<'a> Replay<'a> {
         Ok(())
     }
 
-    /// Binds a slot's pipeline, and tells whether it has one.
+    /// Binds a slot's pipeline for the stream's `command`, and tells whether it has one.
     #[inline]
-    fn bind_pipeline(&mut self, point: Point, slot: &Slot) -> Result<bool> {
+    fn bind_pipeline(&mut self, point: Point, slot: &Slot, command: usize) -> Result<bool> {
         if !slot.is_settled() {
-            self.wait_for(slot)?;
+            self.wait_for(slot, command)?;
         }
         let Some(pipeline) = slot.pipeline() else { return Ok(false) };
         let bound = &mut self.bound[usize::from(point == Point::COMPUTE)];
@@ -248,18 +247,12 @@ impl<'a> Replay<'a> {
     }
 
     #[cold]
-    fn wait_for(&mut self, slot: &Slot) -> Result<()> {
-        if slot.late.load(Relaxed) {
-            return Ok(());
-        }
+    fn wait_for(&mut self, slot: &Slot, command: usize) -> Result<()> {
         let _span = tracing::trace_span!("wait for a pipeline").entered();
-        let start = Instant::now();
-        let limit = self.pipeline_wait.filter(|_| slot.layout.skippable);
-        let deadline = limit.and_then(|limit| start.checked_add(limit));
-        let built = self.device.timeline.wait(deadline, || slot.is_settled())?;
-        slot.late.store(!built, Relaxed);
-        let waited = nanoseconds(start.elapsed());
-        self.totals.pipelines_waited_for += 1;
+        self.totals.pipelines_waited_for += u64::from(!slot.late.load(Relaxed));
+        let (Stream { serial, skip_permit, .. }, timeline) = (self.stream, &self.device.timeline);
+        let position = StreamPosition { serial: *serial, command };
+        let waited = skip_permit.wait_for(timeline, slot, position, self.pipeline_wait)?;
         self.totals.pipeline_wait_ns += waited;
         self.totals.wait_ns += waited;
         Ok(())

@@ -1,6 +1,6 @@
 //! Pipelines that are late or never come, and the driver's cache.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::common::*;
 
@@ -32,12 +32,40 @@ fn a_late_pipeline_is_waited_for_once_and_used_when_it_comes() -> Result<()> {
         gpu.begin(&target, None);
         gpu.column(&slot, x, RED, 0.0);
     }
+    gpu.encoder.allow_skipping_from(StreamPosition::default());
     let totals = gpu.totals()?;
     assert_eq!((totals.pipelines_waited_for, totals.skipped_draws), (1, 2));
     gpu.build(promise, "solid", vk::Format::UNDEFINED)?;
     gpu.begin(&target, None);
     gpu.column(&slot, 2, RED, 0.0);
     assert_eq!(gpu.row(&target)?[..3], [BLUE, BLUE, RED]);
+    Ok(())
+}
+
+#[test]
+fn late_pipelines_share_their_frame_s_budget_and_earlier_draws_are_waited_for() -> Result<()> {
+    let options =
+        EncoderOptions { pipeline_wait: Some(Duration::from_millis(50)), ..Default::default() };
+    let mut gpu = Gpu::new(&device_options(), &options)?;
+    let (target, (needed, promise)) = (gpu.image(COLOR)?, gpu.slot()?);
+    let never_built = (0..200).map(|_| gpu.slot()).collect::<Result<Vec<_>>>()?;
+    gpu.begin(&target, None);
+    gpu.column(&needed, 0, RED, 0.0);
+    let start = Instant::now();
+    gpu.encoder.submit()?;
+    let first = gpu.encoder.position();
+    gpu.begin(&target, None);
+    never_built.iter().for_each(|(slot, _)| gpu.column(slot, 0, BLUE, 0.0));
+    gpu.encoder.allow_skipping_from(first);
+    gpu.encoder.submit()?;
+    std::thread::sleep(Duration::from_millis(100));
+    gpu.build(promise, "solid", vk::Format::UNDEFINED)?;
+    let held = start.elapsed();
+    assert_eq!(gpu.row(&target)?[0], RED);
+    let totals = gpu.totals()?;
+    assert_eq!(totals.skipped_draws, 200);
+    // The first pipeline has spent the budget. Waits of their own would add ten seconds.
+    assert!(Duration::from_nanos(totals.pipeline_wait_ns) < held + Duration::from_secs(9));
     Ok(())
 }
 

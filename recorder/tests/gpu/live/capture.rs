@@ -126,3 +126,21 @@ fn a_capture_that_fails_leaves_no_file_and_the_old_one_whole() {
     assert_eq!(fs::read(&path).unwrap(), b"old");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
+
+#[test]
+fn a_cancelled_capture_leaves_no_file_and_makes_way_for_the_next() {
+    let (mut machine, folder) = (Machine::new(&[]), tempfile::tempdir().unwrap());
+    let (path, mut scene) =
+        (folder.path().join("frames.xtr"), Scene::new(ColorTargetFormat::Rgba8));
+    let endless = capture(&machine, &path, u32::MAX).unwrap();
+    scene.show(&mut machine);
+    endless.cancel();
+    assert!(endless.wait().unwrap_err().to_string().contains("cancelled"));
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+
+    scene.show(&mut machine);
+    let next = capture(&machine, &path, 1).unwrap();
+    let live = scene.show(&mut machine);
+    next.wait().unwrap();
+    assert!(replay(&path, &[]) == [live]);
+}

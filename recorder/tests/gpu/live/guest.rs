@@ -78,6 +78,19 @@ fn registers_read_as_the_cpu_or_the_stream_left_them() {
 }
 
 #[test]
+fn any_register_that_the_stream_wrote_reads_back_after_a_fence() {
+    let mut machine = Machine::new(&[]);
+    for register in [index::SCRATCH_ADDR, index::DC_LUT_WRITE_EN_MASK, index::RB_COPY_DEST_BASE] {
+        for _ in 0..2 {
+            machine.backend.write_register(register, 5);
+            machine.send(&[Header::registers(register, 1).0, 6]);
+            machine.drain();
+            assert_eq!(machine.backend.read_register(register), 6, "{register:#X}");
+        }
+    }
+}
+
+#[test]
 fn with_readback_a_fence_follows_an_earlier_occlusion_result() {
     const COUNTS: u32 = 0x1000;
     let (mut machine, mut guest) = (Machine::new(&["readback=on"]), Guest::new(16, 16));

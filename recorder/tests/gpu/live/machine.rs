@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use memmap2::{MmapMut, MmapRaw};
 use xenos_emu_gpu::memory::{GuestMemory, GuestRange, PAGE_COUNT, PAGE_SIZE};
 use xenos_emu_gpu::pm4::Header;
-use xenos_recorder::{Error, Picture};
+use xenos_recorder::{Error, MemoryView, Picture, Writer};
 
 use crate::common::*;
 
@@ -16,10 +17,13 @@ use crate::common::*;
 pub const RESERVED: Range<u32> = 0x1C00_0000..0x1C20_0000;
 const RING: u32 = RESERVED.start;
 const READ_POINTER: u32 = RING + 0x1000;
-const FENCE: u32 = READ_POINTER + 4;
+pub const FENCE: u32 = READ_POINTER + 4;
 /// A word for tests to wait on.
 pub const FLAG: u32 = READ_POINTER + 8;
 const BUFFERS: Range<u32> = RING + 0x2000..RESERVED.end;
+
+/// The host refuses to have a write to this address read back.
+pub const NOT_READ_BACK: u32 = 0x0BAD_0000;
 
 const RING_SIZE_LOG2: u32 = 7;
 const RING_WORDS: u32 = 2 << RING_SIZE_LOG2;
@@ -60,6 +64,10 @@ impl Host for Board {
         (self.on_event)(Event::Watch);
     }
 
+    fn wants_readback(&self, _: Writer, bytes: Range<u32>) -> bool {
+        bytes.start != NOT_READ_BACK
+    }
+
     fn frame_completed(&self, stats: &FrameStats) {
         self.witness.frame_completed(stats);
         (self.on_event)(Event::FrameCompleted);
@@ -76,13 +84,16 @@ impl Host for Board {
 
 pub struct Machine {
     /// Drops before the memory under it.
-    pub backend: Backend,
+    pub backend: Arc<Backend>,
     pub board: Arc<Board>,
-    memory: GuestMemory,
+    pub memory: GuestMemory,
+    /// The unit in which writes are reported.
+    pub page_size: u32,
     write_pointer: u32,
     last_fence: u32,
     next_buffer: u32,
-    _ram: Vec<u32>,
+    /// Unless the test has mapped it.
+    ram: Option<MmapRaw>,
 }
 
 pub fn command(opcode: Opcode, body: &[u32]) -> Vec<u32> {
@@ -99,6 +110,34 @@ impl Machine {
         options: &Options,
         on_event: impl Fn(Event<'_>) + Send + Sync + 'static,
     ) -> Self {
+        let ram = MmapRaw::from(MmapMut::map_anon(Backend::MEMORY_SIZE).unwrap());
+        let base = NonNull::new(ram.as_mut_ptr()).unwrap();
+        // SAFETY: the mapping is that long, and is dropped last.
+        Self { ram: Some(ram), ..unsafe { Self::start(base, changes, options, on_event) } }
+    }
+
+    /// A machine under the library's write watch, with real faults.
+    pub fn watched(changes: &[&str], page_size: u32) -> Self {
+        let machine = Self::new(changes);
+        let views = [MemoryView::whole(machine.base())];
+        // SAFETY: the mapping outlives the backend.
+        unsafe { machine.backend.watch_writes(&views, Some(page_size)) }.unwrap();
+        machine
+    }
+
+    /// # Safety
+    /// As for [`Backend::new`].
+    pub unsafe fn over(base: NonNull<u8>, changes: &[&str]) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::start(base, changes, &options(), |_| {}) }
+    }
+
+    unsafe fn start(
+        base: NonNull<u8>,
+        changes: &[&str],
+        options: &Options,
+        on_event: impl Fn(Event<'_>) + Send + Sync + 'static,
+    ) -> Self {
         let board = Arc::new(Board {
             witness: Witness::default(),
             failures: Mutex::default(),
@@ -107,25 +146,40 @@ impl Machine {
         });
         // A busy test machine must not make a pipeline late.
         let settings = settings(&[&["pipeline_wait_ms=3600000"], changes].concat());
-        let mut ram = vec![0u32; Backend::MEMORY_SIZE / 4];
-        let base = NonNull::new(ram.as_mut_ptr().cast()).unwrap();
-        // SAFETY: the vector is that long, is used only through `base`, and is dropped last.
+        // SAFETY: the caller's promise, as for `Backend::new`.
         let (backend, memory) = unsafe {
             let backend = Backend::new(base, &settings, options, board.clone());
-            (backend.unwrap(), GuestMemory::from_raw(base))
+            (Arc::new(backend.unwrap()), GuestMemory::from_raw(base))
         };
         backend.set_ring(RING, RING_SIZE_LOG2).unwrap();
         backend.enable_read_pointer_write_back(READ_POINTER, 4);
         let next_buffer = BUFFERS.start;
-        Self { backend, board, memory, write_pointer: 0, last_fence: 0, next_buffer, _ram: ram }
+        Self {
+            backend,
+            board,
+            memory,
+            page_size: PAGE_SIZE,
+            write_pointer: 0,
+            last_fence: 0,
+            next_buffer,
+            ram: None,
+        }
+    }
+
+    pub fn base(&self) -> NonNull<u8> {
+        NonNull::new(self.ram.as_ref().unwrap().as_mut_ptr()).unwrap()
     }
 
     /// Writes memory as a guest under write protection does: only a watched page is reported.
     pub fn write(&self, address: u32, bytes: &[u8]) {
         let mut watched = self.board.watched.lock().unwrap();
         for page in GuestRange::clamped(address, bytes.len() as u64).pages() {
-            if std::mem::take(&mut watched[page as usize]) {
-                self.backend.invalidate(page * PAGE_SIZE..(page + 1) * PAGE_SIZE);
+            let start = page * PAGE_SIZE / self.page_size * self.page_size;
+            let unit = GuestRange::clamped(start, self.page_size.into());
+            let armed = &mut watched[unit.pages().start as usize..unit.pages().end as usize];
+            if armed.contains(&true) {
+                self.backend.invalidate(unit.start..unit.end);
+                armed.fill(false);
             }
         }
         self.memory.write(address, bytes);

@@ -1,10 +1,17 @@
 //! The backend under a live guest.
 
 mod capture;
+mod cpu_writes;
 mod fences;
 mod guest;
+mod late_pipelines;
 mod machine;
+mod queries;
+mod readback;
 mod saving;
 mod scene;
 mod shutdown;
+mod stalls;
 mod traces;
+mod uploads;
+mod watch;

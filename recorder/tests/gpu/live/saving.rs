@@ -88,3 +88,16 @@ fn a_state_holds_a_wait_in_an_indirect_buffer_the_registers_and_an_open_query() 
     assert_eq!(restored.word(FLAG), 5);
     assert_eq!(restored.word(COUNTS + 16).swap_bytes(), 4 * 4 + 2 * 2);
 }
+
+#[test]
+fn the_last_used_row_of_edram_is_restored_though_it_ends_in_zeros() {
+    let (mut saved, mut restored) = (Machine::new(&[]), Machine::new(&[]));
+    let mut guest = Guest::new(16, 16);
+    guest.fill(guest.whole(), [1.0; 4]);
+    saved.run(&guest.take_stream());
+    saved.drain();
+    transplant(&saved, &mut restored);
+    guest.present();
+    restored.run(guest.stream());
+    assert_eq!(restored.picture().rgba, [255; 16 * 16 * 4]);
+}
