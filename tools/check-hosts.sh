@@ -33,6 +33,7 @@ header() {
     fi
     cc -std=c99 "${strict[@]}" -fsyntax-only -x c "$header"
     c++ -std=c++11 "${strict[@]}" -fsyntax-only -x c++ "$header"
+    tools/check-snippets.sh
 }
 
 programs() {
@@ -49,6 +50,8 @@ programs() {
     # One links the shared library, and the other the static one.
     "${compile[@]}" "$capi/examples/host.c" -o host -L "$built" -lxenos -Wl,-rpath,"$built"
     ./host
+    "${compile[@]}" "$capi/tests/watch.c" -o watch -L "$built" -lxenos -Wl,-rpath,"$built"
+    ./watch
     "${compile[@]}" "$capi/tests/interface.c" -o interface "$built/libxenos.a" -lX11 -ldl -lm
     "${compile[@]}" "$capi/tests/display.c" -o display "$built/libxenos.a" -lX11 -ldl -lm
     for test in interface display; do
@@ -58,7 +61,7 @@ programs() {
 
 installed() {
     tools/setup.sh cmake cmake-format make pkg-config g++ libimgui-dev libglfw3-dev libvulkan-dev \
-        xauth xvfb xdotool imagemagick
+        xauth xvfb xdotool imagemagick glslang-tools
     cmake-lint --line-width 100 --suppress-decorations -- "$capi"/CMakeLists.txt \
         "$capi"/examples/{,imgui/}CMakeLists.txt
     local work=$built/installed flags
@@ -72,6 +75,9 @@ installed() {
     cmake --build "$work/examples"
     readelf --dynamic "$work/examples/host" | grep -F '[libxenos.so.0]'
     "$work/examples/host"
+    cmake -S "$capi/rexglue" -B "$work/rexglue" -DCMAKE_PREFIX_PATH="$work/prefix"
+    cmake --build "$work/rexglue"
+    "$work/rexglue/adapter_test"
     read -ra flags < <(PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig pkg-config --cflags --libs xenos)
     cc -pthread "$capi/examples/host.c" -o "$work/host" "${flags[@]}"
     tools/check-imgui-host.sh "$work/examples/imgui/imgui_host" "$work/pictures"

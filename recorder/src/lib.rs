@@ -11,6 +11,7 @@ mod gpu;
 mod helpers;
 mod memo;
 mod memory;
+mod observer;
 mod pipelines;
 mod queries;
 mod recorder;
@@ -33,8 +34,13 @@ pub use builds::CacheProgress;
 pub use csv::CsvWriter;
 pub use error::{Error, ErrorKind, Result};
 pub use memory::Writer;
+pub use observer::{DrawAction, DrawInfo, Observer, PassImage, PassInfo, ResolveInfo};
 pub use raw_window_handle;
 pub use settings::{SettingInfo, Settings};
 pub use stats::{Column, FrameStats};
 pub use swap::Picture;
 pub use watch::MemoryView;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/embedding.md")]
+struct EmbeddingManual;

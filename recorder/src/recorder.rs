@@ -1,6 +1,7 @@
 //! The recorder: it takes each record to the part that handles it, and closes frames.
 
 mod capture;
+mod observing;
 mod one_offs;
 mod report;
 mod saving;
@@ -18,6 +19,7 @@ use xenos_emu_gpu::warnings::Warning;
 use xenos_submitter::{PipelineCache, Serial, Totals};
 
 pub(crate) use capture::{CaptureToken, Capturing};
+use observing::HookedPass;
 use one_offs::OneOffResolves;
 use report::Report;
 use signals::{Signal, Signals};
@@ -28,6 +30,7 @@ use crate::draw::{DrawContext, Outcome, ShaderCache};
 use crate::edram::Edram;
 use crate::gpu::Gpu;
 use crate::memory::{Deadline, Mirror};
+use crate::observer::Observer;
 use crate::resources::Resources;
 use crate::settings::Skip;
 use crate::store::PipelineStore;
@@ -60,6 +63,10 @@ pub(crate) struct Recorder {
     resources: Resources,
     hooks: Hooks,
     signals: Signals,
+    observer: Option<Arc<dyn Observer>>,
+    hooked_pass: Option<HookedPass>,
+    /// Of what each stage last loaded.
+    shader_hashes: [u64; 2],
     one_offs: OneOffResolves,
     /// The last submission of each frame that the GPU may not have finished.
     frames_in_flight: VecDeque<Serial>,
@@ -81,6 +88,9 @@ impl Recorder {
             resources,
             hooks,
             signals: Signals::new(),
+            observer: None,
+            hooked_pass: None,
+            shader_hashes: [0; 2],
             one_offs: OneOffResolves::default(),
             frames_in_flight: VecDeque::new(),
             totals: Arc::default(),
@@ -115,7 +125,10 @@ impl Recorder {
             match record {
                 Record::Draw(draw) => self.draw(batch, draw)?,
                 Record::Resolve(draw) => self.resolve(batch, draw)?,
-                Record::LoadShader(load) => self.shaders.load(batch, load),
+                Record::LoadShader(load) => {
+                    self.shader_hashes[load.stage as usize] = load.hash;
+                    self.shaders.load(batch, load);
+                }
                 Record::Registers(changes) => self.state.apply(batch, *changes),
                 Record::Store(store) => self.store(store, batch.bytes(store.bytes))?,
                 &Record::Report { register, value } => {
@@ -131,6 +144,8 @@ impl Recorder {
                 })?,
                 Record::Swap(swap) => {
                     self.state.apply(batch, swap.changes);
+                    self.end_hooked_pass();
+                    let resources = &mut self.resources;
                     resources.notice_writes();
                     resources.evicting_if_needed(|resources| {
                         self.display.swap(resources, &self.state.registers)
@@ -187,16 +202,20 @@ impl Recorder {
 
     #[inline]
     fn draw(&mut self, batch: &Batch, draw: &Draw) -> Result<()> {
-        if self.admit(batch, draw) {
-            self.wait_for_ram(Record::Draw(*draw))?;
-            let outcome = self.resources.evicting_if_needed(|resources| {
-                self.drawer.draw(resources, &mut self.state, &self.shaders, batch, draw)
-            })?;
-            let stats = &mut self.resources.gpu.stats;
-            stats.empty_draws += u64::from(outcome == Outcome::Empty);
-            stats.skipped_draws += u64::from(outcome == Outcome::Skipped);
-            stats.clear_draws += u64::from(outcome == Outcome::Cleared);
+        if !self.admit(batch, draw) || (self.observer.is_some() && !self.observe_draw(draw)) {
+            return Ok(());
         }
+        let fast_clears = self.hooked_pass.is_some().then(|| self.begin_hooked_draw());
+        self.wait_for_ram(Record::Draw(*draw))?;
+        let outcome = self.resources.evicting_if_needed(|resources| {
+            self.drawer.draw(resources, &mut self.state, &self.shaders, batch, draw)
+        })?;
+        if let Some(fast_clears) = fast_clears {
+            self.end_hooked_draw(fast_clears, outcome);
+        }
+        let stats = &mut self.resources.gpu.stats;
+        stats.empty_draws += u64::from(outcome == Outcome::Empty);
+        stats.skipped_draws += u64::from(outcome == Outcome::Skipped);
         Ok(())
     }
 
@@ -204,6 +223,7 @@ impl Recorder {
         if !self.admit(batch, draw) {
             return Ok(());
         }
+        self.end_hooked_pass();
         self.wait_for_ram(Record::Resolve(*draw))?;
         let gpu = &mut self.resources.gpu;
         if gpu.settings.skip == Skip::Resolves {
@@ -223,6 +243,7 @@ impl Recorder {
             self.resources.evicting_if_needed(|Resources { gpu, mirror, textures, edram }| {
                 edram.copy(gpu, mirror, textures, rect, copy)
             })?;
+            self.observe_resolve(copy);
             if !self.resources.mirror.is_repeated_resolve(copy.destination.range) {
                 self.one_offs.add(copy.destination.range, &self.resources.gpu.encoder);
             }
@@ -247,13 +268,14 @@ impl Recorder {
         let stats = std::mem::replace(&mut gpu.stats, next);
         let report = Arc::new(Report::new(stats, self.hooks.frame_stats.clone()));
         let (completed, totals, device) = (report.clone(), self.totals.clone(), gpu.device.clone());
-        let warnings = gpu.warnings.clone();
+        // A replay skips only for a build that has failed, which is an error.
+        let (warnings, is_live) = (gpu.warnings.clone(), self.hooks.is_live);
         gpu.encoder.on_complete(move |now| {
             let before = std::mem::replace(
                 &mut *totals.lock().unwrap_or_else(PoisonError::into_inner),
                 *now,
             );
-            for _ in before.skipped_draws..now.skipped_draws {
+            for _ in (before.skipped_draws..now.skipped_draws).filter(|_| is_live) {
                 warnings.raise(Warning::LatePipeline, || {
                     "skipped a draw: its pipeline was not ready within the frame's pipeline_wait_ms".into()
                 });

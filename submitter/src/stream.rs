@@ -132,6 +132,8 @@ pub(crate) enum Work {
     /// An index into the stream's barriers.
     Barrier(usize),
     Render(Rendering),
+    /// Commands that someone else records.
+    Foreign(Box<dyn Fn(vk::CommandBuffer) + Send>),
     Dispatch {
         pipeline: SlotRef,
         descriptors: Span,

@@ -4,8 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// The host defines these two. The first returns false for a fault that is a real crash.
-static bool on_fault(uintptr_t address);
+// The host defines it.
 static void run_guest(void);
 
 #ifdef _WIN32
@@ -23,22 +22,6 @@ typedef HANDLE Thread;
 static uint8_t *map_memory(size_t length) {
     return VirtualAlloc(NULL, length, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
 }
-
-static bool protect(uint8_t *start, size_t length, bool is_writable) {
-    DWORD old;
-    return VirtualProtect(start, length, is_writable ? PAGE_READWRITE : PAGE_READONLY, &old);
-}
-
-// cppcheck-suppress [constParameter, constParameterCallback] ; Windows gives it this type
-static LONG CALLBACK on_exception(EXCEPTION_POINTERS *pointers) {
-    const EXCEPTION_RECORD *record = pointers->ExceptionRecord;
-    bool is_handled = record->ExceptionCode == EXCEPTION_ACCESS_VIOLATION &&
-                      on_fault(record->ExceptionInformation[1]);
-    return is_handled ? EXCEPTION_CONTINUE_EXECUTION : EXCEPTION_CONTINUE_SEARCH;
-}
-
-// A vectored handler serves every thread, and so the backend's too.
-static void catch_faults(void) { AddVectoredExceptionHandler(1, on_exception); }
 
 static DWORD WINAPI guest_thread(void *unused) {
     (void)unused;
@@ -68,7 +51,6 @@ static void sleep_us(long time) {
 
 #include <arpa/inet.h> // for htonl
 #include <pthread.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -79,21 +61,6 @@ static uint8_t *map_memory(size_t length) {
     void *start = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     // cppcheck-suppress memleak ; a mapping that failed holds nothing
     return start == MAP_FAILED ? NULL : start;
-}
-
-static bool protect(uint8_t *start, size_t length, bool is_writable) {
-    return mprotect(start, length, is_writable ? PROT_READ | PROT_WRITE : PROT_READ) == 0;
-}
-
-static void on_signal(int number, siginfo_t *info, void *context) {
-    (void)context;
-    if (!on_fault((uintptr_t)info->si_addr)) signal(number, SIG_DFL); // Let the crash happen again.
-}
-
-static void catch_faults(void) {
-    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
-    sigaction(SIGSEGV, &action, NULL);
-    sigaction(SIGBUS, &action, NULL);
 }
 
 static void *guest_thread(void *unused) {

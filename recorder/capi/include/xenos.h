@@ -37,6 +37,15 @@
 // The bytes that xenos_write_swap() fills.
 #define XENOS_SWAP_BYTES 256
 
+// Draw it.
+#define XENOS_DRAW_ACTION_DRAW 0
+
+// Leave it out.
+#define XENOS_DRAW_ACTION_SKIP 1
+
+// Draw it, and call `after_pass` when its pass ends.
+#define XENOS_DRAW_ACTION_DRAW_AND_HOOK_PASS 2
+
 // The version of this header.
 #define XENOS_VERSION_MAJOR 0
 
@@ -127,6 +136,21 @@ enum XenosStatus
 typedef uint32_t XenosStatus;
 #endif // __cplusplus
 
+// The kind of GPU work that has written guest memory. Later versions may add kinds.
+enum XenosWriter
+#ifdef __cplusplus
+  : uint32_t
+#endif // __cplusplus
+ {
+    // A copy from EDRAM.
+    XENOS_WRITER_RESOLVE = 0,
+    // A shader's memory export.
+    XENOS_WRITER_EXPORT = 1,
+};
+#ifndef __cplusplus
+typedef uint32_t XenosWriter;
+#endif // __cplusplus
+
 // The GPU of one guest.
 typedef struct XenosBackend XenosBackend;
 
@@ -166,8 +190,9 @@ typedef struct {
     // the thread that called xenos_vblank(). Source 1 comes from the command stream, after every
     // earlier write to guest memory can be seen.
     void (*interrupt)(void *user, uint32_t source, uint32_t cpu);
-    // Arms one-shot write protection on whole 4 KiB pages. When the guest next writes one, the
-    // host lifts the protection, then calls xenos_invalidate(), then lets the write go ahead.
+    // Arms one-shot write protection on whole 4 KiB pages, unless xenos_watch_writes() does that.
+    // When the guest next writes one, the host calls xenos_invalidate() and then lifts the
+    // protection. It holds one lock over those two steps, and takes the same lock here.
     void (*watch)(void *user, uint32_t address, uint32_t length);
     // The GPU has finished a frame. Frames are reported in order.
     void (*frame_completed)(void *user, const XenosFrameStats *stats);
@@ -180,6 +205,12 @@ typedef struct {
     void (*failed)(void *user, XenosStatus status, const char *message);
     // One line for the host's log.
     void (*log)(void *user, XenosLogLevel level, const char *message);
+    // The command stream has written these bytes of physical memory: a fence, a query's counters,
+    // or another packet's write. A guest thread can sleep on this instead of polling.
+    void (*fence_written)(void *user, uint32_t address, uint32_t length);
+    // Whether to copy these bytes to RAM. It is asked for each resolve and memory export that the
+    // `readback` settings select.
+    bool (*wants_readback)(void *user, XenosWriter writer, uint32_t address, uint32_t length);
 } XenosHost;
 
 // A function of any type, such as a vkGetInstanceProcAddr, after a cast. Its library must stay
@@ -287,6 +318,96 @@ typedef struct {
 
 // Takes a frame. The struct is valid during the call, and what it names until it is released.
 typedef void (*XenosFrameCallback)(void *user, const XenosFrame *frame);
+
+// A mapping through which the guest writes physical memory. It is whole pages of the system's.
+typedef struct {
+    // Where its first byte is mapped.
+    void *base;
+    // That byte's physical address.
+    uint32_t address;
+    // How many bytes it has.
+    uint32_t length;
+} XenosMemoryView;
+
+// What to do with a draw: a XENOS_DRAW_ACTION_ constant.
+typedef uint32_t XenosDrawAction;
+
+// A draw.
+typedef struct {
+    // How many bytes of this struct the library has filled.
+    size_t size;
+    // The XXH3-64 of every byte that the vertex shader was loaded from, as Xenia computes it.
+    uint64_t vertex_shader;
+    // The same for the pixel shader, or 0 if the draw has none.
+    uint64_t pixel_shader;
+    // The primitive type, as VGT_DRAW_INITIATOR numbers it.
+    uint32_t primitive;
+    // How many indices it has.
+    uint32_t indices;
+} XenosDrawInfo;
+
+// A copy from EDRAM to guest memory.
+typedef struct {
+    // How many bytes of this struct the library has filled.
+    size_t size;
+    // The start of the physical memory that encloses its texels.
+    uint32_t address;
+    // The length of that.
+    uint32_t length;
+    // Its width in guest pixels.
+    uint32_t width;
+    // Its height.
+    uint32_t height;
+    // The texels' format, as a fetch constant numbers it.
+    uint32_t format;
+} XenosResolveInfo;
+
+// An image that a pass has drawn to, or zeros.
+typedef struct {
+    // The VkImage.
+    uint64_t image;
+    // A VkImageView to attach.
+    uint64_t image_view;
+    // Its VkFormat.
+    int32_t format;
+    // Its samples in a pixel.
+    uint32_t samples;
+    // Its width, which includes the scale and may exceed the guest's target.
+    uint32_t width;
+    // Its height.
+    uint32_t height;
+} XenosPassImage;
+
+// The end of a pass.
+typedef struct {
+    // How many bytes of this struct the library has filled.
+    size_t size;
+    // A VkCommandBuffer that is recording, outside any rendering, and must be left so. Anything may
+    // be bound in it.
+    void *command_buffer;
+    // The colour targets. They are ready in COLOR_ATTACHMENT_OPTIMAL, and must be left so.
+    XenosPassImage colors[4];
+    // The depth target, likewise in DEPTH_STENCIL_ATTACHMENT_OPTIMAL.
+    XenosPassImage depth;
+    // The frame's number. The commands are complete when `frame_completed` reports it.
+    uint64_t frame;
+} XenosPassInfo;
+
+// Callbacks that see each draw and resolve, of which any may be null. Their structs are valid during
+// the call.
+typedef struct {
+    // sizeof(XenosObserver).
+    size_t size;
+    // The first argument of each callback.
+    void *user;
+    // A draw is about to be recorded.
+    XenosDrawAction (*draw)(void *user, const XenosDrawInfo *draw);
+    // A resolve has been recorded.
+    void (*resolved)(void *user, const XenosResolveInfo *resolve);
+    // Records the host's commands after a pass in which a draw asked for that. A pass ends when the
+    // guest changes its targets, resolves or swaps. This comes later than `draw`, on another thread.
+    void (*after_pass)(void *user, const XenosPassInfo *pass);
+} XenosObserver;
 
 // A setting, for a host's menu. Its strings are valid during the callback.
 typedef struct {
@@ -534,6 +655,10 @@ XenosStatus xenos_capture(const XenosBackend *backend,
 // Whether xenos_capture_wait() would return at once. Any thread.
 bool xenos_capture_is_finished(const XenosCapture *capture);
 
+// Ends a capture with an error and without a file, unless it is complete already. It must still be
+// waited for or destroyed. Any thread.
+XenosStatus xenos_capture_cancel(const XenosCapture *capture);
+
 // Waits until the file is complete, and frees the capture whatever the outcome. After a failure
 // there is no new file. Host threads that the guest does not need to send its frames.
 XenosStatus xenos_capture_wait(XenosCapture *capture);
@@ -571,8 +696,41 @@ XenosStatus xenos_write_swap(uint8_t *packets,
                              uint32_t width,
                              uint32_t height);
 
-// Reports that the guest writes these bytes of physical memory. Any thread. It takes no lock and
-// allocates nothing, so a signal handler may call it.
+// Turns on the library's write watch, in place of the callback `watch`. `views` are all the mappings
+// through which the guest writes. They are readable and writable, and until xenos_destroy() returns
+// they stay mapped and nothing else changes their protection. `page_size` is the unit of
+// protection: 0 for the system's page, or a larger power of two.
+//
+// Faults that are not the watch's go on to the handler that was installed before it. A handler that
+// is installed later must pass on the faults that it does not know. Host threads, once.
+XenosStatus xenos_watch_writes(const XenosBackend *backend,
+                               const XenosMemoryView *views,
+                               size_t count,
+                               uint32_t page_size);
+
+// Keeps these bytes writable under the library's watch until xenos_end_write(). A system call that
+// writes a protected page fails and does not fault, so a file read needs this. Any thread.
+XenosStatus xenos_begin_write(const XenosBackend *backend, uint32_t address, uint32_t length);
+
+// Ends a xenos_begin_write() of the same bytes, of which the first `written` have been written. Any
+// thread.
+XenosStatus xenos_end_write(const XenosBackend *backend,
+                            uint32_t address,
+                            uint32_t length,
+                            uint32_t written);
+
+// Gives the 4 KiB pages that a host's own fault handler should invalidate and unprotect for a write
+// to a physical address. They are more than one while the guest is filling a buffer. Any thread, and
+// a signal handler.
+XenosStatus xenos_writable_around(const XenosBackend *backend,
+                                  uint32_t address,
+                                  uint32_t *start,
+                                  uint32_t *length);
+
+// Reports that the guest writes physical memory, for a host without the library's watch. In whole
+// pages, only the bytes that turn out to have changed replace what the GPU has written. Any other
+// range replaces it exactly, and so does all of memory. Any thread. It takes no lock and allocates
+// nothing, so a signal handler may call it.
 XenosStatus xenos_invalidate(const XenosBackend *backend, uint32_t address, uint32_t length);
 
 // Calls `callback` with each figure of a frame, named and ordered as the columns of the CSV are.
@@ -580,6 +738,10 @@ XenosStatus xenos_invalidate(const XenosBackend *backend, uint32_t address, uint
 XenosStatus xenos_frame_stats_list(const XenosFrameStats *stats,
                                    XenosFigureCallback callback,
                                    void *user);
+
+// Replaces the observer, or removes it if `observer` is null. The old one then gets no more calls,
+// and the GPU has finished its commands. Host threads.
+XenosStatus xenos_set_observer(const XenosBackend *backend, const XenosObserver *observer);
 
 // Makes the default settings. Any thread.
 XenosStatus xenos_settings_create(XenosSettings **settings);

@@ -10,6 +10,7 @@ mod flags;
 mod frames;
 mod guest;
 mod host;
+mod observer;
 mod settings;
 mod status;
 mod version;

@@ -52,7 +52,7 @@ use crate::alternation::Alternation;
 use crate::memory::Invalidations;
 use crate::recorder::Recorder;
 use crate::watch::WriteWatch;
-use crate::{CacheProgress, Error, ErrorKind, Picture, Result, Settings};
+use crate::{CacheProgress, Error, ErrorKind, Observer, Picture, Result, Settings};
 use clock::FrameTimer;
 use decoding::{Decoding, Request};
 use mmio::Mmio;
@@ -174,6 +174,12 @@ impl Backend {
             recorder.alternate(Some(Alternation::new(sides, frames)));
             Ok(())
         })
+    }
+
+    /// Replaces or removes the observer, after what has been decoded. The old one then gets no more
+    /// calls, and the GPU has finished its commands. Any thread of the host's.
+    pub fn set_observer(&self, observer: Option<Arc<dyn Observer>>) -> Result<()> {
+        self.on_recorder(|recorder| recorder.set_observer(observer))
     }
 
     fn only_live_changes(&self, settings: &Settings) -> Result<Settings> {

@@ -2,7 +2,7 @@
 
 use xenos_emu_gpu::edram::{Claim, Claims, DEPTH_SLOT, GuestRect, HostRect, TargetUse};
 use xenos_emu_gpu::types::MsaaSamples;
-use xenos_submitter::{Attachments, RenderingEnd, RenderingId};
+use xenos_submitter::{Attachments, ImageView, RenderingEnd, RenderingId};
 
 use super::targets::{Role, TargetId};
 use super::{Edram, TargetLayout};
@@ -82,6 +82,12 @@ impl Edram {
         };
         gpu.encoder.cover(self.host_rect(area));
         Ok(Some(bound))
+    }
+
+    /// The colour images and then the depth image of the rendering that the last draw was given.
+    pub fn attachments(&self) -> [Option<ImageView>; 5] {
+        let slots = self.attached.map(|open| open.slots).unwrap_or_default();
+        slots.map(|id| id.map(|id| self.targets[id].attachment.clone()))
     }
 
     /// Whether no tile has changed hands since the last [`Edram::prepare`].

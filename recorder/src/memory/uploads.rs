@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use xenos_emu_gpu::memory::{GuestRange, PAGE_SIZE};
+use xenos_emu_gpu::memory::{GuestRange, PAGE_COUNT, PAGE_SIZE};
 use xenos_submitter::{Encoder, RenderingEnd};
 
 use super::compare::Comparison;
-use super::{Mirror, Page};
+use super::{BitSet, Mirror, Page};
 use crate::Result;
 use crate::gpu::Gpu;
 
@@ -24,19 +24,45 @@ pub(super) fn pieces(range: GuestRange) -> impl Iterator<Item = GuestRange> {
 /// What the GPU's copy holds in the pages at the ends of recent uploads. A guest appends to such a
 /// page, and comparing shows that the bytes which earlier draws read are as they were.
 pub(super) struct RecentPages {
-    numbers: [Option<u32>; RECENT_PAGES],
+    kept: BitSet,
+    numbers: [u32; RECENT_PAGES],
     contents: Box<[Page]>,
+    /// The place that was last given away.
+    newest: usize,
 }
 
 impl RecentPages {
     pub fn new() -> Self {
-        Self { numbers: [None; RECENT_PAGES], contents: bytemuck::zeroed_slice_box(RECENT_PAGES) }
+        let contents = bytemuck::zeroed_slice_box(RECENT_PAGES);
+        Self {
+            kept: BitSet::new(PAGE_COUNT),
+            numbers: [PAGE_COUNT; RECENT_PAGES],
+            contents,
+            newest: 0,
+        }
     }
 
     pub fn forget(&mut self, pages: Range<u32>) {
-        for page in pages.clone().take(RECENT_PAGES) {
-            self.numbers[page as usize % RECENT_PAGES].take_if(|kept| pages.contains(kept));
-        }
+        self.kept.remove(pages);
+    }
+
+    fn place_of(&self, page: u32) -> Option<usize> {
+        self.numbers.iter().position(|&number| number == page)
+    }
+
+    fn take(&mut self, page: u32) -> Option<Page> {
+        let place = self.kept.contains(page).then(|| self.place_of(page))??;
+        self.forget(page..page + 1);
+        Some(self.contents[place])
+    }
+
+    fn keep(&mut self, page: u32, contents: &Page) {
+        let place = self.place_of(page).unwrap_or_else(|| {
+            self.newest = (self.newest + 1) % RECENT_PAGES;
+            self.newest
+        });
+        (self.numbers[place], self.contents[place]) = (page, *contents);
+        self.kept.insert(page..page + 1);
     }
 }
 
@@ -76,18 +102,16 @@ impl Mirror {
     }
 
     pub(super) fn upload_page(&mut self, gpu: &mut Gpu, page: u32, ram: &Page) -> Result<()> {
-        let (range, place) = (GuestRange::of_page(page), page as usize % RECENT_PAGES);
+        let range = GuestRange::of_page(page);
         let mut new = *ram;
         self.held_stores.patch(range, &mut new);
-        if self.recent_pages.numbers[place].take() == Some(page) {
-            let old = self.recent_pages.contents[place];
+        if let Some(old) = self.recent_pages.take(page) {
             self.upload_changes(gpu, Comparison { address: range.start, old: &old, new: &new })?;
         } else {
             self.end_reader_of(&mut gpu.encoder, range, RenderingEnd::Upload);
             self.upload_bytes(gpu, range, &new)?;
         }
-        self.recent_pages.contents[place] = new;
-        self.recent_pages.numbers[place] = Some(page);
+        self.recent_pages.keep(page, &new);
         Ok(())
     }
 

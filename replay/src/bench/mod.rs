@@ -12,7 +12,7 @@ use xenos_recorder::{FrameStats, Trace};
 
 use crate::failure::{Failure, Result};
 use crate::output;
-use crate::session::{RenderArgs, Session, Timing};
+use crate::session::{RenderArgs, Replays, Session};
 use crate::statistics::median;
 use live::LiveGuest;
 
@@ -93,7 +93,7 @@ pub fn run(args: Args) -> Result {
 }
 
 impl Figures {
-    fn of(device: String, Timing { warm_ups, timed }: &Timing, live: bool) -> Self {
+    fn of(device: String, Replays { warm_ups, timed }: &Replays, live: bool) -> Self {
         let ratio = |over: Count, under: Count| {
             let of_replay = |frames: &Vec<FrameStats>| {
                 let sum = |count: Count| frames.iter().map(count).sum::<u64>() as f64;

@@ -23,7 +23,7 @@ const LEAST_WARM_UPS: usize = 2;
 const MOST_WARM_UPS: usize = 4;
 
 /// What the frames of each replay cost.
-pub struct Timing {
+pub struct Replays {
     pub warm_ups: Vec<Vec<FrameStats>>,
     pub timed: Vec<Vec<FrameStats>>,
 }
@@ -160,7 +160,7 @@ impl Session {
 
     /// Plays a trace until that builds no more pipelines, and then `repeats` times. Only those are
     /// written to the CSV.
-    pub fn time(&self, trace: &Trace, repeats: u32) -> Result<Timing> {
+    pub fn time(&self, trace: &Trace, repeats: u32) -> Result<Replays> {
         // Left to the first repeat, this would count as part of a frame.
         trace.parsed().prepare_repeats().map_err(Failure::no_guest_memory)?;
         self.time_with(trace, repeats, || Ok(self.backend.repeat(trace)?))
@@ -172,7 +172,7 @@ impl Session {
         trace: &Trace,
         repeats: u32,
         mut repeat: impl FnMut() -> Result,
-    ) -> Result<Timing> {
+    ) -> Result<Replays> {
         self.show_progress(trace.frame_count() * (LEAST_WARM_UPS + repeats as usize));
         let mut repeat = || repeat().and_then(|()| self.finish());
         self.observer.seen().csv = None;
@@ -193,7 +193,7 @@ impl Session {
             self.observer.seen().csv = None;
             self.play(trace, 0..trace.frame_count())?;
         }
-        Ok(Timing { warm_ups, timed })
+        Ok(Replays { warm_ups, timed })
     }
 
     /// Waits for everything that has been played, and returns the frames since the last call.

@@ -17,9 +17,6 @@ use crate::failure::{Failure, Result};
 use crate::session::{RenderArgs, Session, Setup};
 use crate::{html, output};
 
-/// Pipelines are built in the first replay, and optimized during the second.
-const WARM_UPS: usize = 2;
-
 #[derive(clap::Args)]
 pub struct Args {
     /// The project's `cases` folder, or any other with traces and their pictures
@@ -112,7 +109,7 @@ fn time(setup: &Setup, path: &Path, duration: Duration) -> Result<Vec<FrameStats
     output::note(format!("timing {}", path.display()));
     let trace = Trace::open(path)?;
     let session = Session::new(setup, &trace)?;
-    session.time(&trace, WARM_UPS as u32, 0)?;
+    session.time(&trace, 0)?;
     let (start, mut frames) = (Instant::now(), Vec::new());
     while frames.is_empty() || start.elapsed() < duration {
         session.backend.repeat(&trace)?;

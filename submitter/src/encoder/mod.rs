@@ -5,6 +5,7 @@ mod barriers;
 mod census;
 mod clear;
 mod draw;
+mod foreign;
 mod hazards;
 mod outside;
 mod present;

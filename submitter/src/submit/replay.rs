@@ -71,6 +71,11 @@ impl<'a> Replay<'a> {
                 match *work {
                     Work::Barrier(index) => self.barrier(&stream.barriers[index]),
                     Work::Render(ref rendering) => self.render(rendering)?,
+                    Work::Foreign(ref record) => {
+                        record(commands);
+                        self.dynamic = DynamicState::new(self.device, commands);
+                        (self.bound, self.indices) = Default::default();
+                    }
                     Work::Dispatch { pipeline, descriptors, push, groups } => {
                         self.dispatch(pipeline, descriptors, push, groups)?;
                     }

@@ -2,10 +2,12 @@
 
 mod capture;
 mod cpu_writes;
+mod direct3d;
 mod fences;
 mod guest;
 mod late_pipelines;
 mod machine;
+mod observer;
 mod queries;
 mod readback;
 mod saving;
