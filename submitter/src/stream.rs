@@ -166,7 +166,9 @@ pub(crate) struct Barrier {
     pub upload_buffers: Option<[vk::Buffer; 2]>,
     /// Early copies, which run just before it.
     pub uploads: Span,
-    pub memory: Option<vk::MemoryBarrier2<'static>>,
+    /// What waits for the reads of buffers, and what for the writes.
+    pub after_reads: Option<vk::MemoryBarrier2<'static>>,
+    pub after_writes: Option<vk::MemoryBarrier2<'static>>,
     pub images: Span,
 }
 

@@ -81,9 +81,9 @@ impl BoundState {
             gpu.encoder.bind_set(&self.shared_set, call.constant_window);
         }
         if is_new || gpu.memos.has_changed(Input::Textures) {
-            for ids in call.textures.ids() {
-                ids.iter().for_each(|&id| textures.use_in_rendering(gpu, id));
-            }
+            let [vertex, pixel] = call.textures.ids();
+            vertex.iter().for_each(|&id| textures.use_for_vertices(gpu, id));
+            pixel.iter().for_each(|&id| textures.use_in_rendering(gpu, id));
             if is_new || !self.is_bindless {
                 gpu.encoder.bind_textures(textures.table(), call.textures.handles());
             }

@@ -125,6 +125,12 @@ impl Textures {
         }
     }
 
+    /// The same for a texture of the vertex shader's.
+    pub fn use_for_vertices(&mut self, gpu: &mut Gpu, id: TextureId) {
+        self.cache.touch(id);
+        gpu.encoder.sample_for_vertices(self.cache.get(id).image.image());
+    }
+
     /// Marks whatever was loaded from `range` as stale.
     pub fn memory_changed(&mut self, range: GuestRange) {
         self.generation += u64::from(self.cache.mark(range, None));

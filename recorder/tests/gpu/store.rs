@@ -121,3 +121,24 @@ fn rendering_goes_on_where_nothing_can_be_written() {
     let not_a_folder = tempfile::NamedTempFile::new().unwrap();
     assert!(run(not_a_folder.path(), &[]).warnings[0].contains("pipeline store"));
 }
+
+#[test]
+fn pipelines_beyond_the_budget_are_evicted_and_built_again() {
+    let mut guest = Guest::new(64, 32);
+    let masks = [[1, 2, 4], [3, 5, 6], [1, 2, 4]];
+    for frame in masks {
+        guest.clear(0xFF00_0000, FAR);
+        for (left, mask) in (0..).step_by(8).zip(frame) {
+            let mask = RbColorMask::new().with_target0(mask);
+            guest.with(mask, |guest| guest.fill([left, 0, 8, 32], [1.0; 4]));
+        }
+        guest.present();
+    }
+    let [one, three, six] = [1, 3, 6].map(|budget| {
+        let budget = format!("pipeline_budget={budget}");
+        let frame = render_with(&guest, &[&budget, "without=pipeline_libraries"]);
+        assert_eq!([4, 12, 20].map(|x| frame.pixel(x, 0)), [[255, 0, 0], [0, 255, 0], [0, 0, 255]]);
+        frame.stats.iter().map(|stats| stats.pipelines_built).sum::<u64>()
+    });
+    assert_eq!([one, three], [six + 3; 2]);
+}

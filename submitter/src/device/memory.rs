@@ -17,6 +17,8 @@ use crate::timeline::lock;
 use crate::{Error, Fault, Result};
 
 const BLOCK_SIZE: u64 = 64 << 20;
+/// A smaller image is not worth a call into the kernel.
+const LEAST_DEDICATED: u64 = 256 << 10;
 /// Asking for the budget can take a system call.
 const BUDGET_AGE: Duration = Duration::from_millis(500);
 
@@ -24,7 +26,9 @@ const BUDGET_AGE: Duration = Duration::from_millis(500);
 pub(super) struct Accounts {
     /// The bytes of the buffers and images that have not been dropped.
     in_use: AtomicU64,
-    /// How many there may be, and when that was found.
+    /// How many of them have an allocation to themselves.
+    dedicated: AtomicU64,
+    /// How many bytes there may be, and when that was found.
     allowance: Mutex<Option<(u64, Instant)>>,
 }
 
@@ -117,11 +121,27 @@ impl Backing {
         requirements: vk::MemoryRequirements,
         location: MemoryLocation,
     ) -> Result<Self> {
-        Self::new(device, requirements, location, true)
+        Self::new(device, requirements, location, true, AllocationScheme::GpuAllocatorManaged)
     }
 
-    pub fn for_image(device: &Arc<Device>, requirements: vk::MemoryRequirements) -> Result<Self> {
-        Self::new(device, requirements, MemoryLocation::GpuOnly, false)
+    /// An image gets memory of its own where the driver prefers that: NVK compresses no other.
+    pub fn for_image(device: &Arc<Device>, image: vk::Image) -> Result<Self> {
+        let mut dedicated = vk::MemoryDedicatedRequirements::default();
+        let mut chain = vk::MemoryRequirements2::default().push_next(&mut dedicated);
+        let info = vk::ImageMemoryRequirementsInfo2::default().image(image);
+        // SAFETY: the image is the device's.
+        unsafe { device.raw().get_image_memory_requirements2(&info, &mut chain) };
+        let requirements = chain.memory_requirements;
+        // The rest of the device's allocations are left for blocks, and for the host.
+        let most = u64::from(device.limits().max_memory_allocation_count / 4);
+        let is_dedicated = dedicated.prefers_dedicated_allocation == vk::TRUE
+            && requirements.size >= LEAST_DEDICATED
+            && device.accounts.dedicated.load(Relaxed) < most;
+        let scheme = match is_dedicated {
+            true => AllocationScheme::DedicatedImage(image),
+            false => AllocationScheme::GpuAllocatorManaged,
+        };
+        Self::new(device, requirements, MemoryLocation::GpuOnly, false, scheme)
     }
 
     fn new(
@@ -129,6 +149,7 @@ impl Backing {
         requirements: vk::MemoryRequirements,
         location: MemoryLocation,
         linear: bool,
+        allocation_scheme: AllocationScheme,
     ) -> Result<Self> {
         let (fault, action) = match linear {
             true => (Fault::BufferMemory, "allocating a buffer"),
@@ -138,11 +159,11 @@ impl Backing {
         {
             return Err(Error::OutOfMemory(action));
         }
-        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let desc =
             AllocationCreateDesc { name: "", requirements, location, linear, allocation_scheme };
         let allocation = device.allocate(desc).map_err(|it| convert(it, action))?;
         device.accounts.in_use.fetch_add(allocation.size(), Relaxed);
+        device.accounts.dedicated.fetch_add(allocation.is_dedicated().into(), Relaxed);
         device.probe.count_objects(1);
         Ok(Self { allocation: ManuallyDrop::new(allocation), device: device.clone() })
     }
@@ -168,6 +189,7 @@ impl Drop for Backing {
         // SAFETY: the field is not used again.
         let allocation = unsafe { ManuallyDrop::take(&mut self.allocation) };
         self.device.accounts.in_use.fetch_sub(allocation.size(), Relaxed);
+        self.device.accounts.dedicated.fetch_sub(allocation.is_dedicated().into(), Relaxed);
         self.device.retire(Garbage::Memory(allocation));
     }
 }

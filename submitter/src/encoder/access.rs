@@ -27,7 +27,10 @@ pub(crate) struct Scope {
 pub(crate) enum ImageUse {
     #[default]
     Undefined,
+    /// By fragment and compute shaders, so that no vertex waits for it.
     Sampled,
+    /// By any stage.
+    SampledByVertices,
     Storage,
     ColorTarget,
     DepthTarget,
@@ -37,13 +40,18 @@ pub(crate) enum ImageUse {
 
 impl ImageUse {
     pub fn writes(self) -> bool {
-        !matches!(self, Self::Sampled | Self::CopySource)
+        !matches!(self, Self::Sampled | Self::SampledByVertices | Self::CopySource)
+    }
+
+    /// Whether an image that is ready for this use is ready for `other` too.
+    pub fn includes(self, other: Self) -> bool {
+        self == other || (self, other) == (Self::SampledByVertices, Self::Sampled)
     }
 
     pub fn layout(self) -> Layout {
         match self {
             Self::Undefined => Layout::UNDEFINED,
-            Self::Sampled => Layout::SHADER_READ_ONLY_OPTIMAL,
+            Self::Sampled | Self::SampledByVertices => Layout::SHADER_READ_ONLY_OPTIMAL,
             Self::Storage => Layout::GENERAL,
             Self::ColorTarget => Layout::COLOR_ATTACHMENT_OPTIMAL,
             Self::DepthTarget => Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
@@ -55,7 +63,8 @@ impl ImageUse {
     pub fn scope(self) -> Scope {
         let (stages, access) = match self {
             Self::Undefined => (Stage::NONE, Flags::NONE),
-            Self::Sampled => {
+            Self::Sampled => (Stage::FRAGMENT_SHADER | Stage::COMPUTE_SHADER, Flags::SHADER_READ),
+            Self::SampledByVertices => {
                 (GraphicsStage::all_pipeline_flags() | Stage::COMPUTE_SHADER, Flags::SHADER_READ)
             }
             Self::Storage => (
@@ -151,16 +160,36 @@ impl BufferAccess {
         self.bytes.overlaps(other.bytes) && [self.access, other.access].contains(&Access::Write)
     }
 
-    /// What later work must wait for.
-    pub fn scope(&self) -> Scope {
-        let (stages, writes) = match self.user {
-            User::Copy => (Stage::TRANSFER, Flags::TRANSFER_WRITE),
-            User::Dispatch => (Stage::COMPUTE_SHADER, Flags::SHADER_WRITE),
-            User::Draw => {
-                (Stage::INDEX_INPUT | GraphicsStage::all_pipeline_flags(), Flags::SHADER_WRITE)
-            }
-        };
-        Scope { stages, access: if self.access == Access::Write { writes } else { Flags::NONE } }
+    pub fn is_written_by_draw(&self) -> bool {
+        (self.user, self.access) == (User::Draw, Access::Write)
+    }
+}
+
+impl User {
+    pub fn stages(self) -> Stage {
+        match self {
+            Self::Copy => Stage::TRANSFER,
+            Self::Dispatch => Stage::COMPUTE_SHADER,
+            Self::Draw => Stage::INDEX_INPUT | GraphicsStage::all_pipeline_flags(),
+        }
+    }
+}
+
+/// The stages in which some work has used buffers.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct BufferScopes {
+    pub reads: Stage,
+    pub writes: Scope,
+}
+
+impl BufferScopes {
+    pub fn add(&mut self, &BufferAccess { access, user, .. }: &BufferAccess) {
+        if access == Access::Read {
+            return self.reads |= user.stages();
+        }
+        self.writes.stages |= user.stages();
+        self.writes.access |=
+            if user == User::Copy { Flags::TRANSFER_WRITE } else { Flags::SHADER_WRITE };
     }
 }
 

@@ -2,26 +2,32 @@
 
 use ash::vk::{self, AccessFlags2 as Flags, PipelineStageFlags2 as Stage};
 
-use super::access::{Accesses, BufferAccess, Scope};
+use super::access::{Accesses, BufferAccess, BufferScopes, User};
 use super::hazards::{Hazards, Need, Transition};
-use crate::GraphicsStage;
 use crate::stream::{Barrier, Span, Stream, Work};
 
 #[derive(Default)]
 pub(super) struct Barriers {
     hazards: Hazards,
+    /// The stages that have read buffers in earlier batches, and for which no draw has waited.
+    /// Few draws write buffers, and only those have to.
+    unawaited_reads: Stage,
 }
 
 impl Barriers {
     /// Makes it safe for `work` to come next in `stream`. Tells whether that took a new barrier.
     pub fn admit(&mut self, work: &Accesses, stream: &mut Stream) -> bool {
+        let draws_write = work.buffers.iter().any(BufferAccess::is_written_by_draw);
         let is_new = match self.hazards.find(work) {
-            Need::Nothing => false,
-            Need::Transitions => stream.barriers.is_empty(),
+            Need::Nothing if !draws_write || self.unawaited_reads.is_empty() => false,
+            Need::Nothing | Need::Transitions => stream.barriers.is_empty(),
             Need::Barrier => true,
         };
         if is_new {
             self.open(stream);
+        }
+        if let Some(last) = stream.barriers.last_mut().filter(|_| draws_write) {
+            wait_for_reads(last, std::mem::take(&mut self.unawaited_reads), User::Draw.stages());
         }
         self.hazards.record(work, |transition| {
             let last = stream.barriers.last_mut().expect("a transition has a barrier to join");
@@ -46,7 +52,9 @@ impl Barriers {
         }
         last.upload_buffers = Some(buffers);
         last.uploads.grow_copies(&mut stream.early_copies, region);
-        wait_for(last, write.scope());
+        let mut scopes = BufferScopes::default();
+        scopes.add(write);
+        wait_for(last, scopes);
         true
     }
 
@@ -54,27 +62,37 @@ impl Barriers {
         let mut barrier = Barrier {
             upload_buffers: None,
             uploads: Span::append(&mut stream.early_copies, []),
-            memory: None,
+            after_reads: None,
+            after_writes: None,
             images: Span::append(&mut stream.image_barriers, []),
         };
-        wait_for(&mut barrier, self.hazards.end_batch());
+        let scopes = self.hazards.end_batch();
+        self.unawaited_reads |= scopes.reads;
+        wait_for(&mut barrier, scopes);
         stream.work.push(Work::Barrier(stream.barriers.len()));
         stream.barriers.push(barrier);
     }
 }
 
-/// Makes every later use of buffers wait for the accesses in `before`.
-fn wait_for(barrier: &mut Barrier, before: Scope) {
-    if before.stages.is_empty() {
+fn wait_for_reads(barrier: &mut Barrier, readers: Stage, writers: Stage) {
+    if !readers.is_empty() {
+        let memory = barrier.after_reads.get_or_insert_default();
+        memory.src_stage_mask |= readers;
+        memory.dst_stage_mask |= writers;
+    }
+}
+
+/// Makes later copies and dispatches wait for the accesses in `before`, and draws for its writes.
+fn wait_for(barrier: &mut Barrier, before: BufferScopes) {
+    let outside = User::Copy.stages() | User::Dispatch.stages();
+    wait_for_reads(barrier, before.reads, outside);
+    if before.writes.stages.is_empty() {
         return;
     }
-    let memory = barrier.memory.get_or_insert_default();
-    memory.src_stage_mask |= before.stages;
-    memory.src_access_mask |= before.access;
-    memory.dst_stage_mask = Stage::TRANSFER
-        | Stage::COMPUTE_SHADER
-        | Stage::INDEX_INPUT
-        | GraphicsStage::all_pipeline_flags();
+    let memory = barrier.after_writes.get_or_insert_default();
+    memory.src_stage_mask |= before.writes.stages;
+    memory.src_access_mask |= before.writes.access;
+    memory.dst_stage_mask = outside | User::Draw.stages();
     memory.dst_access_mask = Flags::TRANSFER_READ
         | Flags::TRANSFER_WRITE
         | Flags::SHADER_READ

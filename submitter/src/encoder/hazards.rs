@@ -1,11 +1,11 @@
 //! Finding hazards between pieces of work. It needs no device.
 //!
 //! Barrier commands cut the work into *batches*. Each barrier orders every buffer access before it
-//! against every one after it, so only this batch's can conflict with new work. The batch before
+//! against every one after it that could conflict, so only this batch's matter to new work. The batch before
 //! is kept too, for uploads to join. An image is remembered by its last use; if that was in an
 //! earlier batch, its transition can join the barrier that opened this one.
 
-use super::access::{Access, Accesses, BufferAccess, ImageAccess, ImageUse, Parts, Scope};
+use super::access::{Access, Accesses, BufferAccess, BufferScopes, ImageAccess, ImageUse, Parts};
 use super::ranges::RangeSet;
 use crate::resource::ImageKey;
 
@@ -41,7 +41,7 @@ struct ImageState {
 
 impl ImageState {
     fn needs_transition(&self, next: &ImageAccess) -> bool {
-        self.usage != next.usage || (next.usage.writes() && self.parts.overlaps(next.parts))
+        !self.usage.includes(next.usage) || (next.usage.writes() && self.parts.overlaps(next.parts))
     }
 }
 
@@ -73,7 +73,7 @@ pub(super) struct Hazards {
     images: Vec<ImageState>,
     buffers: BufferUses,
     earlier_buffers: BufferUses,
-    buffer_scope: Scope,
+    buffer_scopes: BufferScopes,
 }
 
 impl Hazards {
@@ -90,12 +90,12 @@ impl Hazards {
     }
 
     /// Starts a batch, and tells which buffer accesses its barrier must wait for.
-    pub fn end_batch(&mut self) -> Scope {
+    pub fn end_batch(&mut self) -> BufferScopes {
         self.batch += 1;
         std::mem::swap(&mut self.buffers, &mut self.earlier_buffers);
         self.buffers.reads.clear();
         self.buffers.writes.clear();
-        std::mem::take(&mut self.buffer_scope)
+        std::mem::take(&mut self.buffer_scopes)
     }
 
     /// Adds an access to the batch before this one, and tells whether it could: neither batch may
@@ -147,9 +147,7 @@ impl Hazards {
 
     fn record_buffer(&mut self, access: &BufferAccess) {
         self.buffers.add(access);
-        let scope = access.scope();
-        self.buffer_scope.stages |= scope.stages;
-        self.buffer_scope.access |= scope.access;
+        self.buffer_scopes.add(access);
     }
 
     fn state(&self, image: ImageKey) -> ImageState {

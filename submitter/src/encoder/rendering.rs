@@ -164,7 +164,8 @@ impl Encoder {
         self.rendering.area = self.rendering.area.union(rect);
     }
 
-    /// Declares that the open rendering samples `image`, which is not one of its attachments.
+    /// Declares that the open rendering's fragments sample `image`, which is not one of its
+    /// attachments.
     #[inline]
     pub fn sample(&mut self, image: &Image) {
         if self.rendering.mark(image.key.index) != Some(Access::Read) {
@@ -172,9 +173,19 @@ impl Encoder {
         }
     }
 
+    /// The same for an earlier stage, which must then wait for whatever wrote the image.
+    pub fn sample_for_vertices(&mut self, image: &Image) {
+        self.sample(image);
+        let mut accesses = self.rendering.accesses.images.iter_mut();
+        if let Some(access) = accesses.rfind(|it| it.image.id == image.key.id) {
+            access.usage = ImageUse::SampledByVertices;
+        }
+    }
+
     pub(super) fn use_image(&mut self, access: ImageAccess) {
         debug_assert!(self.rendering.id.is_some(), "no rendering is open");
-        let same = |it: &ImageAccess| (it.image.id, it.usage) == (access.image.id, access.usage);
+        let same =
+            |it: &ImageAccess| it.image.id == access.image.id && it.usage.includes(access.usage);
         let open = &mut self.rendering;
         if open.mark(access.image.index).is_some() && open.accesses.images.iter().any(same) {
             return;

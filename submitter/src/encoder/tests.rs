@@ -1,8 +1,8 @@
 //! Hazards and their barriers, without a device.
 
-use ash::vk::{self, Handle, ImageLayout as Layout};
+use ash::vk::{self, Handle, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 
-use super::access::ImageUse::{ColorTarget, CopySource, Sampled, Storage};
+use super::access::ImageUse::{ColorTarget, CopySource, Sampled, SampledByVertices, Storage};
 use super::access::{Access, Accesses, BufferAccess, ImageAccess, ImageUse, Parts, User};
 use super::barriers::Barriers;
 use super::ranges::{Bytes, RangeSet};
@@ -17,8 +17,11 @@ struct Bench {
 
 impl Bench {
     fn buffer(&mut self, buffer: u64, range: std::ops::Range<u64>, access: Access) -> bool {
-        let bytes = Bytes { buffer, start: range.start, end: range.end };
-        let buffers = vec![BufferAccess { bytes, access, user: User::Copy }];
+        self.used_by(User::Copy, Bytes { buffer, start: range.start, end: range.end }, access)
+    }
+
+    fn used_by(&mut self, user: User, bytes: Bytes, access: Access) -> bool {
+        let buffers = vec![BufferAccess { bytes, access, user }];
         self.barriers.admit(&Accesses { images: Vec::new(), buffers }, &mut self.stream)
     }
 
@@ -79,7 +82,7 @@ fn an_upload_joins_the_batch_before_unless_either_batch_uses_its_bytes() {
     assert!(bench.hoist(8, 12));
     assert!(!bench.hoist(8, 12));
     assert!(!bench.buffer(1, 8..12, Access::Read));
-    let memory = bench.stream.barriers[0].memory.unwrap();
+    let memory = bench.stream.barriers[0].after_writes.unwrap();
     assert_eq!(memory.src_access_mask, vk::AccessFlags2::TRANSFER_WRITE);
 }
 
@@ -88,9 +91,39 @@ fn a_write_after_reads_flushes_no_cache() {
     let mut bench = Bench::default();
     bench.buffer(1, 0..4, Access::Read);
     bench.buffer(1, 0..4, Access::Write);
-    let memory = bench.stream.barriers[0].memory.unwrap();
+    let memory = bench.stream.barriers[0].after_reads.unwrap();
     assert_eq!(memory.src_stage_mask, vk::PipelineStageFlags2::TRANSFER);
     assert_eq!(memory.src_access_mask, vk::AccessFlags2::NONE);
+}
+
+#[test]
+fn draws_wait_for_earlier_reads_only_when_they_write() {
+    let mut bench = Bench::default();
+    let [first, second] = [1, 2].map(|buffer| Bytes { buffer, start: 0, end: 4 });
+    let draws_wait = |bench: &Bench| {
+        bench.stream.barriers[0].after_reads.unwrap().dst_stage_mask.contains(Stage::VERTEX_SHADER)
+    };
+    bench.used_by(User::Draw, first, Access::Read);
+    bench.used_by(User::Draw, second, Access::Read);
+    assert!(bench.used_by(User::Dispatch, first, Access::Write));
+    assert!(!draws_wait(&bench) && bench.stream.barriers[0].after_writes.is_none());
+    assert!(!bench.used_by(User::Draw, second, Access::Write));
+    assert!(draws_wait(&bench));
+}
+
+#[test]
+fn vertices_wait_only_for_the_images_that_they_sample() {
+    let mut bench = Bench::default();
+    let vertices_wait = |bench: &Bench| {
+        bench.stream.image_barriers.last().unwrap().dst_stage_mask.contains(Stage::VERTEX_SHADER)
+    };
+    bench.images(&[image(1, ColorTarget)]);
+    assert!(bench.images(&[image(1, Sampled)]) && !vertices_wait(&bench));
+    assert!(bench.images(&[image(1, SampledByVertices)]) && vertices_wait(&bench));
+    assert!(!bench.images(&[image(1, Sampled)]) && !bench.images(&[image(1, SampledByVertices)]));
+    assert!(bench.images(&[image(1, ColorTarget)]));
+    let readers = bench.stream.image_barriers.last().unwrap().src_stage_mask;
+    assert!(readers.contains(Stage::VERTEX_SHADER | Stage::FRAGMENT_SHADER));
 }
 
 #[test]

@@ -148,9 +148,7 @@ impl Image {
         }
         let image = Self::create(device, desc)?;
         device.set_name(image.raw, desc.name);
-        // SAFETY: the image is the device's.
-        let requirements = unsafe { device.raw().get_image_memory_requirements(image.raw) };
-        let backing = Backing::for_image(device, requirements)?;
+        let backing = Backing::for_image(device, image.raw)?;
         let (block, offset) = backing.place();
         // SAFETY: the memory meets the image's requirements.
         unsafe { device.raw().bind_image_memory(image.raw, block, offset) }

@@ -7,6 +7,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use arrayvec::ArrayVec;
 use ash::vk::{self, ImageLayout, PipelineBindPoint as Point};
 
 use super::dynamic::DynamicState;
@@ -104,8 +105,10 @@ impl<'a> Replay<'a> {
             // SAFETY: see above.
             unsafe { self.raw.cmd_copy_buffer(self.commands, from, to, regions) };
         }
+        let memory: ArrayVec<_, 2> =
+            barrier.after_reads.into_iter().chain(barrier.after_writes).collect();
         let info = vk::DependencyInfo::default()
-            .memory_barriers(barrier.memory.as_slice())
+            .memory_barriers(&memory)
             .image_memory_barriers(barrier.images.of(&self.stream.image_barriers));
         // SAFETY: see above.
         unsafe { self.raw.cmd_pipeline_barrier2(self.commands, &info) };
