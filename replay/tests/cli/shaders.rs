@@ -27,7 +27,10 @@ fn scene() -> Sandbox {
     let microcode = compiled(FLAT_PS);
     let header = [ShaderStage::Pixel as u32, microcode.len() as u32];
     guest.command(Opcode::ImLoadImmediate, &[&header[..], &microcode].concat());
-    (0..2).for_each(|n| guest.fill([8 * n, 0, 8, 8], [1.0, 0.0, 0.0, 1.0]));
+    // Blended, so that no clear takes their place.
+    guest.with(blend(BlendFactor::SrcAlpha, BlendFactor::Zero), |guest| {
+        (0..2).for_each(|n| guest.fill([8 * n, 0, 8, 8], [1.0, 0.0, 0.0, 1.0]));
+    });
     guest.present();
     let sandbox = Sandbox::new();
     sandbox.write("scene.xtr", guest.stream().to_trace());
