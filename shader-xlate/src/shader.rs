@@ -62,6 +62,12 @@ impl Shader {
         })
     }
 
+    /// A pixel shader that does nothing.
+    pub fn empty_pixel() -> Self {
+        const EXEC_END_OF_NOTHING: [u32; 3] = [1, 0x2000, 0];
+        Self::parse(ShaderStage::Pixel, &EXEC_END_OF_NOTHING).expect("it is well formed")
+    }
+
     /// Whether this is a vertex or a pixel shader.
     #[inline]
     pub fn stage(&self) -> ShaderStage {

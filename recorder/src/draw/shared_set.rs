@@ -1,5 +1,6 @@
 //! The descriptor set and the pipeline layout that every draw has.
 
+use xenos_emu_gpu::memory::MEMORY_SIZE;
 use xenos_submitter::{Binding, DescriptorSet, Layout};
 
 use super::constants::ConstantRing;
@@ -22,14 +23,26 @@ impl SharedSet {
         indices: &IndexStep,
     ) -> Result<Self> {
         let device = &gpu.device;
-        let [lower, upper] = mirror.texel_views(device.capabilities().large_texel_buffers)?;
+        let (can, quarter) = (device.capabilities(), u64::from(MEMORY_SIZE / 4));
+        let views =
+            can.texel_buffers.then(|| mirror.texel_views(can.large_texel_buffers)).transpose()?;
+        let memory = match &views {
+            Some([lower, upper]) => [
+                Binding::UniformTexelBuffer(lower),
+                Binding::StorageTexelBuffer(lower),
+                Binding::UniformTexelBuffer(upper),
+                Binding::StorageTexelBuffer(upper),
+            ],
+            None => [0, 1, 2, 3]
+                .map(|n| Binding::WriteBuffer(mirror.buffer().range(n * quarter, quarter))),
+        };
         let mut bindings = vec![
             Binding::DynamicUniformBuffer(constants.descriptor_range()),
-            Binding::UniformTexelBuffer(&lower),
-            Binding::StorageTexelBuffer(&lower),
+            memory[0],
+            memory[1],
             Binding::ReadBuffer(indices.staging_buffer().whole()),
-            Binding::UniformTexelBuffer(&upper),
-            Binding::StorageTexelBuffer(&upper),
+            memory[2],
+            memory[3],
         ];
         if gpu.binds_constant_blocks() {
             bindings.extend(constants.block_ranges().map(Binding::DynamicUniformBuffer));

@@ -1,6 +1,6 @@
 //! What tells one guest pipeline from another, in three parts that are built apart.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::registers::*;
@@ -72,7 +72,8 @@ impl KeyContext {
     pub const VERTEX_READS: &[Group] =
         &[Group::Program, Group::ClipControl, Group::Raster, Group::AlphaTest];
     /// The same for [`Self::fragment`].
-    pub const FRAGMENT_READS: &[Group] = &[Group::Program, Group::AlphaTest, Group::Targets];
+    pub const FRAGMENT_READS: &[Group] =
+        &[Group::Program, Group::ClipControl, Group::AlphaTest, Group::Targets];
     /// The same for [`Self::output`].
     pub const OUTPUT_READS: &[Group] = &[Group::Blend];
 
@@ -101,10 +102,10 @@ impl KeyContext {
         request: &PipelineRequest<'_>,
         interpolators: u16,
     ) -> FragmentStageKey {
-        let PipelineRequest { registers, pixel, writes, .. } = *request;
+        let PipelineRequest { registers, writes, .. } = *request;
         let mut key = FragmentStageKey::zeroed();
         key.coarse_shading = self.shades_coarsely(registers).into();
-        if let Some(ShaderUse { shader, textures }) = pixel {
+        if let Some(ShaderUse { shader, textures }) = self.pixel_shader(request) {
             let output = self.merger.shader_output(registers, shader, writes);
             let setup = self.setup(request);
             key.hash = self.hash(shader);
@@ -112,6 +113,16 @@ impl KeyContext {
             key.variant.textures.iter_mut().zip(textures).for_each(|(to, from)| *to = *from);
         }
         key
+    }
+
+    /// The guest's, or an empty one where there is none and user clip planes need one.
+    #[inline]
+    pub fn pixel_shader<'a>(&self, request: &PipelineRequest<'a>) -> Option<ShaderUse<'a>> {
+        static EMPTY: LazyLock<Arc<Shader>> = LazyLock::new(|| Shader::empty_pixel().into());
+        request.pixel.or_else(|| {
+            let clips = PixelKey::planes_tested(request.registers, self.features) > 0;
+            clips.then(|| ShaderUse { shader: &EMPTY, textures: &[] })
+        })
     }
 
     pub fn output(&self, request: &PipelineRequest<'_>) -> OutputKey {

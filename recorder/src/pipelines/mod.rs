@@ -142,7 +142,8 @@ impl Pipelines {
     ) -> &(PartId, Arc<PipelinePart<FragmentStageKey>>) {
         let key = self.keys.fragment(request);
         self.fragment_stages.get(key, || {
-            Some(Translation::new(request.pixel?.shader.clone(), VariantKey::Pixel(key.variant)))
+            let shader = self.keys.pixel_shader(request)?.shader;
+            Some(Translation::new(shader.clone(), VariantKey::Pixel(key.variant)))
         })
     }
 

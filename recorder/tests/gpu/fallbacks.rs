@@ -4,7 +4,8 @@ use crate::common::*;
 
 /// Without these, something in the frame cannot be drawn as the guest asks. It must still be a
 /// valid frame, with the rest of its picture.
-const LOSSY: &[&str] = &["fill_mode", "sample_rate_shading", "mirror_clamp", "vertex_stores"];
+const LOSSY: &[&str] =
+    &["clip_distance", "fill_mode", "sample_rate_shading", "mirror_clamp", "vertex_stores"];
 
 /// The left half uses nothing in [`LOSSY`].
 pub fn frame_of_everything() -> Guest {

@@ -12,7 +12,7 @@ use crate::Shader;
 /// What [`ZeroRule::Clamp`] limits a magnitude to. Three such multiply to a finite number.
 pub const FACTOR_LIMIT: f32 = (1u64 << 40) as f32;
 
-/// What the device can do, and which rare paths are forced. Clip distances are taken for granted.
+/// What the device can do, and which rare paths are forced.
 #[bitfield(u32)]
 #[derive(PartialEq, Eq, Hash, Pod, Zeroable)]
 pub struct Features {
@@ -45,8 +45,11 @@ pub struct Features {
     pub sparse_no_contraction: bool,
     /// A bit for each [`Pass`] that is left out.
     skipped_passes: u8,
-    #[bits(10)]
-    __: u16,
+    /// No texel buffer is large enough, so each quarter of guest memory is a storage buffer.
+    pub memory_in_storage_buffers: bool,
+    /// There are no clip distances, so pixel shaders test the user clip planes.
+    pub pixels_clip: bool,
+    __: u8,
 }
 
 impl Features {

@@ -149,7 +149,7 @@ impl VertexKey {
     /// Reads the program, clip, polygon-mode and viewport-control registers.
     pub fn new(registers: &RegisterFile, vertex: &Shader, setup: &DrawSetup) -> Self {
         let (clip, transform) = (registers.get::<PaClClipCntl>(), registers.get::<PaClVteCntl>());
-        let planes = if clip.clip_disable() { 0 } else { clip.ucp_ena().count_ones() };
+        let planes = user_planes(clip);
         let kill = match (vertex.usage.misc.has(2), clip.vtx_kill_or()) {
             (false, _) => VertexKill::Never,
             (true, true) => VertexKill::Any,
@@ -161,7 +161,7 @@ impl VertexKey {
             .with_xy_divided(transform.vtx_xy_fmt())
             .with_z_divided(transform.vtx_z_fmt())
             .with_w_reciprocal(!transform.vtx_w0_fmt())
-            .with_clip_planes(planes as usize)
+            .with_clip_planes(planes)
             .with_planes_cull(planes > 0 && clip.ucp_cull_only_ena())
             .with_has_polygon_mode(
                 registers.get::<PaSuScModeCntl>().poly_mode() == PolygonMode::Dual,
@@ -197,7 +197,10 @@ pub struct PixelState {
     #[bits(3)]
     pub alpha_test: u32,
     pub alpha_to_coverage: bool,
-    #[bits(14)]
+    /// How many user clip planes it tests.
+    #[bits(3)]
+    pub clip_planes: usize,
+    #[bits(11)]
     __: u16,
 }
 
@@ -215,7 +218,7 @@ pub struct PixelKey {
 }
 
 impl PixelKey {
-    /// Reads the program, colour-control and surface registers. `interpolators` has a bit for each
+    /// Reads the program, clip, colour-control and surface registers. `interpolators` has a bit for each
     /// that the stage before writes.
     pub fn new(
         registers: &RegisterFile,
@@ -239,8 +242,17 @@ impl PixelKey {
             .with_primitive(link.parameters.map_or(PrimitiveClass::Polygons, |_| setup.primitive))
             .with_registers(pixel.relative_reach(registers))
             .with_alpha_test(alpha_test.into_bits())
-            .with_alpha_to_coverage(has_alpha && control.alpha_to_mask_enable());
+            .with_alpha_to_coverage(has_alpha && control.alpha_to_mask_enable())
+            .with_clip_planes(Self::planes_tested(registers, setup.features));
         Self { state, output, features: setup.features, ..Self::zeroed() }
+    }
+
+    /// How many user clip planes the pixel shader must test, because the device cannot.
+    #[inline]
+    pub fn planes_tested(registers: &RegisterFile, features: Features) -> usize {
+        let clip = registers.get::<PaClClipCntl>();
+        let is_culled = clip.ucp_cull_only_ena() && features.cull_distance();
+        if features.pixels_clip() && !is_culled { user_planes(clip) } else { 0 }
     }
 
     /// The same variant for another device.
@@ -266,6 +278,10 @@ impl Link {
         let replaced = parameters.map_or(0, |place| 1 << place);
         Self { interpolators: written & read & !replaced, parameters }
     }
+}
+
+fn user_planes(clip: PaClClipCntl) -> usize {
+    if clip.clip_disable() { 0 } else { clip.ucp_ena().count_ones() as usize }
 }
 
 fn centroid_mask(registers: &RegisterFile) -> u16 {

@@ -7,6 +7,7 @@
 //! | 0 | [`EXPORT_BINDING`] | the same as a storage texel buffer, if the shader exports |
 //! | 0 | [`STAGED_INDICES_BINDING`] | a storage buffer of native `u32` indices, if it expands |
 //! | 0 | [`UPPER_MEMORY_BINDING`], [`UPPER_EXPORT_BINDING`] | the second half of guest memory, under [`Features::split_memory`] |
+//! | 0 | [`MEMORY_QUARTER_BINDINGS`] | in place of those four texel buffers, a storage buffer for each quarter, under [`Features::memory_in_storage_buffers`] |
 //! | 0 | from [`BOUND_BLOCKS_BINDING`] | a uniform buffer for each of [`DrawParameters::BOUND_BLOCKS`], under [`Features::bound_blocks`] |
 //! | 1 | [`IMAGES_BINDING`], [`SAMPLERS_BINDING`] | arrays of every view and sampler, under [`Features::bindless_textures`] |
 //! | 1 | from [`first_texture_binding`] | otherwise, a combined image sampler for each of a stage's textures |
@@ -57,6 +58,9 @@ pub const STAGED_INDICES_BINDING: u32 = 3;
 pub const UPPER_MEMORY_BINDING: u32 = 4;
 /// The second half of guest memory, to write.
 pub const UPPER_EXPORT_BINDING: u32 = 5;
+/// The quarters of guest memory, where it is in storage buffers.
+pub const MEMORY_QUARTER_BINDINGS: [u32; 4] =
+    [MEMORY_BINDING, EXPORT_BINDING, UPPER_MEMORY_BINDING, UPPER_EXPORT_BINDING];
 /// The first of the blocks that are bound apart from the window.
 pub const BOUND_BLOCKS_BINDING: u32 = 6;
 
@@ -72,6 +76,8 @@ pub const fn first_texture_binding(stage: ShaderStage) -> u32 {
 
 /// The location that follows the 16 interpolators.
 pub const POINT_COORDINATES_LOCATION: u32 = 16;
+/// Under [`Features::pixels_clip`], the first of two that hold the distances to the user clip planes.
+pub const PLANE_DISTANCES_LOCATION: u32 = 17;
 
 /// The size of the window of constants, in vectors of 16 bytes.
 pub const WINDOW_VECTORS: u32 = 4096;

@@ -56,7 +56,7 @@ impl<'b> VertexEmitter<'b> {
         let address = start + number * narrow.select::<u32>(2, 4);
         let index = builder.variable(number);
         let from_guest = || {
-            let word = resources.read_memory(address >> 2);
+            let word = resources.memory.read(address >> 2);
             let half = word >> ((address & 2) << 3) & 0xFFFF;
             index.set(self.swap_index(narrow.select(half, word)));
         };

@@ -75,11 +75,11 @@ impl<'b> Machine<'b> {
             let shift = (offset & 3) << 3;
             let mask = low_bits(self.builder, packing.bytes << 3);
             let [mask, bits] = [mask, words[0]].map(|bits| (bits << shift).swap_bytes(endian));
-            self.resources.write_memory_bits(address(0), mask, bits);
+            self.resources.memory.write_bits(address(0), mask, bits);
         };
         let whole_words = || {
             for (n, word) in (0..).zip(words) {
-                let write = || self.resources.write_memory(address(n), word.swap_bytes(endian));
+                let write = || self.resources.memory.write(address(n), word.swap_bytes(endian));
                 self.builder.when(!packing.bytes.lt(4 * n + 4), write);
             }
         };

@@ -5,17 +5,13 @@ use std::cell::RefCell;
 use std::mem::offset_of;
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{
-    BuiltIn, Capability, Decoration, Dim, ImageFormat, MemorySemantics, Op, Scope, StorageClass,
-    Word,
-};
-use xenos_emu_gpu::memory::MEMORY_SIZE;
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Dim, ImageFormat, Op, StorageClass, Word};
 use xenos_emu_gpu::types::ShaderStage;
 
+use super::guest_memory::MemoryBuffers;
 use crate::Shader;
 use crate::abi::{self, DrawParameters, Features};
 use crate::builder::{Bool, Builder, Float, Scalar, Uint, Value, ids};
-use crate::ir::Effect;
 
 /// The push constants and the descriptors.
 pub struct Resources<'b> {
@@ -24,11 +20,8 @@ pub struct Resources<'b> {
     window: Word,
     /// The uniform buffer of each block that has its own, by the block's place in the parameters.
     bound_blocks: Vec<(usize, Word)>,
-    /// All of guest memory and nothing, or its two halves.
-    memory: [Word; 2],
-    export: [Word; 2],
-    is_split: bool,
-    /// Whether the shader writes guest memory. It then reads it through the same view.
+    pub memory: MemoryBuffers<'b>,
+    /// Whether the shader writes guest memory.
     pub exports: bool,
     staged_indices: Word,
     /// The variables of the set of textures, by binding and type.
@@ -79,19 +72,42 @@ impl<'b> Block<'b> {
 }
 
 /// A pointer into the array that is a block's only member.
-fn element(builder: &Builder, class: StorageClass, block: Word, kind: Word, index: Uint) -> Word {
+pub fn element(
+    builder: &Builder,
+    class: StorageClass,
+    block: Word,
+    kind: Word,
+    index: Uint,
+) -> Word {
     let path = ids([block, builder.constant(0u32).id(), index.id()]);
     builder.compute(Op::AccessChain, builder.pointer_type(class, kind), path)
 }
 
-fn descriptor(builder: &Builder, class: StorageClass, kind: Word, set: u32, binding: u32) -> Word {
+pub fn descriptor(
+    builder: &Builder,
+    class: StorageClass,
+    kind: Word,
+    set: u32,
+    binding: u32,
+) -> Word {
     let variable = builder.interface(class, kind);
     builder.decorate(variable, Decoration::DescriptorSet, Some(set.into()));
     builder.decorate(variable, Decoration::Binding, Some(binding.into()));
     variable
 }
 
-fn image_type<T: Scalar>(builder: &Builder, dim: Dim, arrayed: bool, format: ImageFormat) -> Word {
+/// A block that is an array of words, of any length.
+pub fn words_type(builder: &Builder) -> Word {
+    let word = builder.vector_type::<u32>(1);
+    builder.block_type(builder.distinct_global(Op::TypeRuntimeArray, None, ids([word])), 4)
+}
+
+pub fn image_type<T: Scalar>(
+    builder: &Builder,
+    dim: Dim,
+    arrayed: bool,
+    format: ImageFormat,
+) -> Word {
     let usage: u32 = if format == ImageFormat::Unknown { 1 } else { 2 };
     let mut operands = vec![Operand::IdRef(builder.vector_type::<T>(1)), dim.into()];
     operands.extend([0, arrayed.into(), 0, usage].map(Operand::LiteralBit32));
@@ -105,20 +121,19 @@ impl<'b> Resources<'b> {
         let (word, vector) = (builder.vector_type::<u32>(1), builder.vector_type::<u32>(4));
         let shared =
             |class, kind, binding| descriptor(builder, class, kind, abi::SHARED_SET, binding);
-        let texels = |format, binding| {
-            let kind = image_type::<u32>(builder, Dim::DimBuffer, false, format);
-            shared(StorageClass::UniformConstant, kind, binding)
-        };
+        let exports = shader.exports_memory()
+            && match shader.stage() {
+                ShaderStage::Vertex => features.vertex_stores(),
+                ShaderStage::Pixel => features.pixel_stores(),
+            };
         let parameters = builder.array_type(word, size_of::<DrawParameters>() as u32 / 4);
         let uniforms = |vectors, binding| {
             let kind = builder.block_type(builder.array_type(vector, vectors), 16);
             shared(StorageClass::Uniform, kind, binding)
         };
         let bound = DrawParameters::BOUND_BLOCKS.into_iter().filter(|_| features.bound_blocks());
-        let indices = builder.distinct_global(Op::TypeRuntimeArray, None, ids([word]));
-        let indices = builder.block_type(indices, 4);
         let staged_indices =
-            shared(StorageClass::StorageBuffer, indices, abi::STAGED_INDICES_BINDING);
+            shared(StorageClass::StorageBuffer, words_type(builder), abi::STAGED_INDICES_BINDING);
         builder.decorate(staged_indices, Decoration::NonWritable, None);
         Self {
             builder,
@@ -129,16 +144,8 @@ impl<'b> Resources<'b> {
                 .zip(abi::BOUND_BLOCKS_BINDING..)
                 .map(|((offset, bytes), binding)| (offset, uniforms(bytes as u32 / 16, binding)))
                 .collect(),
-            memory: [abi::MEMORY_BINDING, abi::UPPER_MEMORY_BINDING]
-                .map(|binding| texels(ImageFormat::Unknown, binding)),
-            export: [abi::EXPORT_BINDING, abi::UPPER_EXPORT_BINDING]
-                .map(|binding| texels(ImageFormat::R32ui, binding)),
-            is_split: features.split_memory(),
-            exports: shader.exports_memory()
-                && match shader.stage() {
-                    ShaderStage::Vertex => features.vertex_stores(),
-                    ShaderStage::Pixel => features.pixel_stores(),
-                },
+            memory: MemoryBuffers::declare(builder, features, exports),
+            exports,
             staged_indices,
             textures: RefCell::default(),
         }
@@ -181,83 +188,6 @@ impl<'b> Resources<'b> {
     /// One of the staged indices.
     pub fn staged_index(&self, index: Uint) -> Uint<'b> {
         self.load_word(StorageClass::StorageBuffer, self.staged_indices, index)
-    }
-
-    fn texel_buffer(&self, variable: Word, format: ImageFormat, capability: Capability) -> Word {
-        self.builder.require(capability);
-        let kind = image_type::<u32>(self.builder, Dim::DimBuffer, false, format);
-        self.builder.compute(Op::Load, kind, ids([variable]))
-    }
-
-    /// The texel of a word of guest memory, and whether that is in the second of two buffers.
-    fn locate(&self, address: Uint<'b>) -> (Word, Option<Bool<'b>>) {
-        let texels = MEMORY_SIZE / if self.is_split { 8 } else { 4 };
-        ((address & (texels - 1)).id(), self.is_split.then(|| address.bit(texels.ilog2())))
-    }
-
-    /// A word of guest memory, as it lies. Addresses count words, and wrap.
-    pub fn read_memory(&self, address: Uint<'b>) -> Uint<'b> {
-        let (texel, is_upper) = self.locate(address);
-        let read = |half: usize| {
-            let (effect, op, buffer) = match self.exports {
-                true => {
-                    let buffer = self.texel_buffer(
-                        self.export[half],
-                        ImageFormat::R32ui,
-                        Capability::ImageBuffer,
-                    );
-                    (Effect::Read, Op::ImageRead, buffer)
-                }
-                false => {
-                    let buffer = self.texel_buffer(
-                        self.memory[half],
-                        ImageFormat::Unknown,
-                        Capability::SampledBuffer,
-                    );
-                    (Effect::Pure, Op::ImageFetch, buffer)
-                }
-            };
-            self.builder.lanes::<u32, 4>(effect, op, ids([buffer, texel]))[0]
-        };
-        let lower = read(0);
-        is_upper.map_or(lower, |is_upper| is_upper.select(read(1), lower))
-    }
-
-    /// Gives `write` the storage buffer and the texel of a word of guest memory.
-    fn write_texel(&self, address: Uint<'b>, write: impl Fn(Word, Word)) {
-        let ((texel, is_upper), [lower, upper]) = (self.locate(address), self.export);
-        match is_upper {
-            Some(is_upper) => {
-                self.builder.branch(is_upper, || write(upper, texel), || write(lower, texel))
-            }
-            None => write(lower, texel),
-        }
-    }
-
-    /// Writes a word of guest memory.
-    pub fn write_memory(&self, address: Uint<'b>, word: Uint<'b>) {
-        self.write_texel(address, |variable, texel| {
-            let buffer = self.texel_buffer(variable, ImageFormat::R32ui, Capability::ImageBuffer);
-            let operands = ids([buffer, texel, self.builder.join(&[word; 4])]);
-            self.builder.effect(Op::ImageWrite, None, operands);
-        });
-    }
-
-    /// Writes the bits in `mask` of a word whose other bits other invocations may be writing.
-    pub fn write_memory_bits(&self, address: Uint<'b>, mask: Uint<'b>, bits: Uint<'b>) {
-        let builder = self.builder;
-        builder.require(Capability::ImageBuffer);
-        let word = builder.vector_type::<u32>(1);
-        let kind = builder.pointer_type(StorageClass::Image, word);
-        let scope = builder.constant(Scope::Device as u32).id();
-        let relaxed = builder.constant(MemorySemantics::RELAXED.bits()).id();
-        self.write_texel(address, |variable, texel| {
-            let place = ids([variable, texel, builder.constant(0u32).id()]);
-            let pointer = builder.compute(Op::ImageTexelPointer, kind, place);
-            for (op, operand) in [(Op::AtomicAnd, mask ^ u32::MAX), (Op::AtomicOr, bits)] {
-                builder.effect(op, Some(word), ids([pointer, scope, relaxed, operand.id()]));
-            }
-        });
     }
 }
 

@@ -10,6 +10,7 @@ mod expansion;
 mod export;
 mod flow;
 mod general;
+mod guest_memory;
 mod half;
 mod interface;
 mod machine;

@@ -9,7 +9,9 @@ use super::attachments;
 use super::interface::{Block, Port, Resources, set_bits};
 use super::machine::{Machine, Variant, Vector};
 use crate::Shader;
-use crate::abi::{POINT_COORDINATES_LOCATION, PixelKey, PrimitiveClass, SystemConstants};
+use crate::abi::{
+    PLANE_DISTANCES_LOCATION, POINT_COORDINATES_LOCATION, PixelKey, PrimitiveClass, SystemConstants,
+};
 use crate::builder::{Bool, Builder, Float, Uint};
 use crate::microcode::{Destination, Export, Register};
 
@@ -36,9 +38,10 @@ pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey) {
     let machine = Machine::new(builder, &resources, shader, variant);
     let stage = PixelEmitter { builder, machine, key, system: resources.system(), pixel };
     stage.load_registers();
-    stage.choose_exporter();
+    let is_clipped = stage.is_clipped();
+    stage.choose_exporter(is_clipped);
     stage.machine.run();
-    stage.drop_rejected();
+    stage.drop_rejected(is_clipped);
     attachments::write(&stage.machine, key.output);
 }
 
@@ -91,15 +94,23 @@ impl<'b> PixelEmitter<'b> {
         ]
     }
 
+    /// Whether the pixel is behind a user clip plane that the device does not apply.
+    fn is_clipped(&self) -> Bool<'b> {
+        let (builder, planes) = (self.builder, self.key.state.clip_planes());
+        let locations = (PLANE_DISTANCES_LOCATION..).take(planes.div_ceil(4));
+        let distances = locations.flat_map(|it| Port::Location(it).read::<f32, 4>(builder));
+        distances.take(planes).fold(builder.constant(false), |any, distance| any | distance.lt(0.0))
+    }
+
     /// Of the host pixels in a guest pixel, the middle one exports memory.
-    fn choose_exporter(&self) {
+    fn choose_exporter(&self, is_clipped: Bool<'b>) {
         let scale = self.system.word(offset_of!(SystemConstants, scale));
         let [x, y] = self.pixel.map(|host| (host % scale).eq(scale >> 1));
-        self.machine.may_export.set(x & y);
+        self.machine.may_export.set(x & y & !is_clipped);
     }
 
     /// Applies kills, the alpha test and alpha to coverage, all before the exponent bias.
-    fn drop_rejected(&self) {
+    fn drop_rejected(&self, is_clipped: Bool<'b>) {
         let alpha = self.machine.exported(Export::Color(0))[3];
         let reference = self.system.float(offset_of!(SystemConstants, alpha_reference));
         let passes = match CompareFunction::from_bits(self.key.state.alpha_test()) {
@@ -112,7 +123,7 @@ impl<'b> PixelEmitter<'b> {
             CompareFunction::GreaterEqual => alpha.ge(reference),
             CompareFunction::Always => self.builder.constant(true),
         };
-        let mut rejected = self.machine.killed.get() | !passes;
+        let mut rejected = self.machine.killed.get() | !passes | is_clipped;
         if self.key.state.alpha_to_coverage() {
             let coverage = self.coverage(alpha.saturate());
             Port::BuiltIn(BuiltIn::SampleMask).write_array(self.builder, &[coverage]);

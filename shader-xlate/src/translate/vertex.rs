@@ -9,7 +9,8 @@ use super::interface::{Port, Resources, set_bits};
 use super::machine::{Machine, Variant, Vector};
 use crate::Shader;
 use crate::abi::{
-    DrawParameters, Expansion, POINT_COORDINATES_LOCATION, SystemConstants, VertexKey, VertexKill,
+    DrawParameters, Expansion, PLANE_DISTANCES_LOCATION, POINT_COORDINATES_LOCATION,
+    SystemConstants, VertexKey, VertexKill,
 };
 use crate::builder::{Bool, Builder, Float, Uint};
 use crate::microcode::{Export, INDEX_MASK};
@@ -147,6 +148,14 @@ impl<'b> VertexEmitter<'b> {
         Port::BuiltIn(BuiltIn::Position).write(builder, &position);
         if state.has_polygon_mode() {
             Port::BuiltIn(BuiltIn::PointSize).write(builder, &[builder.constant(1.0)]);
+        }
+        if self.key.features.pixels_clip() {
+            for (location, four) in
+                (PLANE_DISTANCES_LOCATION..).zip(std::mem::take(&mut clip).chunks(4))
+            {
+                let padded: Vector = std::array::from_fn(|lane| four[lane.min(four.len() - 1)]);
+                Port::Location(location).write(builder, &padded);
+            }
         }
         for (distances, built_in, capability) in [
             (clip, BuiltIn::ClipDistance, Capability::ClipDistance),

@@ -49,7 +49,7 @@ impl<'b> Machine<'b> {
     fn vertex_word(&self, offset: i32) -> Uint<'b> {
         let [base, extent] = self.cursor.constant.map(|word| word.get());
         let place = self.cursor.start.get() + offset as u32;
-        let word = self.resources.read_memory((base >> 2) + place);
+        let word = self.resources.memory.read((base >> 2) + place);
         place.lt(extent.field(2, 24)).select(word, 0).swap_bytes(extent & 3)
     }
 }

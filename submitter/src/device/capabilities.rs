@@ -14,8 +14,8 @@ pub const MAX_STAGE_TEXTURES: u32 = 32;
 
 macro_rules! capabilities {
     ($($(#[$doc:meta])* $field:ident, $fallback:ident;)*) => {
-        /// What is enabled on a device, besides independent blending, clip distances and demotion
-        /// to helpers, which all have. Each flag has a [`Fallback`] of its name that clears it.
+        /// What is enabled on a device, besides independent blending and demotion to helpers, which
+        /// all have. Each flag has a [`Fallback`] of its name that clears it.
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
         pub struct Capabilities {
             $($(#[$doc])* pub $field: bool,)*
@@ -79,6 +79,8 @@ capabilities! {
     fill_mode, FillMode;
     /// Polygons can be drawn as points.
     point_polygons, PointPolygons;
+    /// Shaders can write clip distances. Otherwise fragment shaders discard what is clipped.
+    clip_distance, ClipDistance;
     /// Shaders can write cull distances.
     cull_distance, CullDistance;
     /// Vertex shaders can write buffers.
@@ -131,6 +133,8 @@ capabilities! {
     separate_stencil_masks, SeparateStencilMasks;
     /// Textures of 32-bit floats can be filtered.
     float_filtering, FloatFiltering;
+    /// A texel buffer can have 2^26 elements. Otherwise large buffers are read as storage buffers.
+    texel_buffers, TexelBuffers;
     /// A texel buffer can have 2^27 elements. MoltenVK's mostly stop at half of that.
     large_texel_buffers, LargeTexelBuffers;
     /// Shaders can index large arrays of images and samplers that are written while they are bound.

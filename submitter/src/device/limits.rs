@@ -19,8 +19,6 @@ macro_rules! limits {
 #[rustfmt::skip]
 const LIMITS: &[Limit] = limits! {
     // Vulkan 1.3 promises less of these.
-    // Guest memory is at most two views of 32-bit words.
-    "maxTexelBufferElements" max_texel_buffer_elements >= 1 << 26,
     // The window of constants.
     "maxUniformBufferRange" max_uniform_buffer_range >= 1 << 16,
     // Helpers run in groups of 16x16.
@@ -58,9 +56,24 @@ const LIMITS: &[Limit] = limits! {
     "subPixelPrecisionBits" sub_pixel_precision_bits >= 4,
 };
 
+/// Where guest memory is four storage buffers. Vulkan 1.3 promises less of both.
+#[rustfmt::skip]
+const WITHOUT_TEXEL_BUFFERS: &[Limit] = limits! {
+    // Those, and one of indices.
+    "maxPerStageDescriptorStorageBuffers" max_per_stage_descriptor_storage_buffers >= 5,
+    // Those, and four targets.
+    "maxFragmentCombinedOutputResources" max_fragment_combined_output_resources >= 9,
+};
+
+/// Whether two views of 32-bit words can span guest memory.
+pub(super) fn has_texel_buffers(limits: &Limits) -> bool {
+    limits.max_texel_buffer_elements >= 1 << 26
+}
+
 /// Each limit that is too low, with the value that it needs.
 pub(super) fn shortfalls(limits: &Limits) -> impl Iterator<Item = String> {
-    LIMITS.iter().filter_map(|Limit { name, value, least }| {
+    let more = if has_texel_buffers(limits) { &[] } else { WITHOUT_TEXEL_BUFFERS };
+    LIMITS.iter().chain(more).filter_map(|Limit { name, value, least }| {
         let value = value(limits);
         (value < *least).then(|| format!("{name} of {least} (it has {value})"))
     })

@@ -92,6 +92,7 @@ impl Capabilities {
             flush_denormals: floats.shader_denorm_flush_to_zero_float32 == vk::TRUE,
             float_filtering: (float_format.optimal_tiling_features)
                 .contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR),
+            texel_buffers: super::limits::has_texel_buffers(limits),
             large_texel_buffers: limits.max_texel_buffer_elements >= 1 << 27,
             bindless_textures: holds_bindless_arrays(&indexing),
             pipeline_libraries: linking.graphics_pipeline_library_fast_linking == vk::TRUE,

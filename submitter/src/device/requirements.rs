@@ -45,7 +45,6 @@ const TABLE: &[RequirementRow] = {
     &[
         row(Always, &[], &[
             vk_feature!("independentBlend", independent_blend),
-            vk_feature!("shaderClipDistance", shader_clip_distance),
             vk_feature!("timelineSemaphore", PhysicalDeviceTimelineSemaphoreFeatures.timeline_semaphore, PhysicalDeviceVulkan12Features),
             vk_feature!("dynamicRendering", PhysicalDeviceDynamicRenderingFeatures.dynamic_rendering, PhysicalDeviceVulkan13Features),
             vk_feature!("synchronization2", PhysicalDeviceSynchronization2Features.synchronization2, PhysicalDeviceVulkan13Features),
@@ -62,6 +61,7 @@ const TABLE: &[RequirementRow] = {
 
         row(For(DepthClamp), &[], &[vk_feature!("depthClamp", depth_clamp)]),
         row(For(FillMode), &[], &[vk_feature!("fillModeNonSolid", fill_mode_non_solid)]),
+        row(For(ClipDistance), &[], &[vk_feature!("shaderClipDistance", shader_clip_distance)]),
         row(For(CullDistance), &[], &[vk_feature!("shaderCullDistance", shader_cull_distance)]),
         row(For(VertexStores), &[], &[vk_feature!("vertexPipelineStoresAndAtomics", vertex_pipeline_stores_and_atomics)]),
         row(For(FragmentStores), &[], &[vk_feature!("fragmentStoresAndAtomics", fragment_stores_and_atomics)]),

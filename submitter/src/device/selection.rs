@@ -149,13 +149,10 @@ fn adapt(
     }
     // SAFETY: the device came from this instance.
     let features = unsafe { instance.get_physical_device_features(raw) };
-    // Without these a picture would be wrong, not just slower or coarser.
-    let needed = [
-        ("independentBlend", features.independent_blend),
-        ("shaderClipDistance", features.shader_clip_distance),
-    ];
-    let missing = needed.into_iter().filter(|(_, has)| *has != vk::TRUE).map(|it| it.0.into());
-    let lacks: Vec<String> = missing.chain(super::limits::shortfalls(&properties.limits)).collect();
+    // Without it a picture would be wrong, not just slower or coarser.
+    let missing = (features.independent_blend != vk::TRUE).then(|| "independentBlend".into());
+    let lacks =
+        Vec::from_iter(missing.into_iter().chain(super::limits::shortfalls(&properties.limits)));
     if !lacks.is_empty() {
         return Err(lacks.join(", "));
     }

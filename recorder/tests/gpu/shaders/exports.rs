@@ -75,10 +75,10 @@ fn each_alloc_in_a_loop_starts_another_export() {
 }
 
 #[test]
-fn both_halves_of_memory_are_read_and_written_at_masked_addresses() {
+fn all_parts_of_memory_are_read_and_written_at_masked_addresses() {
     const MIDDLE: u32 = 256 << 20;
     let mut guest = Guest::new(8, 8);
-    let (from, to) = (MIDDLE - 16, [MIDDLE / 2, MIDDLE + MIDDLE / 2]);
+    let (from, to) = (MIDDLE - 16, [1, 3, 5, 7].map(|eighth| eighth * (MIDDLE / 4)));
     let values = [1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
     guest.write(from, values.map(f32::to_be_bytes).as_flattened());
     guest.bind_vertices(0, from | 0xE000_0000, 32);
@@ -89,7 +89,7 @@ fn both_halves_of_memory_are_read_and_written_at_masked_addresses() {
         let bytes = stream(address + 32, TextureFormat::K8, NumberFormat::UnsignedInteger, 2);
         export(&mut guest, copy, [0.0; 4], bytes, 2);
     }
-    for settings in [&[][..], &["without=large_texel_buffers"]] {
+    for settings in [&[][..], &["without=large_texel_buffers"], &["without=texel_buffers"]] {
         let frame = read_back(&mut guest, settings);
         for address in to {
             assert_eq!([0, 16].map(|at| vector_at(&frame, address + at)).as_flattened(), values);

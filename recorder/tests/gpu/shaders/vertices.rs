@@ -43,6 +43,9 @@ fn planes_clip_or_only_cull() {
         (true, 0.0, "without=", 255, 255),
         (true, -2.0, "without=", 0, 0),
         (true, 0.0, "without=cull_distance", 0, 255),
+        (false, 0.0, "without=clip_distance", 0, 255),
+        (true, 0.0, "without=clip_distance", 255, 255),
+        (true, 0.0, "without=clip_distance,cull_distance", 0, 255),
     ] {
         let mut guest = flagged(
             &[[-1.0, 1.0, 0.0, 0.0], [1.0, 1.0, 0.0, 0.0], [-1.0, -1.0, 0.0, 0.0]],
@@ -57,6 +60,32 @@ fn planes_clip_or_only_cull() {
         let frame = render_with(&guest, &[without]);
         frame.assert_rect([0, 0, 8, 16], [left; 3], 0);
         frame.assert_rect([8, 0, 8, 16], [right; 3], 0);
+    }
+}
+
+#[test]
+fn six_planes_clip_a_draw_that_writes_only_depth() {
+    let mut guest = Guest::new(16, 16);
+    guest.clear(0xFF00_0000, FAR);
+    let (anywhere, right, top) =
+        ([0.0, 0.0, 0.0, 1.0], [1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, -0.0625]);
+    let planes = [anywhere, top, anywhere, anywhere, anywhere, right];
+    guest.set_floats(index::PA_CL_UCP_0_X, planes.as_flattened());
+    guest.set(depth_test(CompareFunction::Less));
+    guest.preserving_registers(|guest| {
+        guest.set(RbColorMask::new());
+        // The same draw without planes comes first, so that its pipeline would be reused.
+        guest.fill_at(guest.whole(), 0.75, [0.0; 4]);
+        guest.update(|clip: PaClClipCntl| clip.with_ucp_ena(0b11_1111));
+        guest.fill_at(guest.whole(), 0.25, [0.0; 4]);
+    });
+    guest.fill(guest.whole(), [1.0; 4]);
+    guest.present();
+    for without in ["without=", "without=clip_distance"] {
+        let frame = render_with(&guest, &[without, "memo=verify"]);
+        frame.assert_rect([9, 0, 7, 7], [0; 3], 0);
+        frame.assert_rect([0, 0, 8, 16], [255; 3], 0);
+        frame.assert_rect([0, 8, 16, 8], [255; 3], 0);
     }
 }
 
