@@ -23,13 +23,13 @@ mod swap;
 mod textures;
 mod watch;
 
-#[doc(hidden)]
-pub use backend::inspect;
 pub use backend::{
     Backend, Capture, DeviceDescription, DeviceKind, DeviceRequest, Display, Frame, Host,
     HostDevice, LogLevel, Options, Overlay, OverlayFrame, QueueLock, Trace, VulkanHandles,
     VulkanLoader, VulkanRequirement,
 };
+#[doc(hidden)]
+pub use backend::{check_may_block, inspect};
 pub use builds::CacheProgress;
 pub use csv::CsvWriter;
 pub use error::{Error, ErrorKind, Result};

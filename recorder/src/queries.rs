@@ -95,7 +95,10 @@ impl Queries {
             (self.sender.clone(), u64::from(PARTS * self.scale.planes()));
         self.measuring.push_back(guessed);
         encoder.read_queries(move |results: &[QueryResult]| {
-            let parts: u64 = results.iter().map(|it| it.samples * u64::from(it.tag)).sum();
+            let parts = results
+                .iter()
+                .map(|it| it.samples.wrapping_mul(it.tag.into()))
+                .fold(0, u64::wrapping_add);
             // Upwards, so that what is visible at all never counts as hidden.
             let _ = sender.send(parts.div_ceil(parts_per_sample) as u32);
             done();

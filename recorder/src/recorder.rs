@@ -58,7 +58,7 @@ pub(crate) struct Hooks {
 pub(crate) struct Recorder {
     state: GpuState,
     shaders: ShaderCache,
-    drawer: DrawContext,
+    draws: DrawContext,
     display: Scanout,
     resources: Resources,
     hooks: Hooks,
@@ -83,7 +83,7 @@ impl Recorder {
         Ok(Self {
             state: GpuState::new(),
             shaders: ShaderCache::default(),
-            drawer: DrawContext::new(&resources)?,
+            draws: DrawContext::new(&resources)?,
             display: Scanout::new(&mut resources.gpu)?,
             resources,
             hooks,
@@ -208,7 +208,7 @@ impl Recorder {
         let fast_clears = self.hooked_pass.is_some().then(|| self.begin_hooked_draw());
         self.wait_for_ram(Record::Draw(*draw))?;
         let outcome = self.resources.evicting_if_needed(|resources| {
-            self.drawer.draw(resources, &mut self.state, &self.shaders, batch, draw)
+            self.draws.draw(resources, &mut self.state, &self.shaders, batch, draw)
         })?;
         if let Some(fast_clears) = fast_clears {
             self.end_hooked_draw(fast_clears, outcome);
@@ -257,11 +257,11 @@ impl Recorder {
     pub fn end_frame(&mut self, add_times: impl FnOnce(&mut FrameStats)) -> Result<()> {
         let _span = tracing::trace_span!("end a frame").entered();
         let Resources { gpu, mirror, textures, edram } = &mut self.resources;
-        self.drawer.end_frame(gpu);
+        self.draws.end_frame(gpu);
         textures.end_frame(gpu);
         edram.end_frame(gpu);
         mirror.end_frame(gpu);
-        self.drawer.queries.end_frame();
+        self.draws.queries.end_frame();
         gpu.builds.save_driver_cache_when_due();
 
         let next = FrameStats { frame: gpu.stats.frame + 1, ..FrameStats::default() };
@@ -358,7 +358,7 @@ impl Recorder {
 
     /// `None` if no store is open.
     pub fn import_shaders(&mut self, storage: &xenos_shader_xlate::Xsh) -> Option<CacheProgress> {
-        self.resources.gpu.builds.import(storage, |new| self.drawer.pipelines().build_stored(new))
+        self.resources.gpu.builds.import(storage, |new| self.draws.pipelines().build_stored(new))
     }
 
     /// Opens a title's store under `root`, and starts to build what it holds.
@@ -382,7 +382,7 @@ impl Recorder {
             gpu.helpers.build_stored::<SwapKey>(&entries);
             gpu.helpers.build_stored::<LoadKey>(&entries);
             Edram::build_stored(&mut gpu.helpers, &entries);
-            self.drawer.build_stored(gpu, &entries);
+            self.draws.build_stored(gpu, &entries);
         }))
     }
 }

@@ -6,6 +6,7 @@
 #include <rex/logging.h>
 #include <rex/runtime.h>
 #include <rex/system/kernel_state.h>
+#include <rex/system/user_module.h>
 #include <rex/ui/vulkan/presenter.h>
 
 #include <algorithm>

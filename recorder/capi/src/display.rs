@@ -127,6 +127,7 @@ pub unsafe extern "C" fn xenos_display_with_queue(
 ) -> XenosStatus {
     on_display(display, |display| {
         let callback = required(callback, "callback")?;
+        xenos_recorder::check_may_block()?;
         // SAFETY: the host vouches for its callback.
         display.with_queue(|queue| unsafe { callback(user, queue as _) });
         Ok(())
@@ -144,6 +145,7 @@ pub unsafe extern "C" fn xenos_display_set_frame_callback(
 ) -> XenosStatus {
     guard(|| {
         let XenosDisplay { display, frames } = required(display, "display")?;
+        xenos_recorder::check_may_block()?;
         display.set_frame_callback(frames.sink(callback, user));
         Ok(())
     })

@@ -1,6 +1,6 @@
 //! The calls for a window: through a backend, and through a display.
 
-use xenos_recorder::Display;
+use xenos_recorder::{check_may_block, Display};
 
 use crate::arguments::{read_struct, write_struct};
 use crate::backend::{on, tell, XenosBackend};
@@ -11,10 +11,15 @@ use crate::window::{HostOverlay, XenosOverlay, XenosVulkan, XenosWindow};
 /// # Safety
 /// `overlay` is null, or as the header says.
 unsafe fn set_overlay(display: &Display, overlay: *const XenosOverlay) -> Outcome {
+    check_may_block()?;
     // SAFETY: the caller's promise.
     let overlay = (!overlay.is_null()).then(|| unsafe { read_struct(overlay) }).transpose()?;
     display.set_overlay(overlay.map(|overlay| Box::new(HostOverlay(overlay)) as _));
     Ok(())
+}
+
+fn detach(display: &Display) -> Outcome {
+    Ok(check_may_block().map(|()| display.detach_window())?)
 }
 
 fn vulkan_of(display: &Display) -> XenosVulkan {
@@ -63,7 +68,7 @@ pub extern "C" fn xenos_redraw_window(backend: Option<&XenosBackend>) -> XenosSt
 /// Lets go of the window, which may then be destroyed. Rendering goes on. Host threads.
 #[no_mangle]
 pub extern "C" fn xenos_detach_window(backend: Option<&XenosBackend>) -> XenosStatus {
-    tell(backend, |backend| backend.detach_window())
+    on(backend, |backend| detach(backend.display()))
 }
 
 /// Replaces the overlay, or removes it if `overlay` is null. Host threads.
@@ -120,7 +125,7 @@ pub extern "C" fn xenos_display_redraw_window(display: Option<&XenosDisplay>) ->
 /// As xenos_detach_window(), with or without a backend.
 #[no_mangle]
 pub extern "C" fn xenos_display_detach_window(display: Option<&XenosDisplay>) -> XenosStatus {
-    tell_display(display, Display::detach_window)
+    on_display(display, detach)
 }
 
 /// As xenos_set_overlay(), with or without a backend.

@@ -25,7 +25,8 @@ pub(super) fn call(callback: impl FnOnce()) {
     callback();
 }
 
-pub(super) fn check_may_block() -> Result<()> {
+/// Fails on a thread that is inside a callback.
+pub fn check_may_block() -> Result<()> {
     if IS_INSIDE.get() {
         return Err(Error::input("this call waits for the backend, so a callback cannot make it"));
     }

@@ -39,6 +39,7 @@ use crossbeam_channel::{Sender, bounded};
 use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::warnings::Warnings;
 
+pub use callbacks::check_may_block;
 pub use capture::Capture;
 pub use display::{
     DeviceDescription, DeviceKind, DeviceRequest, Display, Frame, HostDevice, Overlay,

@@ -12,7 +12,7 @@ impl Recorder {
     pub fn save(&mut self, state: &mut SaveState) -> Result<()> {
         self.finish()?;
         let Resources { gpu, mirror, edram, .. } = &mut self.resources;
-        state.queries = self.drawer.queries.save(&mut gpu.encoder)?;
+        state.queries = self.draws.queries.save(&mut gpu.encoder)?;
         state.edram = edram.snapshot(gpu)?;
         state.memory = mirror.download_gpu_written(gpu)?;
         self.check()
@@ -23,7 +23,7 @@ impl Recorder {
         self.abandon_capture("a state was restored");
         self.finish()?;
         let Resources { gpu, mirror, textures, edram } = &mut self.resources;
-        self.drawer.queries.restore(&mut gpu.encoder, state.queries)?;
+        self.draws.queries.restore(&mut gpu.encoder, state.queries)?;
         mirror.restore(gpu, &state.memory)?;
         state.memory.iter().for_each(|(range, _)| textures.assume_resolved(*range));
         // A state leaves off the zeros at the end, which may cut a row.

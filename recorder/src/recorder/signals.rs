@@ -108,7 +108,7 @@ impl Recorder {
     pub(super) fn sample_count_event(&mut self, address: u32) -> Result<()> {
         let gpu = &mut self.resources.gpu;
         let (mode, ringer) = (gpu.settings.occlusion, self.signals.ringer());
-        let samples = self.drawer.queries.event(&mut gpu.encoder, address, mode, ringer);
+        let samples = self.draws.queries.event(&mut gpu.encoder, address, mode, ringer);
         if samples.is_none() {
             self.signals.needed = gpu.encoder.serial();
         }
@@ -168,7 +168,7 @@ impl Recorder {
             Signal::Report { register, value } => (hooks.report)(register, value),
             Signal::Interrupt { cpus } => (hooks.interrupt)(cpus),
             Signal::Counters { range, samples, superseded } => {
-                let queries = &mut self.drawer.queries;
+                let queries = &mut self.draws.queries;
                 let Some(samples) = samples.or_else(|| queries.next_measured()) else {
                     return Ok(false);
                 };

@@ -51,6 +51,7 @@ struct HostHooks(Arc<dyn Host>);
 
 impl PresenterHooks for HostHooks {
     fn thread_started(&self, name: &str) {
+        super::callbacks::mark_backend_thread();
         self.0.thread_started(name);
     }
 
@@ -66,7 +67,9 @@ impl Options {
             loader: self.loader,
             windows: self.window,
             validate: self.validate,
-            messages: Some(Arc::new(move |message| host.log(LogLevel::Validation, message))),
+            messages: Some(Arc::new(move |message| {
+                super::callbacks::call(|| host.log(LogLevel::Validation, message))
+            })),
             fallbacks: Vec::new(),
             probe: self.probe.clone(),
         }
@@ -120,6 +123,7 @@ impl Display {
         window: RawWindowHandle,
         size: [u32; 2],
     ) -> Result<()> {
+        super::check_may_block()?;
         if !self.can_have_window {
             return Err(Error::input("the options did not ask for a window"));
         }
