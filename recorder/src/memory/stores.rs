@@ -96,6 +96,14 @@ impl Mirror {
         let mut pages = range.pages();
         while let Some(run) = self.resident.next_run(&mut pages, true) {
             let part = GuestRange::of_pages(run.clone()).intersection(range);
+            // A fence is written again and again, and each upload would wait for the one before.
+            if store.origin == Origin::Gpu
+                && !self.gpu_written.pages().any(run.clone())
+                && !self.is_read(&gpu.encoder, GuestRange::of_pages(run.clone()))
+            {
+                self.evict(run);
+                continue;
+            }
             let new = &bytes[part.offsets_in(range)];
             self.recent_pages.forget(run.clone());
             // Captures repeat whole buffers of which little or nothing has changed.

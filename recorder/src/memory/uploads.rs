@@ -167,7 +167,7 @@ impl Mirror {
         Ok(())
     }
 
-    fn is_read(&mut self, encoder: &Encoder, range: GuestRange) -> bool {
+    pub(super) fn is_read(&mut self, encoder: &Encoder, range: GuestRange) -> bool {
         self.reader.is_some() && self.reader == encoder.rendering() && self.reads.overlaps(range)
     }
 

@@ -95,6 +95,24 @@ fn rewriting_what_a_draw_read_stays_behind_it() {
 }
 
 #[test]
+fn fences_in_a_page_that_the_gpu_has_cost_no_barriers_and_reach_a_later_draw() {
+    let barriers = |fences: u32| {
+        let mut guest = Guest::new(1, 1);
+        let color = guest.allocate(4096);
+        show_vector(&mut guest, [0, 0, 1, 1], color);
+        guest.present();
+        (0..fences)
+            .for_each(|n| guest.fence(color + 4, ((n + 1) as f32 / fences as f32).to_bits()));
+        show_vector(&mut guest, [0, 0, 1, 1], color);
+        guest.present();
+        let frame = render(&guest);
+        frame.assert_pixel(0, 0, [0, 255, 0]);
+        frame.stats[1].barriers
+    };
+    assert_eq!(barriers(20), barriers(1));
+}
+
+#[test]
 fn exports_share_a_rendering_unless_they_meet() {
     let run = |step: u32| {
         let mut guest = Guest::new(2, 1);
