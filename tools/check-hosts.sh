@@ -39,7 +39,7 @@ header() {
 programs() {
     tools/setup.sh cppcheck libx11-dev xauth xvfb
     cppcheck --quiet --error-exitcode=1 --enable=warning,style,performance,portability \
-        --inline-suppr --std=c11 --std=c++20 --library=posix -I "$capi/include" "$capi/examples" "$capi/tests"
+        --inline-suppr --std=c11 --std=c++20 --library=posix -I "$capi/include" "$capi"/{examples,rexglue,tests}
     cargo build --locked --workspace --lib --examples
     "$built/examples/host"
 
@@ -63,7 +63,7 @@ installed() {
     tools/setup.sh cmake cmake-format make pkg-config g++ libimgui-dev libglfw3-dev libvulkan-dev \
         xauth xvfb xdotool imagemagick glslang-tools
     cmake-lint --line-width 100 --suppress-decorations -- "$capi"/CMakeLists.txt \
-        "$capi"/examples/{,imgui/}CMakeLists.txt
+        "$capi"/{examples,examples/imgui,rexglue}/CMakeLists.txt
     local work=$built/installed flags
     rm -rf "$work"
     tools/install.sh "$work/first place" -DXENOS_PROFILE=dev -DXENOS_TARGET_DIR="$built/.." \

@@ -9,8 +9,10 @@ find_package(Vulkan REQUIRED COMPONENTS glslangValidator)
 
 add_custom_command(
   OUTPUT copy_frame.comp.h
-  COMMAND Vulkan::glslangValidator --quiet -V --vn COPY_FRAME -o copy_frame.comp.h ${CMAKE_CURRENT_SOURCE_DIR}/copy_frame.comp
-  DEPENDS copy_frame.comp)
+  COMMAND Vulkan::glslangValidator --quiet -V --vn COPY_FRAME -o copy_frame.comp.h
+          ${CMAKE_CURRENT_SOURCE_DIR}/copy_frame.comp
+  DEPENDS copy_frame.comp
+  COMMENT "Compiling copy_frame.comp")
 add_library(xenos_rexglue STATIC frame_copier.cpp copy_frame.comp.h)
 add_library(xenos::rexglue ALIAS xenos_rexglue)
 target_compile_features(xenos_rexglue PUBLIC cxx_std_20)

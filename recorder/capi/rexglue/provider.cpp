@@ -107,17 +107,17 @@ bool Provider::make_display(VkPhysicalDevice physical, const VkDeviceCreateInfo 
         .queue = queue,
         .queue_family = queue_family_,
         .user = this,
-        .lock_queue = [](void *self) { if (auto *mutex = static_cast<Provider *>(self)->queue_mutex()) mutex->lock(); },
-        .unlock_queue = [](void *self) { if (auto *mutex = static_cast<Provider *>(self)->queue_mutex()) mutex->unlock(); }};
+        .lock_queue = [](void *self) { static_cast<Provider *>(self)->queue_mutex().lock(); },
+        .unlock_queue = [](void *self) { static_cast<Provider *>(self)->queue_mutex().unlock(); }};
     const XenosDisplayInfo display{.size = sizeof display,
                                    .get_instance_proc_addr = reinterpret_cast<XenosFunction>(vk_.vkGetInstanceProcAddr),
                                    .host_device = &host};
     return xenos_display_create(&display, &display_) == XENOS_STATUS_OK;
 }
 
-// Null while the SDK is making or destroying its device, when nobody else has the queue.
-std::recursive_mutex *Provider::queue_mutex() const {
-    return device_ ? &device_->queue_families()[queue_family_].queues[0]->mutex : nullptr;
+// While the SDK is making or destroying its device, nobody else has the queue.
+std::recursive_mutex &Provider::queue_mutex() {
+    return device_ ? device_->queue_families()[queue_family_].queues[0]->mutex : unshared_mutex_;
 }
 
 std::unique_ptr<rex::ui::Presenter> Provider::CreatePresenter(rex::ui::Presenter::HostGpuLossCallback on_loss) {

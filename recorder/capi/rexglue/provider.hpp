@@ -7,6 +7,7 @@
 #include <rex/ui/vulkan/ui_samplers.h>
 
 #include <memory>
+#include <mutex>
 
 #include "xenos.h"
 
@@ -27,12 +28,13 @@ private:
     Provider() = default;
     bool open_device(bool with_presentation);
     bool make_display(VkPhysicalDevice physical, const VkDeviceCreateInfo &info, VkDevice device);
-    std::recursive_mutex *queue_mutex() const;
+    std::recursive_mutex &queue_mutex();
 
     static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice, const VkDeviceCreateInfo *,
                                                         const VkAllocationCallbacks *, VkDevice *);
     static VKAPI_ATTR void VKAPI_CALL destroy_device(VkDevice, const VkAllocationCallbacks *);
 
+    std::recursive_mutex unshared_mutex_;
     std::unique_ptr<rex::ui::vulkan::VulkanInstance> instance_;
     // As the loader gave them.
     rex::ui::vulkan::VulkanInstance::Functions vk_;

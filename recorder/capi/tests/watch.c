@@ -4,6 +4,7 @@
 #define _DEFAULT_SOURCE
 #include <arpa/inet.h>
 #include <assert.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -51,7 +52,7 @@ static uint8_t show(void) {
     write_pointer += XENOS_SWAP_BYTES / 4;
     for (size_t i = 0; i < sizeof words / 4; i++) ring[write_pointer++] = htonl(words[i]);
     ok(xenos_write_register(gpu, XENOS_WRITE_POINTER, write_pointer));
-    while (fences == seen) usleep(100);
+    while (fences == seen) sched_yield();
     XenosData *picture;
     ok(xenos_screenshot(gpu, &width, &height, &picture));
     uint8_t red = xenos_data_bytes(picture)[0];

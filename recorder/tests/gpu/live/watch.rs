@@ -73,15 +73,13 @@ fn draw_from_four_threads(page_size: u32, frames: u32) {
     assert_eq!(pixels.iter().filter(|&&pixel| pixel == [0, 255, 0]).count() as u32, frames);
 }
 
+/// `XENOS_STRESS_FRAMES` asks for more frames, in hundreds up to 10,000.
 #[test]
 fn four_threads_that_write_read_files_and_draw_spoil_no_frame() {
-    [4 << 10, 64 << 10].into_iter().for_each(|page_size| draw_from_four_threads(page_size, 200));
-}
-
-#[test]
-#[ignore = "takes a minute"]
-fn four_threads_spoil_no_frame_in_ten_thousand() {
-    [4 << 10, 64 << 10].into_iter().for_each(|page_size| draw_from_four_threads(page_size, 10_000));
+    let frames = std::env::var("XENOS_STRESS_FRAMES").map_or(200, |text| text.parse().unwrap());
+    for page_size in [4 << 10, 64 << 10] {
+        draw_from_four_threads(page_size, frames);
+    }
 }
 
 #[test]
