@@ -282,7 +282,11 @@ fn the_gamma_ports_fill_the_ramp_of_the_next_swap() {
     expected.table[255] = 0x123.into();
     expected.table[0] = (1 << 20 | 2 << 10 | 3).into();
     expected.piecewise[1][1] = 0xFFC0_FFC0.into();
-    let [Record::GammaRamp(ramp), Record::Swap(_)] = rig.batches[0].records() else { panic!() };
+    let records = rig.batches[0].records().iter().filter(|it| !matches!(it, Record::Report { .. }));
+    let [Record::GammaRamp(ramp), swap @ Record::Swap(_)] = records.collect::<Vec<_>>()[..] else {
+        panic!()
+    };
+    assert_eq!(rig.batches[0].records().last(), Some(swap));
     assert_eq!(rig.batches[0].gamma_ramp(*ramp), expected);
 }
 
