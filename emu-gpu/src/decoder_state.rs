@@ -1,7 +1,7 @@
 //! Everything that the decoder remembers between packets, for captures and save states.
 
 use crate::gamma::GammaPort;
-use crate::registers::{RegisterFile, index};
+use crate::registers::RegisterFile;
 
 /// What is left of an indirect buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,10 +33,8 @@ pub struct DecoderState {
 
 impl Default for DecoderState {
     fn default() -> Self {
-        let mut registers = RegisterFile::new();
-        registers.set_word(index::DC_LUT_WRITE_EN_MASK, 0b111);
         Self {
-            registers,
+            registers: RegisterFile::after_reset(),
             bin_mask: u32::MAX.into(),
             bin_select: u32::MAX.into(),
             gamma: GammaPort::default(),

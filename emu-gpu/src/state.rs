@@ -32,7 +32,7 @@ pub struct GpuState {
 impl Default for GpuState {
     fn default() -> Self {
         Self {
-            registers: RegisterFile::new(),
+            registers: RegisterFile::after_reset(),
             dirty_groups: Groups::of(Group::ALL).bits(),
             dirty_floats: [[u64::MAX; 4]; 2],
             dirty_fetch_slots: (1 << 96) - 1,

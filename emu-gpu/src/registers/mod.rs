@@ -8,6 +8,7 @@ mod group;
 pub mod index;
 mod raster;
 mod render_backend;
+mod reset;
 mod sequencer;
 
 pub use control::*;

@@ -8,6 +8,7 @@ const SAMPLE: &[u8] = include_bytes!("../../tests/data/version-1.state");
 /// What the stored sample holds.
 fn sample() -> SaveState {
     let mut decoder = DecoderState {
+        registers: crate::RegisterFile::new(),
         bin_mask: 0x1_0000_0002,
         bin_select: 3,
         microcode: [vec![0x0102_0304_u32.to_be(); 3], vec![0x0506_0708_u32.to_be(); 6]],
@@ -16,6 +17,7 @@ fn sample() -> SaveState {
         ..DecoderState::default()
     };
     decoder.registers.set_word(index::FLOAT_CONSTANTS, 0x3F80_0000);
+    decoder.registers.set_word(index::DC_LUT_WRITE_EN_MASK, 0b111);
     decoder.gamma.component = 2;
     SaveState {
         decoder,

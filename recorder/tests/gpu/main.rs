@@ -4,6 +4,7 @@
 
 mod clears;
 mod common;
+mod console;
 mod draws;
 mod edram;
 mod fallbacks;
