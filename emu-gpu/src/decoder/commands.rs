@@ -28,7 +28,7 @@ fn set_half(bins: &mut u64, shift: u32, [half]: [u32; 1]) {
     *bins = *bins & !(0xFFFF_FFFF << shift) | u64::from(half) << shift;
 }
 
-fn join([high, low]: [u32; 2]) -> u64 {
+fn join([low, high]: [u32; 2]) -> u64 {
     u64::from(high) << 32 | u64::from(low)
 }
 

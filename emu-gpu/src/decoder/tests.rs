@@ -202,7 +202,7 @@ fn predicated_packets_need_a_common_bin() {
         packet
     };
     let mut rig = Rig::new();
-    rig.run(&[predicated(1), command(SetBinMask, &[4, 0]), predicated(2)]);
+    rig.run(&[predicated(1), command(SetBinMask, &[0, 4]), predicated(2)]);
     assert_eq!(rig.register(FLOAT_CONSTANTS), 1);
     rig.run(&[command(SetBinSelectHi, &[6]), predicated(3)]);
     assert_eq!(rig.register(FLOAT_CONSTANTS), 3);

@@ -54,10 +54,14 @@ impl<W: Write> CaptureWriter<W> {
         self.trace.registers(0, state.registers.words())?;
         self.trace.gamma(&state.gamma)?;
         // The format has no record for the rest, so packets set it.
-        for (opcode, bins) in
-            [(Opcode::SetBinMask, state.bin_mask), (Opcode::SetBinSelect, state.bin_select)]
-        {
-            self.command(opcode, [(bins >> 32) as u32, bins as u32], &[])?;
+        // The bins go in halves, since Xenia reads whole ones with the high word first.
+        for (opcode, half) in [
+            (Opcode::SetBinMaskLo, state.bin_mask),
+            (Opcode::SetBinMaskHi, state.bin_mask >> 32),
+            (Opcode::SetBinSelectLo, state.bin_select),
+            (Opcode::SetBinSelectHi, state.bin_select >> 32),
+        ] {
+            self.packet(&[Header::command(opcode, 1).0, half as u32].map(u32::to_be), None, 0)?;
         }
         for (stage, microcode) in (0..).zip(&state.microcode).filter(|it| !it.1.is_empty()) {
             self.command(Opcode::ImLoadImmediate, [stage, microcode.len() as u32], microcode)?;

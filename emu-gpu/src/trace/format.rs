@@ -8,6 +8,10 @@ pub const EDRAM_SNAPSHOT_BYTES: usize = crate::edram::EDRAM_BYTES;
 pub(super) const VERSION: u32 = 1;
 /// The header is the version, this much free text, and the title.
 pub(super) const COMMIT_BYTES: usize = 40;
+/// The text in the header of a trace that we write.
+pub(super) const OWN_COMMIT: &[u8; COMMIT_BYTES] = b"xenos-vk: EDRAM in the console's layout.";
+/// That of the first release.
+pub(super) const FIRST_COMMIT: &[u8; COMMIT_BYTES] = &[b'0'; COMMIT_BYTES];
 
 /// The first word of each record.
 pub(super) mod record {

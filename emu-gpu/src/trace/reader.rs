@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::format::{COMMIT_BYTES, EVENT_SWAP, VERSION, encoding, record};
+use super::format::{COMMIT_BYTES, EVENT_SWAP, FIRST_COMMIT, VERSION, encoding, record};
 use super::input::Input;
 use super::{EDRAM_SNAPSHOT_BYTES, InlineIndirectBuffer, MAX_TRACE_BYTES, Step, Trace, TraceError};
 use crate::gamma::{GammaPort, GammaRamp};
 use crate::memory::{ADDRESS_MASK, MEMORY_SIZE};
-use crate::pm4::{self, Header};
+use crate::pm4::{self, Header, Opcode};
 use crate::registers::index;
 
 type Result<T, E = TraceError> = std::result::Result<T, E>;
@@ -36,6 +36,8 @@ pub(super) fn read(input: Input<'_>) -> Result<Trace> {
     let mut reader = Reader {
         input,
         trace: Trace::default(),
+        commit: [0; COMMIT_BYTES],
+        reversed_bins: &[],
         record_offset: 0,
         held_bytes: 0,
         open_packet: None,
@@ -64,6 +66,10 @@ pub(super) fn read(input: Input<'_>) -> Result<Trace> {
 struct Reader<'a> {
     input: Input<'a>,
     trace: Trace,
+    /// The header's text, which tells who wrote the trace.
+    commit: [u8; COMMIT_BYTES],
+    /// The packets that come next if the first release is setting the bins, high word first.
+    reversed_bins: &'static [Opcode],
     record_offset: u64,
     held_bytes: u64,
     /// The last of the trace's words, when they are a packet that runs at its end record.
@@ -85,7 +91,7 @@ impl Reader<'_> {
         if !(1..256).contains(&version) {
             return Err(TraceError::NotATrace(version));
         }
-        self.input.skip(COMMIT_BYTES as u64)?;
+        self.input.fill(&mut self.commit)?;
         [self.trace.title_id] = self.input.words()?;
         match version {
             VERSION => Ok(()),
@@ -102,6 +108,13 @@ impl Reader<'_> {
             let held_before = self.held_bytes;
             self.record_offset = self.input.offset();
             let [kind] = self.input.words()?;
+            match kind {
+                record::GAMMA_RAMP if self.commit == *FIRST_COMMIT => {
+                    self.reversed_bins = &[Opcode::SetBinMask, Opcode::SetBinSelect];
+                }
+                record::PACKET_START | record::PACKET_END => {}
+                _ => self.reversed_bins = &[],
+            }
             match kind {
                 record::PRIMARY_START => _ = self.buffer_start()?,
                 record::PRIMARY_END => {}
@@ -198,6 +211,13 @@ impl Reader<'_> {
 
     fn packet_end(&mut self) -> Result<()> {
         let Some(Range { mut start, end }) = self.open_packet.take() else { return Ok(()) };
+        if let [opcode, later @ ..] = std::mem::take(&mut self.reversed_bins)
+            && let [header, high, low] = &mut self.trace.words[start..end]
+            && Header::from_raw(*header).0 == Header::command(*opcode, 2).0
+        {
+            std::mem::swap(high, low);
+            self.reversed_bins = later;
+        }
         loop {
             let next = pm4::packets(&self.trace.words[start..end]).next();
             let Some((header, length)) = next.map(|(header, words)| (header, words.len())) else {

@@ -189,3 +189,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_bins_of_a_capture_by_the_first_release_are_put_low_word_first() {
+    let bins = [Opcode::SetBinMask, Opcode::SetBinSelect, Opcode::SetBinMask];
+    let packets = bins.map(|opcode| [Header::command(opcode, 2).0, 0, 7].map(u32::to_be));
+    let mut writer = TraceWriter::new(Vec::new(), 0).unwrap();
+    writer.gamma(&GammaPort::default()).unwrap();
+    packets.iter().for_each(|packet| writer.packet(0, packet).unwrap());
+    let swap = [Header::command(Opcode::Swap, 4).0, crate::pm4::SWAP_SIGNATURE, 0, 8, 8];
+    writer.packet(0, &swap.map(u32::to_be)).unwrap();
+    let mut bytes = writer.finish().unwrap();
+    let low_words = |bytes: &[u8]| {
+        let trace = Trace::read(bytes).unwrap();
+        [1, 4, 7].map(|at| u32::from_be(trace.words()[at]))
+    };
+    assert_eq!(low_words(&bytes), [0, 0, 0]);
+    bytes[4..44].fill(b'0');
+    // The third is the guest's own.
+    assert_eq!(low_words(&bytes), [7, 7, 0]);
+}

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::format::{COMMIT_BYTES, EVENT_SWAP, VERSION, encoding, record};
+use super::format::{EVENT_SWAP, OWN_COMMIT, VERSION, encoding, record};
 use crate::gamma::GammaPort;
 use crate::pm4::{Header, Opcode};
 
@@ -19,7 +19,7 @@ impl<W: Write> TraceWriter<W> {
     /// Writes the header.
     pub fn new(out: W, title_id: u32) -> io::Result<Self> {
         let mut writer = Self { out };
-        writer.record(&[VERSION], &[b'0'; COMMIT_BYTES])?;
+        writer.record(&[VERSION], OWN_COMMIT)?;
         writer.record(&[title_id], &[])?;
         Ok(writer)
     }

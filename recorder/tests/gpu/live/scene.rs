@@ -27,7 +27,7 @@ impl Scene {
         for level in (0..256).rev() {
             guest.set_words(index::DC_LUT_30_COLOR, &[level * 4 * 0x10_0401]);
         }
-        guest.command(Opcode::SetBinSelect, &[1, 0]);
+        guest.command(Opcode::SetBinSelect, &[0, 1]);
         guest.shaders(QUAD_VS, FLAT_PS);
         guest.set(depth_test(CompareFunction::Less));
         Self { guest, history, pattern, frame: 0 }
