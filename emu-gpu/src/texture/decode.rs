@@ -24,7 +24,7 @@ impl FormatInfo {
     }
 
     /// The texel `index` places into a little-endian block, counting row by row. Components that
-    /// the format lacks repeat its last, each with its own sign.
+    /// the format lacks repeat from its first, each with its own sign.
     pub fn texel(&self, block: &[u8], index: u32, signed: [bool; 4]) -> [f32; 4] {
         let bits = block.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
         let fields = self.fields(bits, index);
@@ -48,7 +48,7 @@ impl FormatInfo {
             Encoding::Dxn | Encoding::Dxt5A => {
                 [alpha_block(block, index), alpha_block(block >> 64, index), 0, 0]
             }
-            Encoding::Dxt3AAsBits => [3, 2, 1, 0].map(|bit| nibble >> bit & 1),
+            Encoding::Dxt3AAsBits => [0, 1, 2, 3].map(|bit| nibble >> bit & 1),
             Encoding::Ctx1 => {
                 let code = field(block, 32 + 2 * index, 2);
                 [in_thirds(byte(1), byte(3), code), in_thirds(byte(0), byte(2), code), 0, 0]
@@ -124,14 +124,14 @@ mod tests {
 
     #[test]
     fn plain_formats_give_their_values() {
-        assert_eq!(texel(K5_6_5, 0x07E0, 0, false), [0.0, 1.0, 0.0, 0.0]);
-        assert_eq!(texel(K8_8, 0x7F80, 0, true), [-1.0, 1.0, 1.0, 1.0]);
+        assert_eq!(texel(K5_6_5, 0x07FF, 0, false), [1.0, 1.0, 0.0, 1.0]);
+        assert_eq!(texel(K8_8, 0x7F80, 0, true), [-1.0, 1.0, -1.0, 1.0]);
         assert_eq!(texel(K16_16Expand, 0x7FFF_BC00, 0, false)[..2], [-1.0, 131008.0]);
         assert_eq!(texel(K24_8, 0xFFFF_FF00, 0, false), [1.0; 4]);
         assert_eq!(texel(K24_8Float, 0xF800_0000, 0, false), [1.5; 4]);
         assert_eq!(texel(K16_16Edram, 0x0400_8000, 0, false)[..2], [-32.0, 1.0]);
         assert_eq!(texel(K2_10_10_10FloatEdram, 0xC000_03FF, 0, false), [31.875, 0.0, 0.0, 1.0]);
-        assert_eq!(texel(CrY1CbY0, 0xFF00_00FF, 1, false), [1.0, 0.0, 0.0, 0.0]);
+        assert_eq!(texel(CrY1CbY0, 0xFF00_00FF, 1, false), [1.0, 0.0, 0.0, 1.0]);
         assert_eq!(texel(K1Reverse, 0x80, 0, false), [1.0; 4]);
     }
 
@@ -141,6 +141,6 @@ mod tests {
         assert_eq!(texel(Dxt1, black_to_white_code_3, 0, false), [0.0; 4]);
         let two_thirds = [2.0 / 3.0, 2.0 / 3.0, 2.0 / 3.0, 1.0];
         assert_eq!(texel(Dxt3, black_to_white_code_3 << 64 | 15, 0, false), two_thirds);
-        assert_eq!(texel(Dxt3AAs1_1_1_1, 0x80, 1, false), [1.0, 0.0, 0.0, 0.0]);
+        assert_eq!(texel(Dxt3AAs1_1_1_1, 0x10, 1, false), [1.0, 0.0, 0.0, 0.0]);
     }
 }

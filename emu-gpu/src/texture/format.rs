@@ -33,7 +33,7 @@ pub enum Encoding {
     Dxn,
     /// The alpha half of BC2.
     Dxt3A,
-    /// The alpha half of BC2, each nibble holding four 1-bit components, x in its top bit.
+    /// The alpha half of BC2, each nibble holding four 1-bit components, x in its lowest bit.
     Dxt3AAsBits,
     /// BC4.
     Dxt5A,
@@ -57,7 +57,7 @@ pub struct FormatInfo {
 }
 
 impl FormatInfo {
-    /// How many components a texel has. A fetch repeats the last into the missing ones.
+    /// How many components a texel has. A fetch repeats them: xxxx, xyxy or xyzx.
     pub const fn components(&self) -> usize {
         match self.widths {
             [_, 0, ..] => 1,
@@ -69,7 +69,7 @@ impl FormatInfo {
 
     /// The stored component that a swizzle's `component` reads.
     pub const fn stored_component(&self, component: usize) -> usize {
-        if component < self.components() { component } else { self.components() - 1 }
+        component % self.components()
     }
 
     /// The bits of the stored component that a swizzle's `component` reads.
@@ -245,7 +245,7 @@ mod tests {
     }
 
     #[test]
-    fn missing_components_repeat_the_last() {
-        assert_eq!([0, 1, 2, 3].map(|c| TextureFormat::K6_5_5.info().width(c)), [5, 5, 6, 6]);
+    fn missing_components_repeat_from_the_first() {
+        assert_eq!([0, 1, 2, 3].map(|c| TextureFormat::K6_5_5.info().width(c)), [5, 5, 6, 5]);
     }
 }

@@ -40,7 +40,7 @@ impl Needs {
         Self { signed, exact: fetch.integer(), ..Self::default() }
     }
 
-    /// Whether components that repeat the guest format's last one can differ from it.
+    /// Whether components that the guest format lacks can differ from those that they repeat.
     fn four_components(&self) -> bool {
         self.swizzle.is_some() || !matches!(self.signed, 0 | ALL_SIGNED)
     }
@@ -174,7 +174,7 @@ impl HostFormat {
         Some(Self {
             format: formats[components.ilog2() as usize],
             conversion: conversion.decoding(guest, needs.signed, swizzle),
-            channels: IN_ORDER.map(|channel| channel.min(components as u8 - 1)),
+            channels: IN_ORDER.map(|channel| channel % components as u8),
             compressed: false,
             srgb: false,
         })

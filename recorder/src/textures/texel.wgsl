@@ -116,7 +116,7 @@ fn texel_fields(block: vec4<u32>, index: u32) -> vec4<u32> {
             return vec4(texel_alpha_block(block.xy, index), vec3(texel_alpha_block(block.zw, index)));
         }
         case TEXEL_DXT3A_AS_BITS: {
-            return (vec4(nibble) >> vec4(3u, 2u, 1u, 0u)) & vec4(1u);
+            return (vec4(nibble) >> vec4(0u, 1u, 2u, 3u)) & vec4(1u);
         }
         case TEXEL_CTX1: {
             let thirds = texel_thirds(extractBits(block.y, index * 2u, 2u));
@@ -137,9 +137,9 @@ fn texel_fraction(field: u32, width: u32, is_signed: bool) -> f32 {
     return f32(field) / f32(peak);
 }
 
-// Components that the format lacks repeat its last, each with its own sign.
+// Components that the format lacks repeat from its first, each with its own sign.
 fn texel_component(fields: vec4<u32>, component: u32) -> f32 {
-    let stored = min(component, TEXEL_COMPONENTS - 1u);
+    let stored = component % TEXEL_COMPONENTS;
     let field = fields[stored];
     let width = texel_widths()[stored];
     switch TEXEL_ENCODING {
