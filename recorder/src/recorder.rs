@@ -139,8 +139,8 @@ impl Recorder {
                 Record::GammaRamp(ramp) => {
                     self.display.set_ramp(&mut resources.gpu, &batch.gamma_ramp(*ramp))?
                 }
-                Record::EdramSnapshot(bytes) => resources.evicting_if_needed(|it| {
-                    it.edram.load_snapshot(&mut it.gpu, batch.bytes(*bytes))
+                Record::EdramSnapshot(bytes, layout) => resources.evicting_if_needed(|it| {
+                    it.edram.load_snapshot(&mut it.gpu, batch.bytes(*bytes), *layout)
                 })?,
                 Record::Swap(swap) => {
                     self.state.apply(batch, swap.changes);

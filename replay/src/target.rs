@@ -74,13 +74,11 @@ impl Region {
     /// A run of tiles that holds it: all of them, if it wraps.
     fn tiles(&self) -> Range<u32> {
         let Self { view, rect, .. } = self;
-        let tile =
-            |x, y| view.base() + y / view.tile_height() * view.pitch() + x / view.tile_width();
-        let (first, last) = (tile(rect.left, rect.top), tile(rect.right - 1, rect.bottom - 1));
-        match first / TILE_COUNT == last / TILE_COUNT {
-            true => first % TILE_COUNT..last % TILE_COUNT + 1,
-            false => 0..TILE_COUNT,
-        }
+        let spans = view.spans(*rect, u32::MAX);
+        let span = spans.reduce(|first, last| first.start..last.end).unwrap_or_default();
+        let first = (view.base() + span.start) % TILE_COUNT;
+        let end = first + span.len() as u32;
+        if end <= TILE_COUNT { first..end } else { 0..TILE_COUNT }
     }
 
     /// What to ask of `Backend::probe`.
@@ -122,9 +120,9 @@ impl Contents {
         let (words, _) = self.planes[(y % scale * scale + x % scale) as usize].as_chunks();
         let first_word = (self.first_tile * TILE_BYTES / 4) as usize;
         (0..view.samples.count()).map(move |sample| {
-            let low = view.word_index([x / scale, y / scale], sample) - first_word;
-            let word = |at: usize| u32::from_le_bytes(words[at]);
-            [word(low), if view.storage.words() == 2 { word(low + 1) } else { 0 }]
+            let indices = view.word_indices([x / scale, y / scale], sample);
+            let [low, high] = indices.map(|at| u32::from_le_bytes(words[at - first_word]));
+            [low, if view.storage.words() == 2 { high } else { 0 }]
         })
     }
 

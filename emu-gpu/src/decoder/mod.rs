@@ -22,6 +22,7 @@ pub(crate) use indirect::MAX_BUFFER_WORDS;
 pub use indirect::MAX_INDIRECT_DEPTH;
 
 pub use crate::decoder_state::{DecoderState, IndirectBuffer};
+use crate::edram::WideLayout;
 use crate::memory::GuestRange;
 use crate::pm4::{Header, Kind};
 use crate::record::{Batch, Changes, Origin, Payload, Record, SharedBytes, Span, Store};
@@ -250,9 +251,9 @@ impl Decoder {
     }
 
     /// Replaces all of EDRAM, in order with the draws.
-    pub fn load_edram(&mut self, snapshot: &SharedBytes) {
+    pub fn load_edram(&mut self, snapshot: &SharedBytes, layout: WideLayout) {
         let payload = self.share(snapshot);
-        self.batch.records.push(Record::EdramSnapshot(payload));
+        self.batch.records.push(Record::EdramSnapshot(payload, layout));
     }
 
     #[inline]

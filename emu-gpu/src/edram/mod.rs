@@ -16,4 +16,4 @@ pub use ownership::Ownership;
 pub use resolve::{Clear, Resolve, ResolveCopy, bound_view, window_offset};
 pub use scissor::scissor;
 pub use storage::Storage;
-pub use view::{EDRAM_BYTES, TILE_BYTES, TILE_COUNT, TILE_HEIGHT, TILE_WIDTH, View};
+pub use view::{EDRAM_BYTES, TILE_BYTES, TILE_COUNT, TILE_HEIGHT, TILE_WIDTH, View, WideLayout};

@@ -15,6 +15,18 @@ pub const TILE_HEIGHT: u32 = 16;
 pub const TILE_BYTES: u32 = TILE_WIDTH * TILE_HEIGHT * 4;
 /// The size of EDRAM, and of a snapshot: tile after tile, each row after row of little-endian words.
 pub const EDRAM_BYTES: usize = (TILE_COUNT * TILE_BYTES) as usize;
+/// How far along its row the low word of a 64-bit sample lies from the place of the high one.
+const LOW_WORD_SHIFT: u32 = 16;
+
+/// Where a snapshot has the two words of a 64-bit sample.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum WideLayout {
+    /// As on the console: see [`View::word_indices`].
+    #[default]
+    TilePairs,
+    /// As in Xenia and in our first release: 40 samples to a tile's row, low word first.
+    SideBySide,
+}
 
 /// Where a sample lies in the single-sampled view of the same tiles, as column and row.
 ///
@@ -31,7 +43,8 @@ fn sample_place(samples: MsaaSamples, [x, y]: [u32; 2], sample: u32) -> [u32; 2]
 
 /// One way of reading the tiles as a picture.
 ///
-/// A *span* is a range of tiles counted from the view's base, row after row.
+/// A *span* is a range of tiles counted from the view's base, row after row. A view of 64-bit
+/// samples has two tiles for the same pixels: the first for their high words, then the low ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct View {
     base: u16,
@@ -62,7 +75,7 @@ impl View {
 
     /// The pixels across a tile.
     pub fn tile_width(self) -> u32 {
-        TILE_WIDTH >> (u32::from(self.samples == MsaaSamples::X4) + self.storage.words() - 1)
+        TILE_WIDTH >> u32::from(self.samples == MsaaSamples::X4)
     }
 
     /// The pixels down a tile.
@@ -73,7 +86,7 @@ impl View {
     /// The pixels of the rows of tiles that the first `tiles` tiles reach.
     pub fn extent(self, tiles: u32) -> GuestRect {
         let height = tiles.div_ceil(self.pitch()) * self.tile_height();
-        GuestRect::of_size(self.pitch() * self.tile_width(), height)
+        GuestRect::of_size(self.pitch() / self.storage.words() * self.tile_width(), height)
     }
 
     /// The pixels of the tiles that `rect` touches.
@@ -101,7 +114,8 @@ impl View {
     /// The tiles before tile `limit` that `rect` touches, in as few spans as they make.
     pub fn spans(self, rect: GuestRect, limit: u32) -> impl Iterator<Item = Range<u32>> + Clone {
         let (pitch, width, height) = (self.pitch(), self.tile_width(), self.tile_height());
-        let columns = rect.left / width..rect.right.div_ceil(width).min(pitch);
+        let words = self.storage.words();
+        let columns = rect.left / width * words..(rect.right.div_ceil(width) * words).min(pitch);
         let rows = rect.top / height..rect.bottom.div_ceil(height);
         let (count, length) = match columns.len() as u32 {
             _ if rect.is_empty() => (0, 0),
@@ -114,9 +128,10 @@ impl View {
             .take_while(|span| !span.is_empty())
     }
 
-    /// The pixels of a span: the end of a row, whole rows, and the start of a row.
+    /// The pixels with a word in a span: the end of a row, whole rows, and the start of a row.
     pub fn rects(self, span: Range<u32>) -> impl Iterator<Item = GuestRect> {
-        let (pitch, width, height) = (self.pitch(), self.tile_width(), self.tile_height());
+        let (words, width, height) = (self.storage.words(), self.tile_width(), self.tile_height());
+        let (pitch, span) = (self.pitch() / words, span.start / words..span.end.div_ceil(words));
         let whole_start = span.start.next_multiple_of(pitch).min(span.end);
         let whole_end = (span.end - span.end % pitch).max(whole_start);
         [span.start..whole_start, whole_start..whole_end, whole_end..span.end]
@@ -141,7 +156,7 @@ impl View {
         // Samples interleave within blocks of 4x4, and depth swaps the halves of a tile.
         let block = if self.samples == other.samples { 1 } else { 4 };
         let step = match self.storage.is_depth() == other.storage.is_depth() {
-            true => block * self.storage.words(),
+            true => block,
             false => TILE_WIDTH,
         };
         let is_aligned =
@@ -152,14 +167,20 @@ impl View {
             .then(|| GuestRect::new(left, top, right, bottom))
     }
 
-    /// The index in a snapshot of a sample's low word. A high word follows it.
-    pub fn word_index(self, pixel: [u32; 2], sample: u32) -> usize {
+    /// The indices in a snapshot of a sample's low and high word. Those of a 32-bit one are equal.
+    pub fn word_indices(self, pixel: [u32; 2], sample: u32) -> [usize; 2] {
         let [column, row] = sample_place(self.samples, pixel, sample);
-        let column = column * self.storage.words();
-        let tile = self.base() + row / TILE_HEIGHT * self.pitch() + column / TILE_WIDTH;
-        // Depth has the two halves of each tile the other way round.
-        let column = (column + u32::from(self.storage.is_depth()) * TILE_WIDTH / 2) % TILE_WIDTH;
-        ((tile % TILE_COUNT * TILE_HEIGHT + row % TILE_HEIGHT) * TILE_WIDTH + column) as usize
+        let first = row / TILE_HEIGHT * self.pitch() + column / TILE_WIDTH * self.storage.words();
+        let index = |later_tiles: u32, shift: u32| {
+            let tile = (self.base() + first + later_tiles) % TILE_COUNT;
+            let start = (tile * TILE_HEIGHT + row % TILE_HEIGHT) * TILE_WIDTH;
+            (start + (column + shift) % TILE_WIDTH) as usize
+        };
+        match self.storage.words() {
+            2 => [index(1, LOW_WORD_SHIFT), index(0, 0)],
+            // Depth has the two halves of each tile the other way round.
+            _ => [index(0, u32::from(self.storage.is_depth()) * TILE_WIDTH / 2); 2],
+        }
     }
 }
 
@@ -181,8 +202,8 @@ mod tests {
         let pixels =
             (rect.top..rect.bottom).flat_map(move |y| (rect.left..rect.right).map(move |x| [x, y]));
         pixels
-            .flat_map(move |at| (0..view.samples.count()).map(move |s| view.word_index(at, s)))
-            .flat_map(move |low| low..low + view.storage.words() as usize)
+            .flat_map(move |at| (0..view.samples.count()).map(move |s| view.word_indices(at, s)))
+            .flat_map(move |words| words.into_iter().take(view.storage.words() as usize))
     }
 
     #[test]
@@ -198,8 +219,15 @@ mod tests {
     #[test]
     fn depth_swaps_the_halves_of_a_tile_and_addresses_wrap() {
         let depth = View::new(2047, 160, MsaaSamples::X1, Storage::Depth24);
-        let words = [0, 40, 80].map(|x| depth.word_index([x, 0], 0));
+        let words = [0, 40, 80].map(|x| depth.word_indices([x, 0], 0)[0]);
         assert_eq!(words, [2047 * 1280 + 40, 2047 * 1280, 40]);
+    }
+
+    #[test]
+    fn a_wide_sample_has_its_high_word_in_one_tile_and_its_low_word_further_on_in_the_next() {
+        let wide = View::new(0, 160, MsaaSamples::X1, Storage::Float32x2);
+        let words = [0, 70, 80].map(|x| wide.word_indices([x, 0], 0));
+        assert_eq!(words, [[1280 + 16, 0], [1280 + 6, 70], [3 * 1280 + 16, 2 * 1280]]);
     }
 
     proptest! {
@@ -207,6 +235,7 @@ mod tests {
 
         #[test]
         fn the_rectangles_of_a_span_fill_its_tiles(view in views(), start in 0..40u32, length in 0..12u32) {
+            let [start, length] = [start, length].map(|tiles| tiles * view.storage.words());
             let mut words: Vec<_> =
                 view.rects(start..start + length).flat_map(|rect| words_of(view, rect)).collect();
             let mut expected: Vec<_> = (start..start + length)

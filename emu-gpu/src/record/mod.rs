@@ -45,7 +45,7 @@ pub enum Record {
     /// The ramps of the swaps that follow; see [`Batch::gamma_ramp`].
     GammaRamp(Payload),
     /// New contents for all of EDRAM, 10 MiB; see [`Batch::bytes`].
-    EdramSnapshot(Payload),
+    EdramSnapshot(Payload, crate::edram::WideLayout),
     /// The end of a frame. It is always the last record of its batch.
     Swap(Swap),
 }

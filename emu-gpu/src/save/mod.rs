@@ -6,10 +6,11 @@ mod fields;
 #[cfg(test)]
 mod tests;
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::decoder::{DecoderState, IndirectBuffer, MAX_INDIRECT_DEPTH};
 use crate::decoder::{MAX_BUFFER_WORDS, MAX_LOADED_WORDS};
+use crate::edram::WideLayout;
 use crate::gamma::{GammaPort, GammaRamp};
 use crate::memory::{GuestRange, MEMORY_SIZE, PAGE_COUNT, PAGE_SIZE};
 use crate::registers::index;
@@ -18,7 +19,6 @@ use crate::trace::EDRAM_SNAPSHOT_BYTES;
 use fields::{Reader, Writer};
 
 const MAGIC: [u8; 8] = *b"XVKSTATE";
-const VERSION: u32 = 1;
 /// All of memory a page at a time, EDRAM and the rest come to less.
 const MAX_BODY_BYTES: usize = 528 << 20;
 /// Snappy packs no tighter, so a few bytes cannot claim a large allocation.
@@ -32,7 +32,7 @@ pub enum SaveError {
     #[error("this is not a xenos-vk save state")]
     Foreign,
     /// Another release wrote them.
-    #[error("the save state is of version {0}; this release reads version {VERSION}")]
+    #[error("the save state is of version {0}; this release reads versions 1 and 2")]
     Version(u32),
     /// They end early.
     #[error("the save state is cut short")]
@@ -67,6 +67,8 @@ pub struct SaveState {
     pub queries: QueryCounter,
     /// EDRAM from its first tile. What is left off is zero.
     pub edram: Vec<u8>,
+    /// How it holds 64-bit samples, which is all that tells the two versions apart.
+    pub wide_layout: WideLayout,
     /// The whole pages that resolves and memory exports have written, in rising order.
     pub memory: Vec<(GuestRange, Vec<u8>)>,
 }
@@ -74,12 +76,12 @@ pub struct SaveState {
 impl SaveState {
     /// The stored form.
     pub fn to_bytes(&self) -> Vec<u8> {
-        seal(&self.body())
+        seal(&self.body(), self.wide_layout)
     }
 
     /// Reads and checks the stored form.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
-        let body = unseal(bytes)?;
+        let (body, wide_layout) = unseal(bytes)?;
         let mut body = Reader(&body);
         let state = Self {
             decoder: read_decoder(&mut body)?,
@@ -87,6 +89,7 @@ impl SaveState {
             mmio: body.words(index::COUNT as usize, "MMIO registers")?,
             queries: QueryCounter { is_counting: body.word()? != 0, passed: body.word()? },
             edram: body.bytes(EDRAM_SNAPSHOT_BYTES, "EDRAM")?.to_vec(),
+            wide_layout,
             memory: read_memory(&mut body)?,
         };
         if body.0.is_empty() { Ok(state) } else { Err(SaveError::Damaged("length")) }
@@ -109,27 +112,35 @@ impl SaveState {
     }
 }
 
-fn seal(body: &[u8]) -> Vec<u8> {
+/// The seed makes it cover the version too.
+fn checksum_of(packed: &[u8], version: u32) -> u64 {
+    xxh3_64_with_seed(packed, u64::from(version) - 1)
+}
+
+fn seal(body: &[u8], layout: WideLayout) -> Vec<u8> {
+    let version = if layout == WideLayout::SideBySide { 1 } else { 2 };
     let packed = snap::raw::Encoder::new().compress_vec(body).expect("a body is far below 4 GiB");
     let mut file = Writer(MAGIC.to_vec());
-    file.each([VERSION]);
-    file.wide(xxh3_64(&packed));
+    file.each([version]);
+    file.wide(checksum_of(&packed, version));
     file.bytes(&packed);
     file.0
 }
 
-fn unseal(bytes: &[u8]) -> Result<Vec<u8>, SaveError> {
+fn unseal(bytes: &[u8]) -> Result<(Vec<u8>, WideLayout), SaveError> {
     const PACKING: SaveError = SaveError::Damaged("compressed data");
     let mut file = Reader(bytes.strip_prefix(&MAGIC).ok_or(SaveError::Foreign)?);
-    match file.word()? {
-        VERSION => {}
-        version => return Err(SaveError::Version(version)),
-    }
+    let version = file.word()?;
+    let layout = match version {
+        1 => WideLayout::SideBySide,
+        2 => WideLayout::TilePairs,
+        _ => return Err(SaveError::Version(version)),
+    };
     let (checksum, packed) = (file.wide()?, file.bytes(2 * MAX_BODY_BYTES, "length")?);
     if !file.0.is_empty() {
         return Err(SaveError::Damaged("length"));
     }
-    if checksum != xxh3_64(packed) {
+    if checksum != checksum_of(packed, version) {
         return Err(SaveError::Damaged("checksum"));
     }
     let longest = MAX_BODY_BYTES.min(packed.len().saturating_mul(BEST_RATIO));
@@ -139,7 +150,7 @@ fn unseal(bytes: &[u8]) -> Result<Vec<u8>, SaveError> {
     body.try_reserve_exact(len).map_err(|_| SaveError::OutOfMemory)?;
     body.resize(len, 0);
     snap::raw::Decoder::new().decompress(packed, &mut body).map_err(|_| PACKING)?;
-    Ok(body)
+    Ok((body, layout))
 }
 
 fn write_decoder(body: &mut Writer, decoder: &DecoderState) {

@@ -4,6 +4,7 @@ use proptest::sample::Index;
 use super::*;
 
 const SAMPLE: &[u8] = include_bytes!("../../tests/data/version-1.state");
+const SAMPLE_2: &[u8] = include_bytes!("../../tests/data/version-2.state");
 
 /// What the stored sample holds.
 fn sample() -> SaveState {
@@ -30,6 +31,7 @@ fn sample() -> SaveState {
         mmio: vec![0, 7],
         queries: QueryCounter { is_counting: true, passed: 1234 },
         edram: vec![0, 1, 2, 3],
+        wide_layout: WideLayout::SideBySide,
         memory: vec![(GuestRange::clamped(0x3000, 4096), vec![9; 4096])],
     }
 }
@@ -37,7 +39,9 @@ fn sample() -> SaveState {
 #[test]
 fn the_stored_sample_and_a_fresh_one_read_back() {
     assert_eq!(SaveState::from_bytes(SAMPLE), Ok(sample()));
-    assert_eq!(SaveState::from_bytes(&sample().to_bytes()), Ok(sample()));
+    let newer = SaveState { wide_layout: WideLayout::TilePairs, ..sample() };
+    assert_eq!(SaveState::from_bytes(SAMPLE_2).as_ref(), Ok(&newer));
+    assert_eq!(SaveState::from_bytes(&newer.to_bytes()), Ok(newer));
 }
 
 #[test]
@@ -45,7 +49,7 @@ fn a_refusal_names_its_cause() {
     let cause = |bytes: &[u8]| SaveState::from_bytes(bytes).unwrap_err();
     assert_eq!(cause(b""), SaveError::Foreign);
     assert_eq!(cause(b"\x89PNG\r\n\x1A\n...."), SaveError::Foreign);
-    assert_eq!(cause(b"XVKSTATE\x02\0\0\0"), SaveError::Version(2));
+    assert_eq!(cause(b"XVKSTATE\x03\0\0\0"), SaveError::Version(3));
     assert_eq!(cause(&SAMPLE[..100]), SaveError::CutShort);
     assert_eq!(cause(&[SAMPLE, &[0]].concat()), SaveError::Damaged("length"));
 
@@ -57,7 +61,7 @@ fn a_refusal_names_its_cause() {
 
     let claims_256_mib = [0x80, 0x80, 0x80, 0x80, 0x01];
     let mut file = Writer(SAMPLE[..12].to_vec());
-    file.wide(xxh3_64(&claims_256_mib));
+    file.wide(checksum_of(&claims_256_mib, 1));
     file.bytes(&claims_256_mib);
     assert_eq!(cause(&file.0), SaveError::Damaged("compressed data"));
 }
@@ -77,12 +81,12 @@ proptest! {
     fn a_changed_body_is_refused_or_sound(
         changes in prop::collection::vec((0..64usize, prop_oneof![0..9u32, any::<u32>()]), 1..4),
     ) {
-        let mut body = unseal(SAMPLE).unwrap();
+        let (mut body, layout) = unseal(SAMPLE).unwrap();
         let words = body.as_chunks_mut().0;
         // The lengths, pointers and addresses lie just before the sample's page of memory.
         let last = words.len() - 1024 - 1;
         changes.into_iter().for_each(|(back, word)| words[last - back] = word.to_le_bytes());
-        if let Ok(state) = SaveState::from_bytes(&seal(&body)) {
+        if let Ok(state) = SaveState::from_bytes(&seal(&body, layout)) {
             prop_assert!(state.decoder.indirect_buffers.len() <= MAX_INDIRECT_DEPTH);
             for (range, bytes) in state.memory {
                 prop_assert!(range.end <= MEMORY_SIZE && range.len() as usize == bytes.len());

@@ -28,6 +28,7 @@ pub use repeat::Stores;
 pub use walk::Visit;
 pub use writer::TraceWriter;
 
+use crate::edram::WideLayout;
 use crate::gamma::GammaPort;
 use crate::pm4::Header;
 use crate::record::SharedBytes;
@@ -58,7 +59,7 @@ pub enum Step {
     /// The gamma ramps.
     Gamma(Box<GammaPort>),
     /// All of EDRAM.
-    Edram(SharedBytes),
+    Edram(SharedBytes, WideLayout),
 }
 
 /// An indirect buffer whose contents a capture holds in line, in place of the call.
@@ -120,7 +121,7 @@ impl Trace {
 
     /// Whether it holds a snapshot of EDRAM.
     pub fn loads_edram(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Edram(_)))
+        self.steps.iter().any(|step| matches!(step, Step::Edram(..)))
     }
 
     /// The indirect buffers that were captured in line, in the order of their calls.

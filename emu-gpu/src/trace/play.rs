@@ -79,7 +79,7 @@ impl Trace {
                         .for_each(|(at, &value)| decoder.write_from_cpu(at, value));
                 }
                 Step::Gamma(gamma) => decoder.restore_gamma(gamma),
-                Step::Edram(snapshot) => decoder.load_edram(snapshot),
+                Step::Edram(snapshot, layout) => decoder.load_edram(snapshot, *layout),
             }
         }
         if decoder.has_records() { consumer.take(decoder) } else { Ok(()) }

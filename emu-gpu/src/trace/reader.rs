@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
-use super::format::{COMMIT_BYTES, EVENT_SWAP, FIRST_COMMIT, VERSION, encoding, record};
+use super::format::{
+    COMMIT_BYTES, EVENT_SWAP, FIRST_COMMIT, OWN_COMMIT, VERSION, encoding, record,
+};
 use super::input::Input;
 use super::{EDRAM_SNAPSHOT_BYTES, InlineIndirectBuffer, MAX_TRACE_BYTES, Step, Trace, TraceError};
+use crate::edram::WideLayout;
 use crate::gamma::{GammaPort, GammaRamp};
 use crate::memory::{ADDRESS_MASK, MEMORY_SIZE};
 use crate::pm4::{self, Header, Opcode};
@@ -283,7 +286,9 @@ impl Reader<'_> {
     fn edram(&mut self) -> Result<()> {
         let [encoding, stored] = self.input.words()?;
         let bytes = self.payload(encoding, stored, EDRAM_SNAPSHOT_BYTES)?;
-        self.push(Step::Edram(bytes.into()))
+        let is_own = self.commit == *OWN_COMMIT;
+        let layout = if is_own { WideLayout::TilePairs } else { WideLayout::SideBySide };
+        self.push(Step::Edram(bytes.into(), layout))
     }
 
     fn registers(&mut self) -> Result<()> {

@@ -63,7 +63,9 @@ impl Trace {
                     kept.push(step.clone());
                 }
                 // A title inherits EDRAM from its last frame at no cost.
-                Step::Edram(_) if !kept.iter().any(|it| matches!(it, Step::Packets(_))) => continue,
+                Step::Edram(..) if !kept.iter().any(|it| matches!(it, Step::Packets(_))) => {
+                    continue;
+                }
                 _ => kept.push(step.clone()),
             }
             let Ok(()) = self.play_steps(std::slice::from_ref(step), &mut decoder, &mut consumer);

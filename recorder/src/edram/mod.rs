@@ -9,6 +9,7 @@ mod clears;
 mod fill;
 mod formats;
 mod merger;
+mod pairs;
 mod recipes;
 mod resolve;
 mod snapshot;

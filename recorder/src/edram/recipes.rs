@@ -118,6 +118,7 @@ impl RecipeBuilder {
         };
         let reads_high = context.device.workarounds().depth24_reads_high
             && formats.format(source) == Format::D24_UNORM_S8_UINT;
+        let is_aligned = !key.straddles_pairs();
         let recipe = Recipe {
             name: "",
             sources: vec![
@@ -139,7 +140,9 @@ impl RecipeBuilder {
                 ("SOURCE_SAMPLES", key.source_samples().into_bits()),
                 ("SOURCE_HOST_SAMPLES", packed(host_samples.host_of)),
                 ("DEPTH_READS_HIGH", reads_high.into()),
-                ("SAME_FORMAT", (view == source).into()),
+                ("SAME_FORMAT", (view == source && is_aligned).into()),
+                ("SAME_PAIRS", (view.words() == source.words() && is_aligned).into()),
+                ("SIDE_BY_SIDE", key.side_by_side().into()),
                 ("SAME_VIEW", key.same_view().into()),
             ],
             bindings: vec![BindingKind::SampledImage; images],
@@ -185,7 +188,10 @@ impl RecipeBuilder {
         let mut output = OutputDesc { samples, sample_mask, ..OutputDesc::default() };
         match self.formats.format(storage) {
             format if storage.is_depth() => output.depth_format = format,
-            format => output.colors[0] = ColorTarget::opaque(format),
+            format => {
+                let write_mask = key.words().components(storage);
+                output.colors[0] = ColorTarget { write_mask, ..ColorTarget::opaque(format) };
+            }
         }
         Some(Recipe { kind: RecipeKind::Fragment { output, exports_stencil }, ..self.recipe })
     }

@@ -165,6 +165,9 @@ impl Edram {
         let rows = GuestRect::new(0, rect.top, view.extent(1).right, rect.bottom);
         let mut rest = view.spans(rows, u32::MAX).next().unwrap_or_default();
         self.run_clears_under(gpu, &[(view, rest.clone())])?;
+        if view.storage.words() == 2 {
+            self.join_pairs(gpu, view, rect)?;
+        }
         while let Some((run, source)) = self.next_run(gpu, view.base(), &mut rest)? {
             let tile_source = TileSource::new(view, &run, &self.targets[source]);
             constants.tile_source = tile_source.constants;

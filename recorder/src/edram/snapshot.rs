@@ -3,7 +3,9 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::edram::{EDRAM_BYTES, Storage, TILE_COUNT, TILE_HEIGHT, TILE_WIDTH, View};
+use xenos_emu_gpu::edram::{
+    EDRAM_BYTES, Storage, TILE_COUNT, TILE_HEIGHT, TILE_WIDTH, View, WideLayout,
+};
 use xenos_emu_gpu::types::MsaaSamples;
 use xenos_submitter::vk::BufferUsageFlags;
 use xenos_submitter::{BarrierReason, Binding, Buffer, Dispatch, ImageRegion, Memory};
@@ -30,14 +32,19 @@ struct SnapshotConstants {
 
 impl Edram {
     /// Replaces every tile. Where `snapshot` is too short, they become zero.
-    pub fn load_snapshot(&mut self, gpu: &mut Gpu, snapshot: &[u8]) -> Result<()> {
+    pub fn load_snapshot(
+        &mut self,
+        gpu: &mut Gpu,
+        snapshot: &[u8],
+        layout: WideLayout,
+    ) -> Result<()> {
         const ROW_BYTES: usize = TILE_WIDTH as usize * 4;
         let (view, extent) = (all_tiles(), all_tiles().extent(TILE_COUNT));
-        let id = self.targets.obtain(gpu, view, Role::Snapshot, extent.bottom)?;
+        let id = self.targets.obtain(gpu, view, Role::Snapshot(layout), extent.bottom)?;
         let image = self.targets[id].attachment.image();
         let rows = gpu.encoder.upload_image(image, &ImageRegion::level(image, 0))?;
         let starts = (0..extent.bottom).flat_map(|y| {
-            (0..view.pitch()).map(move |x| 4 * view.word_index([x * TILE_WIDTH, y], 0))
+            (0..view.pitch()).map(move |x| 4 * view.word_indices([x * TILE_WIDTH, y], 0)[0])
         });
         for (row, start) in rows.chunks_exact_mut(ROW_BYTES).zip(starts) {
             row.copy_from_slice(snapshot.get(start..start + ROW_BYTES).unwrap_or(&[0; ROW_BYTES]));

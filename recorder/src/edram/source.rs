@@ -5,7 +5,7 @@ use std::ops::Range;
 use arrayvec::ArrayVec;
 use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::edram::{TILE_COUNT, View};
+use xenos_emu_gpu::edram::{TILE_COUNT, View, WideLayout};
 use xenos_emu_gpu::types::MsaaSamples;
 use xenos_submitter::Binding;
 
@@ -28,7 +28,11 @@ pub(super) struct TileSourceKey {
     pub source_samples: MsaaSamples,
     /// Whether a pixel of the view is the same pixel of the source.
     pub same_view: bool,
-    #[bits(19)]
+    /// Whether both have 64-bit samples, but each pair of tiles of one straddles two of the other.
+    pub straddles_pairs: bool,
+    /// Whether 64-bit samples are read from a snapshot in [`WideLayout::SideBySide`].
+    pub side_by_side: bool,
+    #[bits(17)]
     __: u32,
 }
 
@@ -52,13 +56,17 @@ pub(super) struct TileSource<'a> {
 
 impl<'a> TileSource<'a> {
     pub fn new(view: View, span: &Range<u32>, source: &'a RenderTarget) -> Self {
-        let is_target = !matches!(source.role, Role::Snapshot | Role::Blank);
+        let is_target = !matches!(source.role, Role::Snapshot(_) | Role::Blank);
+        let [is_wide, is_source_wide] = [view, source.view].map(|it| it.storage.words() == 2);
+        let is_odd = (view.base() ^ source.view.base()) % 2 == 1;
         let key = TileSourceKey::new()
             .with_view_storage(view.storage as u32)
             .with_view_samples(view.samples)
             .with_source_storage(source.view.storage as u32)
             .with_source_samples(source.view.samples)
-            .with_same_view(is_target && view == source.view && span.end <= TILE_COUNT);
+            .with_same_view(is_target && view == source.view && span.end <= TILE_COUNT)
+            .with_straddles_pairs(is_wide && is_source_wide && is_odd)
+            .with_side_by_side(is_wide && source.role == Role::Snapshot(WideLayout::SideBySide));
         let constants = TileSourceConstants {
             view_base: view.base(),
             view_pitch: view.pitch(),

@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use xenos_emu_gpu::edram::{EDRAM_BYTES, GuestRect, Scale, TILE_COUNT, View};
+use xenos_emu_gpu::edram::{EDRAM_BYTES, GuestRect, Scale, TILE_COUNT, View, WideLayout};
 use xenos_submitter::vk::{ImageAspectFlags as Aspects, ImageUsageFlags as Usage};
 use xenos_submitter::{Binding, Image, ImageDesc, ImageView, ViewDesc};
 
@@ -31,7 +31,7 @@ pub(super) enum Role {
     /// It holds a copy of the drawn image's depth, which a transfer cannot both read and write.
     EarlierDepth,
     /// It holds a snapshot, at the guest's resolution.
-    Snapshot,
+    Snapshot(WideLayout),
     /// One pixel of zeros, for tiles that nothing has written.
     Blank,
 }
@@ -150,7 +150,7 @@ impl RenderTargets {
     ) -> Result<RenderTarget> {
         let (scale, usage) = match role {
             Role::Blank => (0, Usage::COLOR_ATTACHMENT),
-            Role::Snapshot => (1, Usage::COLOR_ATTACHMENT | Usage::TRANSFER_DST),
+            Role::Snapshot(_) => (1, Usage::COLOR_ATTACHMENT | Usage::TRANSFER_DST),
             _ if view.storage.is_depth() => (self.scale.get(), Usage::DEPTH_STENCIL_ATTACHMENT),
             _ => (self.scale.get(), Usage::COLOR_ATTACHMENT),
         };

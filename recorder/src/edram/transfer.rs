@@ -9,6 +9,7 @@ use xenos_submitter::{DepthStencil, Pass, RenderingEnd};
 
 use super::Edram;
 use super::bind::{OpenRendering, Slots};
+use super::pairs::Words;
 use super::source::{TileSource, TileSourceConstants, TileSourceKey};
 use super::targets::{Role, TargetId};
 use crate::Result;
@@ -57,7 +58,9 @@ pub(super) struct TransferPass {
     #[bits(2)]
     pub output: Output,
     pub has_earlier_depth: bool,
-    #[bits(29)]
+    #[bits(2)]
+    pub words: Words,
+    #[bits(27)]
     __: u32,
 }
 
@@ -196,18 +199,21 @@ impl Edram {
         let tile_source = TileSource::new(view, &tiles.span, &self.targets[tiles.source]);
         let pass =
             TransferPass::new().with_output(output).with_has_earlier_depth(earlier.is_some());
-        let pipeline = gpu.helpers.get(TransferKey { source: tile_source.key, pass })?;
         let bindings = tile_source.bindings([earlier.map(|id| self.targets[id].values())]);
         let stencil_bit = depth_stencil.front.write_mask.into();
         let constants = TransferConstants { tile_source: tile_source.constants, stencil_bit };
-        for rect in view.rects(tiles.span.clone()) {
-            gpu.encoder.draw_pass(&Pass {
-                pipeline: &pipeline,
-                bindings: bindings.as_slice(),
-                push: bytemuck::bytes_of(&constants),
-                rect: self.host_rect(rect),
-                depth_stencil,
-            });
+        for (span, words) in Words::split(view, tiles.span.clone()) {
+            let key = TransferKey { source: tile_source.key, pass: pass.with_words(words) };
+            let pipeline = gpu.helpers.get(key)?;
+            for rect in view.rects(span) {
+                gpu.encoder.draw_pass(&Pass {
+                    pipeline: &pipeline,
+                    bindings: bindings.as_slice(),
+                    push: bytemuck::bytes_of(&constants),
+                    rect: self.host_rect(rect),
+                    depth_stencil,
+                });
+            }
         }
         Ok(())
     }

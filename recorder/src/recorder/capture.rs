@@ -204,7 +204,7 @@ impl Recorder {
                 (Record::Store(store), Ok(out)) if store.origin == Origin::Gpu => {
                     out.note_store(store.range.start, batch.bytes(store.bytes));
                 }
-                (Record::EdramSnapshot(bytes), _) => {
+                (Record::EdramSnapshot(bytes, _), _) => {
                     capture.write(|out| out.edram(batch.bytes(*bytes)));
                 }
                 _ => {}

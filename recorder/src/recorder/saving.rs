@@ -29,6 +29,6 @@ impl Recorder {
         // A state leaves off the zeros at the end, which may cut a row.
         let mut tiles = state.edram.clone();
         tiles.resize(EDRAM_BYTES, 0);
-        edram.load_snapshot(gpu, &tiles)
+        edram.load_snapshot(gpu, &tiles, state.wide_layout)
     }
 }

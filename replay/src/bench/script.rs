@@ -56,7 +56,7 @@ impl Script {
                 Step::Registers { first, values, .. } => writer.draw_state(*first, values)?,
                 Step::Gamma(gamma) => writer.gamma(&gamma.ramp)?,
                 // A guest can send neither.
-                Step::CutPacket(_) | Step::Edram(_) => {}
+                Step::CutPacket(_) | Step::Edram(..) => {}
             }
         }
         writer.close();

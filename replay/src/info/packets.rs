@@ -53,7 +53,7 @@ fn describe(trace: &Trace, step: &Step) -> (Option<usize>, String, Vec<u32>) {
         Step::CutPacket(header) => format!("{header}, cut short"),
         Step::Memory { address, bytes } => format!("({} bytes at {address:#010X})", bytes.len()),
         Step::Gamma(_) => "(gamma ramps)".into(),
-        Step::Edram(_) => "(EDRAM snapshot)".into(),
+        Step::Edram(..) => "(EDRAM snapshot)".into(),
     };
     (None, name, Vec::new())
 }

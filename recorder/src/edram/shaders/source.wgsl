@@ -1,12 +1,14 @@
 // Reads EDRAM through one view from the host image of another, the source, that owns the tiles.
-// `View::word_index` is the same layout on the CPU.
+// `View::word_indices` is the same layout on the CPU.
 //
 // Constants, for the VIEW and for the SOURCE: _WORDS in a sample; _SAMPLES, as a logarithm; and
 // _DEPTH_RANGE, which is 0 for colour and otherwise the guest's depth where the host's is 1.
-// Also SAME_VIEW; SOURCE_HOST_SAMPLES, two bits for each guest sample; and SCALE.
+// SAME_VIEW and SIDE_BY_SIDE are as in `TileSourceKey`, and with SAME_PAIRS one source sample has
+// both words of a wide one. Also SOURCE_HOST_SAMPLES, two bits for each guest sample; and SCALE.
 
 const TILE = vec2(80u, 16u);
 const LAST_TILE = 2047u;
+const LOW_WORD_SHIFT = 16u;
 
 struct TileSource {
     view_base: u32,
@@ -63,30 +65,49 @@ fn source_word(tile_source: TileSource, at: Sample, word: u32) -> SourceWord {
     if SAME_VIEW != 0u {
         return SourceWord(fetch(at.pixel * SCALE + at.plane, host_sample_of(at.index)), word != 0u);
     }
-    let place = place_of(at) * vec2(VIEW_WORDS, 1u) + vec2(word, 0u);
+    let place = place_of(at);
     var within = place % TILE;
+    var view_tile = place.y / TILE.y * tile_source.view_pitch + place.x / TILE.x * VIEW_WORDS;
+    if SIDE_BY_SIDE != 0u {
+        let column = within.x * 2u + word;
+        view_tile += column / TILE.x;
+        within.x = column % TILE.x;
+    } else if VIEW_WORDS == 2u && word == 0u {
+        view_tile += 1u;
+        within.x = (within.x + LOW_WORD_SHIFT) % TILE.x;
+    }
     // Depth has the two halves of each tile the other way round.
     if (VIEW_DEPTH_RANGE == 0u) != (SOURCE_DEPTH_RANGE == 0u) {
         within.x = (within.x + TILE.x / 2u) % TILE.x;
     }
-    let view_tile = place.y / TILE.y * tile_source.view_pitch + place.x / TILE.x;
     let tile = (tile_source.view_base + view_tile - tile_source.source_base) & LAST_TILE;
-    let found = vec2(tile % tile_source.source_pitch, tile / tile_source.source_pitch) * TILE + within;
-    let owner = source_sample_at(vec2(found.x / SOURCE_WORDS, found.y), at.plane);
+    let is_high = SOURCE_WORDS == 2u && tile % 2u == 0u;
+    if SOURCE_WORDS == 2u && !is_high {
+        within.x = (within.x + TILE.x - LOW_WORD_SHIFT) % TILE.x;
+    }
+    let corner = vec2(tile % tile_source.source_pitch / SOURCE_WORDS, tile / tile_source.source_pitch);
+    let owner = source_sample_at(corner * TILE + within, at.plane);
     let position = (owner.pixel * SCALE + owner.plane) * tile_source.source_scale / SCALE;
-    return SourceWord(fetch(position, host_sample_of(owner.index)), found.x % SOURCE_WORDS != 0u);
+    return SourceWord(fetch(position, host_sample_of(owner.index)), is_high);
 }
 
 fn host_sample_of(guest_sample: u32) -> u32 {
     return (SOURCE_HOST_SAMPLES >> (guest_sample * 2u)) & 3u;
 }
 
+fn bits_of(word: SourceWord) -> u32 {
+    let words = pack_source(word.value);
+    return select(words.x, words.y, word.is_high);
+}
+
 // The words of a sample of the view; the second is 0 if it has only one.
 fn read_words(tile_source: TileSource, at: Sample) -> vec2<u32> {
     let low = source_word(tile_source, at, 0u);
-    let words = pack_source(low.value);
-    if VIEW_WORDS > SOURCE_WORDS {
-        return vec2(words.x, pack_source(source_word(tile_source, at, 1u).value).x);
+    if VIEW_WORDS == 1u {
+        return vec2(bits_of(low), 0u);
     }
-    return vec2(select(words.x, words.y, low.is_high), select(0u, words.y, VIEW_WORDS == 2u));
+    if SAME_PAIRS != 0u {
+        return pack_source(low.value);
+    }
+    return vec2(bits_of(low), bits_of(source_word(tile_source, at, 1u)));
 }

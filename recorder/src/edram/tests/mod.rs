@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use xenos_emu_gpu::RegisterFile;
-use xenos_emu_gpu::edram::{DEPTH_SLOT, EDRAM_BYTES, Resolve, TargetUse, bound_view};
+use xenos_emu_gpu::edram::{DEPTH_SLOT, EDRAM_BYTES, Resolve, TargetUse, WideLayout, bound_view};
 use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::store::StorePort;
@@ -68,7 +68,9 @@ impl Rig {
 
     fn load_noise(&mut self, rng: &mut Rng) {
         rng.fill(bytemuck::cast_slice_mut(&mut self.words));
-        self.edram.load_snapshot(&mut self.gpu, bytemuck::cast_slice(&self.words)).unwrap();
+        self.edram
+            .load_snapshot(&mut self.gpu, bytemuck::cast_slice(&self.words), WideLayout::TilePairs)
+            .unwrap();
     }
 
     /// Sets the registers to one target, and returns its slot.
@@ -137,8 +139,9 @@ impl Rig {
         for (pixel, sample) in
             pixels(rect).flat_map(|at| (0..view.samples.count()).map(move |s| (at, s)))
         {
-            let words = &[low, high][..view.storage.words() as usize];
-            self.words[view.word_index(pixel, sample)..][..words.len()].copy_from_slice(words);
+            let [low_index, high_index] = view.word_indices(pixel, sample);
+            self.words[high_index] = high;
+            self.words[low_index] = low;
         }
     }
 

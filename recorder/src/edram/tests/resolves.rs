@@ -12,8 +12,7 @@ const FORMATS: [u32; 19] = [2, 3, 4, 5, 6, 7, 10, 15, 16, 17, 24, 25, 26, 30, 31
 /// The colour that a pixel should be resolved to.
 fn color_at(words: &[u32], copy: &ResolveCopy, pixel: [u32; 2]) -> [f32; 4] {
     let samples = copy.samples.clone().map(|sample| {
-        let low = copy.source.word_index(pixel, sample);
-        copy.source.storage.decode([words[low], words[(low + 1) % words.len()]])
+        copy.source.storage.decode(copy.source.word_indices(pixel, sample).map(|at| words[at]))
     });
     let factor = 2f32.powi(copy.exponent_bias) / copy.samples.len() as f32;
     let sum = samples.fold([0.0; 4], |sum, value| std::array::from_fn(|c| sum[c] + value[c]));
@@ -67,7 +66,7 @@ fn check(rig: &mut Rig, control: RbCopyControl, rect: GuestRect) {
             texel << 8 | u128::from(std::mem::replace(&mut written[at], before[at]))
         });
         if copy.source.storage.is_depth() {
-            let word = rig.words[copy.source.word_index([x, y], copy.samples.start)];
+            let word = rig.words[copy.source.word_indices([x, y], copy.samples.start)[0]];
             assert_eq!(texel, word.into(), "at {x}, {y} of {copy:?}");
             continue;
         }
@@ -150,4 +149,18 @@ fn a_32_bit_float_keeps_bits_that_are_no_number() {
         rig.mirror.download(&mut rig.gpu, &[range]).unwrap()[0].1,
         bytemuck::bytes_of(&words)
     );
+}
+
+#[test]
+fn a_wide_sample_is_resolved_from_two_owners() {
+    let (mut rig, mut rng) = (Rig::new(&[]), Rng::with_seed(9));
+    rig.load_noise(&mut rng);
+    let slot = rig.select(2047, 160, MsaaSamples::X1, Storage::Fixed16x4);
+    rig.claim(slot, GuestRect::of_size(160, 32));
+    let slot = rig.select(0, 80, MsaaSamples::X1, Storage::Rgba8);
+    rig.clear(slot, GuestRect::of_size(80, 32), [0x1234_5678, 0]);
+    rig.select(2047, 160, MsaaSamples::X1, Storage::Fixed16x4);
+    aim(&mut rig, &mut rng, 0, RbCopyDestInfo::new().with_copy_dest_format(38));
+    check(&mut rig, RbCopyControl::new(), GuestRect::of_size(160, 32));
+    rig.assert_tiles("the resolve");
 }

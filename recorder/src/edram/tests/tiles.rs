@@ -127,3 +127,34 @@ fn a_target_for_every_tile_is_gathered_into_one() {
     assert_eq!(rig.edram.owners.runs(0, 0..200).count(), 1);
     rig.assert_tiles("300 targets");
 }
+
+#[test]
+fn a_wide_target_takes_single_tiles_and_those_of_a_view_one_tile_along() {
+    for storage in [Storage::Float16x4, Storage::Float32x2] {
+        let mut rig = Rig::new(&[]);
+        rig.load_noise(&mut Rng::with_seed(2));
+        for (base, rows, storage) in
+            [(0, 64, storage), (3, 32, Storage::Rgba8), (0, 64, storage), (1, 32, storage)]
+        {
+            let slot = rig.select(base, 80, MsaaSamples::X1, storage);
+            rig.clear(slot, GuestRect::new(8, 0, 72, rows), [0x1111 * base + rows, 0x3C00_3800]);
+            rig.assert_tiles((base, storage));
+        }
+    }
+}
+
+#[test]
+fn an_older_snapshot_has_the_words_of_a_wide_sample_side_by_side() {
+    let mut rig = Rig::new(&[]);
+    let older: Vec<u32> = (0..2 * 1280).collect();
+    let layout = WideLayout::SideBySide;
+    rig.edram.load_snapshot(&mut rig.gpu, bytemuck::cast_slice(&older), layout).unwrap();
+    let slot = rig.select(0, 80, MsaaSamples::X1, Storage::Fixed16x4);
+    rig.claim(slot, GuestRect::of_size(80, 16));
+    for [x, y] in pixels(GuestRect::of_size(80, 16)) {
+        let [low, high] = bound_view(&rig.registers, slot).word_indices([x, y], 0);
+        rig.words[low] = x / 40 * 1280 + y * 80 + x % 40 * 2;
+        rig.words[high] = rig.words[low] + 1;
+    }
+    rig.assert_tiles("a claim");
+}
