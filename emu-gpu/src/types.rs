@@ -228,7 +228,7 @@ hardware_enum! {
 
 hardware_enum! {
     /// How a resolve treats its source.
-    CopyCommand { Raw = 0, Convert = 1, ConstantOne = 2, Null = 3, }
+    CopyCommand { Raw = 0, Convert = 1, Compare = 2, Null = 3, }
 }
 
 hardware_enum! {

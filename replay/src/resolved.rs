@@ -13,11 +13,12 @@ pub fn picture(copy: &ResolveCopy, memory: &[u8]) -> Image {
     let is_depth = matches!(info.encoding, Encoding::Depth | Encoding::DepthFloat);
     let is_signed =
         matches!(copy.number, NumberFormat::SignedFraction | NumberFormat::SignedInteger);
-    let positions =
-        (rect.top..rect.bottom).flat_map(|y| (rect.left..rect.right).map(move |x| [x, y]));
-    let texels =
-        positions.map(|at| info.texel(&texel(&copy.destination, memory, at), 0, [is_signed; 4]));
-    let size = [rect.width(), rect.height()];
+    let side = info.block_width;
+    let size @ [width, height] = [rect.width() * side, rect.height() * side];
+    let texels = (0..height).flat_map(|y| (0..width).map(move |x| [x, y])).map(|[x, y]| {
+        let block = texel(&copy.destination, memory, [rect.left + x / side, rect.top + y / side]);
+        info.texel(&block, y % side * side + x % side, [is_signed; 4])
+    });
     if is_depth {
         return Image::stretched(size, &texels.map(|[depth, ..]| depth).collect::<Vec<_>>());
     }

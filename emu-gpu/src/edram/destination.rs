@@ -4,9 +4,9 @@ use thiserror::Error;
 
 use super::{GuestRect, Storage};
 use crate::memory::{ADDRESS_MASK, GuestRange, PAGE_SIZE};
-use crate::registers::{RbCopyDestInfo, RbCopyDestPitch, RegisterFile, index};
+use crate::registers::{RbCopyControl, RbCopyDestInfo, RbCopyDestPitch, RegisterFile, index};
 use crate::texture::{Surface, TILE_BLOCKS, TextureFormat};
-use crate::types::Endian128;
+use crate::types::{CopyCommand, Endian128};
 
 /// The most bytes that one resolve may span: 8192x2048 texels of 32 bits, and some more.
 const LARGEST_SPAN: u64 = 96 << 20;
@@ -14,9 +14,9 @@ const LARGEST_SPAN: u64 = 96 << 20;
 /// Why a resolve copies nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
 pub enum CopyError {
-    /// What the command does is not known.
-    #[error("the command that writes ones is not supported")]
-    Command,
+    /// Only a colour can be compared, and only to one-bit texels.
+    #[error("a comparison needs a colour source and a destination of DXT3A_AS_1_1_1_1")]
+    Comparison,
     /// The format is compressed, or otherwise only for reading.
     #[error("the hardware cannot write format {}", .0.name())]
     Format(TextureFormat),
@@ -35,7 +35,8 @@ pub struct Destination {
     pub base: u32,
     /// The tiling.
     pub surface: Surface,
-    /// The texels, counted from `base`; each edge is a multiple of 8.
+    /// The texels, counted from `base`; each edge is a multiple of 8. For one-bit texels it counts
+    /// blocks of 4x4, as the surface does.
     pub rect: GuestRect,
     /// The slice of a volume, from 0 to 7; otherwise 0.
     pub slice: u32,
@@ -55,7 +56,9 @@ impl Destination {
         rect: GuestRect,
     ) -> Result<Self, CopyError> {
         let info: RbCopyDestInfo = registers.get();
-        let format = format_of(info, source)?;
+        let format = format_of(registers, source)?;
+        let [left, top, right, bottom] = [rect.left, rect.top, rect.right, rect.bottom]
+            .map(|edge| edge / format.info().block_width);
         let surface = surface_of(registers, format)?;
         let address = registers.word(index::RB_COPY_DEST_BASE) & ADDRESS_MASK & !3;
         // Tiles of small texels interleave within a page, so no byte offset can name them: the
@@ -63,7 +66,7 @@ impl Destination {
         let tile_bytes = TILE_BLOCKS * TILE_BLOCKS * surface.block_bytes;
         let tiles = if surface.volume { 0 } else { address % PAGE_SIZE / tile_bytes };
         let (base, shift) = (address - tiles * tile_bytes, tiles * TILE_BLOCKS);
-        let rect = GuestRect::new(rect.left + shift, rect.top, rect.right + shift, rect.bottom);
+        let rect = GuestRect::new(left + shift, top, right + shift, bottom);
         let slice = if surface.volume { info.copy_dest_slice() } else { 0 };
         let span =
             surface.span([rect.left, rect.top, slice], [rect.right - 1, rect.bottom - 1, slice]);
@@ -76,8 +79,13 @@ impl Destination {
     }
 }
 
-fn format_of(info: RbCopyDestInfo, source: Storage) -> Result<TextureFormat, CopyError> {
+fn format_of(registers: &RegisterFile, source: Storage) -> Result<TextureFormat, CopyError> {
+    let info: RbCopyDestInfo = registers.get();
     let format = TextureFormat::from_bits(info.copy_dest_format() as u8);
+    if registers.get::<RbCopyControl>().copy_command() == CopyCommand::Compare {
+        let is_possible = format == TextureFormat::Dxt3AAs1_1_1_1 && !source.is_depth();
+        return is_possible.then_some(format).ok_or(CopyError::Comparison);
+    }
     match source {
         // Direct3D names 8_8_8_8 for depth, whose bits are copied as they are.
         Storage::Depth24 => Ok(TextureFormat::K24_8),

@@ -13,7 +13,7 @@ pub use claims::{Claim, Claims, DEPTH_SLOT, TargetUse};
 pub use coordinates::{Guest, GuestRect, Host, HostRect, Rect, Scale};
 pub use destination::{CopyError, Destination};
 pub use ownership::Ownership;
-pub use resolve::{Clear, Resolve, ResolveCopy, bound_view, window_offset};
+pub use resolve::{Clear, Comparison, Resolve, ResolveCopy, bound_view, window_offset};
 pub use scissor::scissor;
 pub use storage::Storage;
 pub use view::{EDRAM_BYTES, TILE_BYTES, TILE_COUNT, TILE_HEIGHT, TILE_WIDTH, View, WideLayout};

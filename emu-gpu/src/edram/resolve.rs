@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
+
 use super::{CopyError, DEPTH_SLOT, Destination, GuestRect, Storage, View, scissor};
 use crate::memory::GuestMemory;
 use crate::registers::{
@@ -45,8 +47,22 @@ pub struct ResolveCopy {
     /// Whether the left and the top edge are the screen's, and Direct3D 9's pixel centres are in
     /// use. Geometry then stops half a pixel short of them, which shows at a larger scale.
     pub half_covered_edges: [bool; 2],
+    /// What makes a bit of each component, if the destination has one-bit texels.
+    pub comparison: Comparison,
     /// Where the texels go.
     pub destination: Destination,
+}
+
+/// For each component as a byte, red lowest: is `reference` `function` of `byte & mask`?
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Comparison {
+    /// A [`CompareFunction`](crate::types::CompareFunction) in each of four nibbles.
+    pub functions: u32,
+    /// Four bytes.
+    pub references: u32,
+    /// Four bytes.
+    pub masks: u32,
 }
 
 /// A value for every sample of a resolve's pixels.
@@ -85,10 +101,8 @@ impl ResolveCopy {
         at_screen_edge: [bool; 2],
     ) -> Result<Option<Self>, CopyError> {
         let control: RbCopyControl = registers.get();
-        match control.copy_command() {
-            CopyCommand::Raw | CopyCommand::Convert => {}
-            CopyCommand::Null => return Ok(None),
-            CopyCommand::ConstantOne => return Err(CopyError::Command),
+        if control.copy_command() == CopyCommand::Null {
+            return Ok(None);
         }
         let source = bound_view(registers, control.copy_src_select() as usize);
         let destination = Destination::of(registers, source.storage, rect)?;
@@ -103,6 +117,11 @@ impl ResolveCopy {
             swap: info.copy_dest_swap() && has_blue && !source.storage.is_depth(),
             number: info.copy_dest_number(),
             half_covered_edges: at_screen_edge.map(|edge| edge && is_direct3d9),
+            comparison: Comparison {
+                functions: registers.word(index::RB_COPY_FUNC),
+                references: registers.word(index::RB_COPY_REF),
+                masks: registers.word(index::RB_COPY_MASK),
+            },
             destination,
         }))
     }

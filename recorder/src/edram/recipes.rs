@@ -34,6 +34,8 @@ const TARGET_TYPES: [&str; 2] = [
 const NO_EARLIER_DEPTH: &str =
     "fn most_precise(fragment: Fragment, depth: f32) -> f32 { return depth; }";
 const NOT_SCALED: &str = "fn store_scaled(index: u32, word: u32) {}";
+const NO_COMPARISON: &str =
+    "fn compared_block(block: vec2<u32>, plane: vec2<u32>) -> vec4<u32> { return vec4(0u); }";
 const NO_TEXTURE: &str = "fn store_texel(position: vec3<u32>, bits: vec4<u32>) {}";
 
 /// WGSL that makes a format the source's, and WGSL that makes it the view's. Drivers inline before
@@ -201,7 +203,11 @@ impl RecipeBuilder {
         let number =
             if format.encoding == Encoding::Float { NumberFormat::Float } else { key.number() };
         self.recipe.name = "resolve";
-        self.recipe.sources.push(TILING_WGSL);
+        let comparison = match format.encoding {
+            Encoding::Dxt3AAsBits => include_str!("shaders/resolve_compare.wgsl"),
+            _ => NO_COMPARISON,
+        };
+        self.recipe.sources.extend([TILING_WGSL, comparison]);
         self.recipe.constants.extend([
             ("FIRST_SAMPLE", key.first_sample()),
             ("SAMPLE_COUNT", key.sample_count()),
@@ -209,6 +215,7 @@ impl RecipeBuilder {
             ("BIASED", key.biased().into()),
             ("WIDTHS", u32::from_le_bytes(format.widths)),
             ("BYTES_A_TEXEL", format.block_bytes),
+            ("BLOCK_SIDE", format.block_height),
             ("NUMBER", number.into_bits()),
             ("ENDIAN", key.endian().into_bits()),
             ("VOLUME", key.volume().into()),

@@ -2,7 +2,7 @@
 
 use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::edram::{Destination, GuestRect, ResolveCopy, Storage};
+use xenos_emu_gpu::edram::{Comparison, Destination, GuestRect, ResolveCopy, Storage};
 use xenos_emu_gpu::texture::{Encoding, TextureFormat};
 use xenos_emu_gpu::types::{Endian128, NumberFormat};
 use xenos_submitter::{BarrierReason, Binding, Dispatch};
@@ -89,6 +89,8 @@ struct ResolveConstants {
     memory_start: u32,
     scaled_start: u32,
     plane_stride: u32,
+    comparison: Comparison,
+    padding: u32,
 }
 
 impl ResolveConstants {
@@ -119,6 +121,7 @@ impl ResolveConstants {
             memory_start: memory_offset / 4,
             scaled_start: scaled.map_or(0, |it| it.offset / 4),
             plane_stride: scaled.map_or(0, |it| it.plane_stride / 4),
+            comparison: copy.comparison,
             ..Self::zeroed()
         }
     }
@@ -157,7 +160,8 @@ impl Edram {
         let conversion = texture.map_or(Conversion::new(), |it| it.conversion);
         let mut constants =
             ResolveConstants::new(rect, copy, memory_offset, scaled.as_ref(), texture);
-        let texels_a_word = (4 / copy.destination.surface.block_bytes).max(1);
+        let info = copy.destination.format.info();
+        let [across, down] = [(4 / info.block_bytes).max(info.block_width), info.block_height];
         let scale = self.targets.scale.get();
         let groups = |invocations: u32| (invocations * scale).div_ceil(GROUP_SIDE);
 
@@ -184,7 +188,7 @@ impl Edram {
                     pipeline: &pipeline,
                     bindings: tile_source.bindings(outputs).as_slice(),
                     push: bytemuck::bytes_of(&constants),
-                    groups: [groups(part.width() / texels_a_word), groups(part.height()), 1],
+                    groups: [groups(part.width() / across), groups(part.height() / down), 1],
                     reason: BarrierReason::Resolve,
                 });
             }

@@ -1,7 +1,8 @@
 // Copies pixels to guest memory. An invocation makes one texel of one plane, or a word of small ones.
 //
 // Constants: FIRST_SAMPLE and SAMPLE_COUNT; SWAP; BIASED; the destination's WIDTHS (a byte for each
-// component), BYTES_A_TEXEL, NUMBER, ENDIAN and VOLUME.
+// component), BYTES_A_TEXEL, NUMBER, ENDIAN and VOLUME. BLOCK_SIDE is 1, or 4 for one-bit texels,
+// of which a whole block counts as a texel here.
 
 // The numbers of `NumberFormat`.
 const SIGNED_FRACTION = 1u;
@@ -38,6 +39,10 @@ struct Resolve {
     memory_start: u32,
     scaled_start: u32,
     plane_stride: u32,
+    // As in `Comparison`.
+    functions: u32,
+    references: u32,
+    masks: u32,
 }
 
 var<immediate> resolve: Resolve;
@@ -83,11 +88,18 @@ fn fixed_from(color: vec4<f32>) -> vec4<u32> {
     return bitcast<vec4<u32>>(vec4<i32>(number + sign(number) * 0.5)) & largest;
 }
 
+// Geometry starts at the centre of the screen's first pixel, so host pixels before it repeat it.
+fn covered_position(position: vec2<u32>) -> vec2<u32> {
+    let edges = (vec2(resolve.half_covered_edges) >> vec2(0u, 1u)) & vec2(1u);
+    return max(position, edges * (SCALE / 2u));
+}
+
 // The texel for a host pixel of the rectangle, low word first.
 fn texel_at(position: vec2<u32>) -> vec4<u32> {
-    // Geometry starts at the centre of the screen's first pixel, so host pixels before it repeat it.
-    let edges = (vec2(resolve.half_covered_edges) >> vec2(0u, 1u)) & vec2(1u);
-    let covered = max(position, edges * (SCALE / 2u));
+    if BLOCK_SIDE > 1u {
+        return compared_block(position / SCALE, position % SCALE);
+    }
+    let covered = covered_position(position);
     let pixel = resolve.origin + covered / SCALE;
     let plane = covered % SCALE;
     if VIEW_DEPTH_RANGE != 0u {
@@ -138,9 +150,9 @@ fn store_word(index: u32, plane: vec2<u32>, word: u32) {
 
 @compute @workgroup_size(16, 16)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {
-    let pixel = resolve.start - resolve.origin + id.xy / SCALE * vec2(TEXELS_A_WORD, 1u);
+    let pixel = (resolve.start - resolve.origin) / BLOCK_SIDE + id.xy / SCALE * vec2(TEXELS_A_WORD, 1u);
     let plane = id.xy % SCALE;
-    if any(pixel >= resolve.end - resolve.origin) {
+    if any(pixel * BLOCK_SIDE >= resolve.end - resolve.origin) {
         return;
     }
     var words = resolve_texel(pixel, plane);

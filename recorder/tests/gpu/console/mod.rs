@@ -1,6 +1,7 @@
 //! What was measured on a console, and what titles are reported to rely on.
 
 mod registers;
+mod resolves;
 mod texels;
 
 const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
