@@ -26,7 +26,7 @@ use signals::{Signal, Signals};
 
 use crate::alternation::Alternation;
 use crate::builds::{CacheProgress, Caches};
-use crate::draw::{DrawContext, Outcome, ShaderCache};
+use crate::draw::{DrawContext, Outcome, ResolveDraw, ShaderCache};
 use crate::edram::Edram;
 use crate::gpu::Gpu;
 use crate::memory::{Deadline, Mirror};
@@ -37,9 +37,6 @@ use crate::store::PipelineStore;
 use crate::swap::{Picture, Scanout, SwapKey};
 use crate::textures::{LoadKey, Textures};
 use crate::{Error, ErrorKind, FrameStats, Result, Settings};
-
-/// A resolve's rectangle is three vertices of two floats.
-const RESOLVE_VERTEX_BYTES: u64 = 24;
 
 /// How the recorder reaches the host.
 pub(crate) struct Hooks {
@@ -59,6 +56,8 @@ pub(crate) struct Recorder {
     state: GpuState,
     shaders: ShaderCache,
     draws: DrawContext,
+    /// The rectangles of the resolve in hand; kept for its allocation.
+    resolves: Vec<Resolve>,
     display: Scanout,
     resources: Resources,
     hooks: Hooks,
@@ -93,6 +92,7 @@ impl Recorder {
             shader_hashes: [0; 2],
             one_offs: OneOffResolves::default(),
             frames_in_flight: VecDeque::new(),
+            resolves: Vec::new(),
             totals: Arc::default(),
             alternation: None,
             capture: None,
@@ -159,27 +159,29 @@ impl Recorder {
     }
 
     /// What the CPU may read for a record, without an upload.
-    fn read_from_ram(&self, record: &Record) -> GuestRange {
-        match *record {
-            Record::Draw(Draw {
-                initiator, indices: Indices::Guest { address, size, .. }, ..
-            }) => {
-                let drawn = initiator.num_indices() * initiator.index_size().bytes();
-                GuestRange::clamped(address, size.min(drawn).into())
-            }
-            Record::Resolve(_) => {
-                let vertices = self.state.registers.vertex_fetch(0);
-                GuestRange::clamped(vertices.address(), RESOLVE_VERTEX_BYTES)
-            }
-            _ => GuestRange::EMPTY,
-        }
+    fn read_from_ram<'a>(
+        &'a self,
+        batch: &'a Batch,
+        record: &'a Record,
+    ) -> impl Iterator<Item = GuestRange> {
+        let (draw, resolve) = match record {
+            Record::Draw(draw) => (Some(draw), None),
+            Record::Resolve(draw) => (Some(draw), Some(self.resolve_draw(batch, draw))),
+            _ => (None, None),
+        };
+        let indices = draw.and_then(|&Draw { initiator, indices, .. }| {
+            let Indices::Guest { address, size, .. } = indices else { return None };
+            let drawn = initiator.num_indices() * initiator.index_size().bytes();
+            Some(GuestRange::clamped(address, size.min(drawn).into()))
+        });
+        indices.into_iter().chain(resolve.into_iter().flat_map(ResolveDraw::vertex_ranges))
     }
 
     /// Lets RAM catch up, in the rare case that a record reads there what is waiting for the GPU.
     #[inline]
-    fn wait_for_ram(&mut self, record: Record) -> Result<()> {
+    fn wait_for_ram(&mut self, batch: &Batch, record: Record) -> Result<()> {
         if !self.signals.is_empty()
-            && self.resources.mirror.is_due_in_ram(self.read_from_ram(&record))
+            && self.read_from_ram(batch, &record).any(|it| self.resources.mirror.is_due_in_ram(it))
         {
             self.wait_for_signals()?;
             self.resources.notice_writes();
@@ -206,7 +208,7 @@ impl Recorder {
             return Ok(());
         }
         let fast_clears = self.hooked_pass.is_some().then(|| self.begin_hooked_draw());
-        self.wait_for_ram(Record::Draw(*draw))?;
+        self.wait_for_ram(batch, Record::Draw(*draw))?;
         let outcome = self.resources.evicting_if_needed(|resources| {
             self.draws.draw(resources, &mut self.state, &self.shaders, batch, draw)
         })?;
@@ -224,7 +226,7 @@ impl Recorder {
             return Ok(());
         }
         self.end_hooked_pass();
-        self.wait_for_ram(Record::Resolve(*draw))?;
+        self.wait_for_ram(batch, Record::Resolve(*draw))?;
         let gpu = &mut self.resources.gpu;
         if gpu.settings.skip == Skip::Resolves {
             gpu.stats.skipped_draws += 1;
@@ -232,12 +234,19 @@ impl Recorder {
         }
         let _span = tracing::trace_span!("resolve").entered();
         gpu.stats.resolves += 1;
-        let Resources { gpu, mirror, .. } = &self.resources;
-        let Some(Resolve { rect, copy, clears }) =
-            Resolve::of(&self.state.registers, mirror.guest(), &gpu.warnings)
-        else {
-            return Ok(());
-        };
+        let mut resolves = std::mem::take(&mut self.resolves);
+        resolves.extend(self.resolve_draw(batch, draw).resolves(&self.resources.gpu.warnings));
+        let outcome = resolves.drain(..).try_for_each(|it| self.resolve_rectangle(it));
+        self.resolves = resolves;
+        outcome
+    }
+
+    fn resolve_draw<'a>(&'a self, batch: &'a Batch, draw: &'a Draw) -> ResolveDraw<'a> {
+        let (registers, memory) = (&self.state.registers, self.resources.mirror.guest());
+        ResolveDraw { draw, batch, registers, memory, shader: self.shaders.vertex_shader() }
+    }
+
+    fn resolve_rectangle(&mut self, Resolve { rect, copy, clears }: Resolve) -> Result<()> {
         // Each part recovers alone: a copy that ran again would read what has been cleared.
         if let Some(copy) = &copy {
             self.resources.evicting_if_needed(|Resources { gpu, mirror, textures, edram }| {

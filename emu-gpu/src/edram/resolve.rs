@@ -1,18 +1,15 @@
-//! A resolve, as the registers and its three vertices describe it.
+//! A resolve, as the registers and the corners of its rectangle describe it.
 
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::{CopyError, DEPTH_SLOT, Destination, GuestRect, Storage, View, scissor};
-use crate::memory::GuestMemory;
 use crate::registers::{
     PaScWindowOffset, PaSuScModeCntl, PaSuVtxCntl, RbCopyControl, RbCopyDestInfo, RbDepthInfo,
     RbSurfaceInfo, RegisterFile, index,
 };
-use crate::types::{
-    CopyCommand, CopySampleSelect, FetchConstantType, MsaaSamples, NumberFormat, PixelCenter,
-};
+use crate::types::{CopyCommand, CopySampleSelect, MsaaSamples, NumberFormat, PixelCenter};
 use crate::warnings::{Warning, Warnings};
 
 /// A resolve works on whole blocks of this many pixels a side.
@@ -75,14 +72,13 @@ pub struct Clear {
 }
 
 impl Resolve {
-    /// The resolve that a draw in copy mode makes; `None` if it covers no pixel.
-    pub fn of(registers: &RegisterFile, memory: &GuestMemory, warnings: &Warnings) -> Option<Self> {
-        let Some([left, top, right, bottom]) = vertex_bounds(registers, memory) else {
-            let text = || "skipped a resolve: fetch constant 0 does not hold its vertices".into();
-            warnings.raise(Warning::BadResolve, text);
-            return None;
-        };
-        let [x, y] = window_offset(registers);
+    /// The resolve of the pixels among `corners`, which have been through the viewport; `None` if
+    /// there are none.
+    pub fn of(registers: &RegisterFile, corners: &[[f32; 2]], warnings: &Warnings) -> Option<Self> {
+        let [left, top, right, bottom] = pixel_bounds(registers, corners)?;
+        // A resolve moves even where the offset is switched off for vertices.
+        let offset: PaScWindowOffset = registers.get();
+        let [x, y] = [offset.window_x_offset(), offset.window_y_offset()];
         let rect = GuestRect::from_signed(left + x, top + y, right + x, bottom + y);
         let rect = whole_blocks(registers, rect.intersection(scissor(registers)))?;
         let at_screen_edge = [rect.left as i32 <= x, rect.top as i32 <= y];
@@ -140,28 +136,19 @@ pub fn bound_view(registers: &RegisterFile, slot: usize) -> View {
     View::new(base, surface.surface_pitch(), surface.msaa_samples(), storage)
 }
 
-/// The left, top, right and bottom of the pixels whose centres lie among the vertices.
-///
-/// Drivers write three pairs of floats for fetch constant 0. Only their bounds count, since
-/// libxenon's are not the corners of a rectangle.
-fn vertex_bounds(registers: &RegisterFile, memory: &GuestMemory) -> Option<[i32; 4]> {
-    use FetchConstantType::{InvalidVertex, Vertex};
-    let fetch = registers.vertex_fetch(0);
-    if !matches!(fetch.kind(), Vertex | InvalidVertex) || fetch.size_words() < 6 {
-        return None;
-    }
-    let mut words = [[0; 4]; 6];
-    memory.read(fetch.address(), words.as_flattened_mut());
+/// The left, top, right and bottom of the pixels whose centres lie among the corners. Only their
+/// bounds count, since libxenon's are not those of a rectangle.
+fn pixel_bounds(registers: &RegisterFile, corners: &[[f32; 2]]) -> Option<[i32; 4]> {
     let centre = match registers.get::<PaSuVtxCntl>().pix_center() {
         PixelCenter::Zero => 0.5,
         PixelCenter::Half => 0.0,
     };
-    let [x0, y0, x1, y1, x2, y2] = words.map(|word| {
-        let position = f32::from_bits(fetch.endian().swap(u32::from_le_bytes(word))) + centre;
-        // The rasterizer keeps 8 fraction bits, and a centre on a left or top edge is inside.
-        ((position.clamp(-32768.0, 32767.0) * 256.0).round_ties_even() as i32 + 127) >> 8
-    });
-    Some([x0.min(x1).min(x2), y0.min(y1).min(y2), x0.max(x1).max(x2), y0.max(y1).max(y2)])
+    // The rasterizer keeps 8 fraction bits, and a centre on a left or top edge is inside.
+    let snapped = |at: f32| {
+        (((at + centre).clamp(-32768.0, 32767.0) * 256.0).round_ties_even() as i32 + 127) >> 8
+    };
+    let along = |axis: usize| corners.iter().map(move |corner| snapped(corner[axis]));
+    Some([along(0).min()?, along(1).min()?, along(0).max()?, along(1).max()?])
 }
 
 /// What is added to the positions of vertices.

@@ -17,7 +17,7 @@ pub use xenos_submitter::{Executable, PipelineReport};
 use super::decoding::{Decoding, Request};
 use super::recording::Recording;
 use super::{Backend, Trace};
-pub use crate::draw::DrawPlan;
+pub use crate::draw::{DrawPlan, ResolveDraw};
 use crate::edram::Edram;
 pub use crate::pipelines::shader_names;
 use crate::recorder::Recorder;

@@ -274,15 +274,21 @@ impl IndexBuffer {
     /// Replaces `indices` with the buffer's, in the host's byte order.
     fn decode(self, memory: &GuestMemory, indices: &mut Vec<u32>) {
         indices.clear();
-        let addresses = (self.range.start..self.range.end).step_by(self.format.bytes() as usize);
-        indices.extend(addresses.map(|address| match self.format {
+        indices.extend((0..self.range.len() / self.format.bytes()).map(|n| self.get(memory, n)));
+    }
+
+    /// Index `n`, in the host's byte order.
+    #[inline]
+    pub fn get(self, memory: &GuestMemory, n: u32) -> u32 {
+        let address = self.range.start + n * self.format.bytes();
+        match self.format {
             IndexFormat::U32 => self.endian.swap(memory.read_word(address)),
             IndexFormat::U16 => {
                 let index = (memory.read_word(address) >> (address % 4 * 8)) as u16;
                 let swaps = matches!(self.endian, Endian::Swap8In16 | Endian::Swap8In32);
                 u32::from(if swaps { index.swap_bytes() } else { index })
             }
-        }));
+        }
     }
 }
 

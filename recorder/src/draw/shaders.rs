@@ -104,6 +104,12 @@ impl ShaderCache {
         }
     }
 
+    /// The vertex shader, if one is loaded and parses.
+    pub fn vertex_shader(&self) -> Option<&Shader> {
+        let parsed = &self.parsed[self.loaded[ShaderStage::Vertex as usize]?];
+        Some(&parsed.as_ref().ok()?.shader)
+    }
+
     /// A draw's shaders, unless one that it needs is missing or does not parse, which is reported.
     #[inline]
     pub(super) fn for_draw(

@@ -3,7 +3,7 @@
 //! The Vulkan viewport is always whole guest pixels, which every driver treats alike. What remains
 //! (fractions, the half-pixel offset, flips) is a scale and an offset in clip space.
 
-use xenos_emu_gpu::edram::GuestRect;
+use xenos_emu_gpu::edram::{GuestRect, window_offset};
 use xenos_emu_gpu::float::finite;
 use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::PixelCenter;
@@ -19,27 +19,30 @@ pub(super) struct HostViewport {
     pub ndc_offset: [f32; 3],
 }
 
-/// From normalized device coordinates to the target's pixels, with their centres at halves.
-pub(super) fn guest_transform(registers: &RegisterFile) -> Viewport {
+/// The parts of the guest's viewport that are switched on.
+pub(super) fn enabled_viewport(registers: &RegisterFile) -> Viewport {
     let (enabled, given) = (registers.get::<PaClVteCntl>(), registers.viewport());
     let scales =
         [enabled.vport_x_scale_ena(), enabled.vport_y_scale_ena(), enabled.vport_z_scale_ena()];
     let offsets =
         [enabled.vport_x_offset_ena(), enabled.vport_y_offset_ena(), enabled.vport_z_offset_ena()];
-
-    let mut shift = [0.0; 3];
-    if registers.get::<PaSuScModeCntl>().vtx_window_offset_enable() {
-        let window = registers.get::<PaScWindowOffset>();
-        shift = [window.window_x_offset() as f32, window.window_y_offset() as f32, 0.0];
-    }
-    if registers.get::<PaSuVtxCntl>().pix_center() == PixelCenter::Zero {
-        shift = [shift[0] + 0.5, shift[1] + 0.5, 0.0];
-    }
     Viewport {
         scale: [0, 1, 2].map(|axis| if scales[axis] { finite(given.scale[axis]) } else { 1.0 }),
-        offset: [0, 1, 2]
-            .map(|axis| if offsets[axis] { finite(given.offset[axis]) } else { 0.0 } + shift[axis]),
+        offset: [0, 1, 2].map(|axis| if offsets[axis] { finite(given.offset[axis]) } else { 0.0 }),
     }
+}
+
+/// From normalized device coordinates to the target's pixels, with their centres at halves.
+pub(super) fn guest_transform(registers: &RegisterFile) -> Viewport {
+    let centre = match registers.get::<PaSuVtxCntl>().pix_center() {
+        PixelCenter::Zero => 0.5,
+        PixelCenter::Half => 0.0,
+    };
+    let mut transform = enabled_viewport(registers);
+    for (offset, window) in transform.offset.iter_mut().zip(window_offset(registers)) {
+        *offset += window as f32 + centre;
+    }
+    transform
 }
 
 impl HostViewport {

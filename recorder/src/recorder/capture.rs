@@ -196,9 +196,9 @@ impl Recorder {
         }
         for record in part {
             self.record_some(batch, std::slice::from_ref(record))?;
-            let read_from_ram = self.read_from_ram(record);
+            let read_from_ram: Vec<_> = self.read_from_ram(batch, record).collect();
             let Resources { gpu, mirror, .. } = &mut self.resources;
-            mirror.require(gpu, read_from_ram)?;
+            read_from_ram.into_iter().try_for_each(|range| mirror.require(gpu, range))?;
             capture.write_memory(&mirror.take_uploads());
             match (record, &mut capture.writer) {
                 (Record::Store(store), Ok(out)) if store.origin == Origin::Gpu => {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 
 use xenos_emu_gpu::decoder::Decoder;
-use xenos_emu_gpu::edram::Resolve;
 use xenos_emu_gpu::memory::{GuestMemory, GuestRange};
 use xenos_emu_gpu::pm4::Header;
 use xenos_emu_gpu::record::{Batch, Draw, Event, Indices, Record};
@@ -13,6 +12,7 @@ use xenos_emu_gpu::store::StorePort;
 use xenos_emu_gpu::texture::{TextureFetch, TextureLayout};
 use xenos_emu_gpu::trace::Consumer;
 use xenos_emu_gpu::warnings::Warnings;
+use xenos_recorder::inspect::ResolveDraw;
 use xenos_shader_xlate::Shader;
 
 const COUNTER_BYTES: u64 = 32;
@@ -50,10 +50,14 @@ impl MemoryUses {
             let registers = &self.state.registers;
             match record {
                 Record::Draw(draw) => self.draw(draw, &mut each),
-                Record::Resolve(_) => {
-                    each(registers.vertex_fetch(0).range());
-                    let resolve = Resolve::of(registers, self.memory(), &Warnings::default());
-                    resolve.and_then(|it| it.copy).iter().for_each(|it| each(it.destination.range));
+                Record::Resolve(draw) => {
+                    let shader = self.shaders.get(&(0, self.loaded[0])).and_then(Option::as_ref);
+                    let draw =
+                        ResolveDraw { draw, batch, registers, memory: self.memory(), shader };
+                    draw.vertex_ranges().for_each(&mut each);
+                    for copy in draw.resolves(&Warnings::default()).filter_map(|it| it.copy) {
+                        each(copy.destination.range);
+                    }
                 }
                 Record::LoadShader(load) => {
                     self.loaded[load.stage as usize] = load.hash;

@@ -9,7 +9,7 @@ use xenos_emu_gpu::registers::{RbCopyControl, RegisterFile, VgtDrawInitiator};
 use xenos_emu_gpu::texture::TextureFetch;
 use xenos_emu_gpu::trace::Visit;
 use xenos_emu_gpu::warnings::Warnings;
-use xenos_recorder::inspect::DrawPlan;
+use xenos_recorder::inspect::{DrawPlan, ResolveDraw};
 use xenos_shader_xlate::Shader;
 
 use super::{LoadedShader, LoadedShaders};
@@ -27,7 +27,7 @@ pub struct Draw {
     /// Where the screen's first pixel lies in its targets. Predicated tiling moves it.
     pub window_offset: [i32; 2],
     pub is_resolve: bool,
-    /// What a resolve reads, and what it makes of that.
+    /// What a resolve reads, and what it makes of that; for several rectangles, their bounds.
     pub copy: Option<(Region, ResolveCopy)>,
 }
 
@@ -65,11 +65,18 @@ impl Draw {
         draw
     }
 
-    pub(super) fn resolve(record: &record::Draw, visit: &Visit<'_>, warnings: &Warnings) -> Self {
+    pub(super) fn resolve(
+        record: &record::Draw,
+        visit: &Visit<'_>,
+        loaded: &LoadedShaders,
+        warnings: &Warnings,
+    ) -> Self {
         let registers = &visit.state.registers;
         let mut draw = Self { is_resolve: true, ..Self::bare(record, registers) };
+        let shader = loaded[0].as_ref().and_then(|it| it.shader.as_deref().ok());
+        let (batch, memory) = (visit.batch, visit.memory);
         if let Some(Resolve { rect, copy, clears: [depth, color] }) =
-            Resolve::of(registers, visit.memory, warnings)
+            (ResolveDraw { draw: record, batch, registers, memory, shader }).enclosing(warnings)
         {
             let slot = DEPTH_SLOT.min(registers.get::<RbCopyControl>().copy_src_select() as usize);
             for (slot, clear) in [(slot, color), (DEPTH_SLOT, depth)] {

@@ -69,7 +69,7 @@ impl Outline {
                     loaded[load.stage as usize] = Some(program.clone());
                 }
                 Record::Draw(draw) => draws.push(Draw::new(draw, &visit.state.registers, &loaded)),
-                Record::Resolve(draw) => draws.push(Draw::resolve(draw, &visit, warnings)),
+                Record::Resolve(draw) => draws.push(Draw::resolve(draw, &visit, &loaded, warnings)),
                 Record::Swap(swap) => {
                     let size = [swap.width, swap.height];
                     frames.push(Frame { draws: mem::take(&mut draws), size });

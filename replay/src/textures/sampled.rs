@@ -3,14 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::{ControlFlow, Range};
 
-use xenos_emu_gpu::edram::Resolve;
 use xenos_emu_gpu::memory::{GuestMemory, GuestRange, PAGE_COUNT};
 use xenos_emu_gpu::record::Record;
 use xenos_emu_gpu::texture::file::TextureName;
 use xenos_emu_gpu::texture::{TextureFetch, TextureLayout};
 use xenos_emu_gpu::trace::Visit;
+use xenos_emu_gpu::types::ShaderStage;
 use xenos_emu_gpu::warnings::Warnings;
 use xenos_recorder::Trace;
+use xenos_recorder::inspect::ResolveDraw;
 use xenos_shader_xlate::Shader;
 
 use crate::failure::{Failure, Result};
@@ -107,19 +108,32 @@ struct Writes {
     count: u64,
     /// How many writes there had been when each texture was last looked at.
     seen: HashMap<TextureFetch, u64>,
+    /// The microcode that a resolve runs.
+    vertex_shader: Option<Vec<u32>>,
 }
 
 impl Writes {
     fn new() -> Self {
-        Self { pages: vec![Page::default(); PAGE_COUNT as usize], count: 0, seen: HashMap::new() }
+        Self {
+            pages: vec![Page::default(); PAGE_COUNT as usize],
+            count: 0,
+            seen: HashMap::new(),
+            vertex_shader: None,
+        }
     }
 
     fn follow(&mut self, seen: &Visit<'_>) {
         match seen.record {
             Record::Store(store) => self.note(store.range, false),
-            Record::Resolve(_) => {
-                let resolve = Resolve::of(&seen.state.registers, seen.memory, &Warnings::default());
-                if let Some(copy) = resolve.and_then(|resolve| resolve.copy) {
+            Record::LoadShader(load) if load.stage == ShaderStage::Vertex => {
+                self.vertex_shader = Some(seen.batch.microcode(load).to_vec());
+            }
+            Record::Resolve(draw) => {
+                let (batch, registers, memory) = (seen.batch, &seen.state.registers, seen.memory);
+                let words = self.vertex_shader.as_ref();
+                let shader = words.and_then(|words| Shader::parse(ShaderStage::Vertex, words).ok());
+                let draw = ResolveDraw { draw, batch, registers, memory, shader: shader.as_ref() };
+                for copy in draw.resolves(&Warnings::default()).filter_map(|it| it.copy) {
                     self.note(copy.destination.range, true);
                 }
             }

@@ -20,8 +20,6 @@ impl Guest {
             (index::PA_SC_WINDOW_SCISSOR_BR, 0x2000_2000),
             (index::RB_SURFACE_INFO, 320),
             (index::RB_COPY_DEST_BASE, BASE),
-            (index::FETCH_CONSTANTS, 0x1000 | 3),
-            (index::FETCH_CONSTANTS + 1, 6 << 2 | 2),
         ] {
             registers.set_word(at, word);
         }
@@ -31,10 +29,8 @@ impl Guest {
     }
 
     fn resolve(&self, [left, top, right, bottom]: [f32; 4]) -> Option<Resolve> {
-        let memory = GuestMemory::allocate().unwrap();
-        let vertices = [left, top, right, top, right, bottom].map(|at| (at - 0.5).to_be_bytes());
-        memory.write(0x1000, vertices.as_flattened());
-        Resolve::of(&self.registers, &memory, &self.warnings)
+        let corners = [[left, top], [right, top], [right, bottom]];
+        Resolve::of(&self.registers, &corners.map(|it| it.map(|at| at - 0.5)), &self.warnings)
     }
 
     fn destination(&self) -> Destination {
@@ -54,7 +50,6 @@ fn the_rectangle_grows_to_blocks_and_stops_at_the_pitch() {
 fn a_band_moves_by_the_window_offset_and_is_no_edge_of_the_screen() {
     let mut guest = Guest::new();
     guest.registers.set(PaScWindowOffset::new().with_window_y_offset(-96));
-    guest.registers.set(PaSuScModeCntl::new().with_vtx_window_offset_enable(true));
     let resolve = guest.resolve([0.0, 96.0, 320.0, 192.0]).unwrap();
     assert_eq!(resolve.rect, GuestRect::of_size(320, 96));
     assert_eq!(resolve.copy.unwrap().half_covered_edges, [true, false]);

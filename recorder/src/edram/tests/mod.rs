@@ -31,8 +31,6 @@ struct Rig {
     registers: RegisterFile,
     /// What EDRAM should hold.
     words: Vec<u32>,
-    /// Where the next resolve's vertices go.
-    vertices: u32,
 }
 
 impl Rig {
@@ -62,7 +60,6 @@ impl Rig {
             probe,
             registers,
             words: vec![0; EDRAM_BYTES / 4],
-            vertices: 0x1000,
         }
     }
 
@@ -109,17 +106,16 @@ impl Rig {
         Ok(())
     }
 
+    fn described(&self, rect: GuestRect) -> Resolve {
+        let corners = [[rect.left, rect.top], [rect.right, rect.bottom]];
+        let corners = corners.map(|corner| corner.map(|at| at as f32 - 0.5));
+        Resolve::of(&self.registers, &corners, &self.gpu.warnings).unwrap()
+    }
+
     fn resolve(&mut self, control: RbCopyControl, rect: GuestRect) {
-        let GuestRect { left, top, right, bottom, .. } = rect;
-        let corners = [left, top, right, top, right, bottom].map(|at| at as f32 - 0.5);
-        self.vertices += 32;
-        self.mirror.guest().write(self.vertices, bytemuck::bytes_of(&corners));
-        self.registers.set_word(index::FETCH_CONSTANTS, self.vertices | 3);
-        self.registers.set_word(index::FETCH_CONSTANTS + 1, 24);
         self.registers.set(control);
-        let Self { edram, gpu, mirror, textures, registers, .. } = self;
-        let Resolve { rect, copy, clears } =
-            Resolve::of(registers, mirror.guest(), &gpu.warnings).unwrap();
+        let Resolve { rect, copy, clears } = self.described(rect);
+        let Self { edram, gpu, mirror, textures, .. } = self;
         copy.iter().for_each(|copy| edram.copy(gpu, mirror, textures, rect, copy).unwrap());
         clears.iter().flatten().for_each(|clear| edram.clear(gpu, rect, clear).unwrap());
     }

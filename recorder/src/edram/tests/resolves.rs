@@ -1,6 +1,6 @@
 //! Resolves of noise, against the same arithmetic on the CPU.
 
-use xenos_emu_gpu::edram::{Resolve, ResolveCopy};
+use xenos_emu_gpu::edram::ResolveCopy;
 use xenos_emu_gpu::texture::{Encoding, TextureFormat};
 use xenos_emu_gpu::types::{CopySampleSelect, Endian128, NumberFormat};
 
@@ -51,8 +51,7 @@ fn is_nearest(field: u32, width: u32, copy: &ResolveCopy, value: f32) -> bool {
 /// Resolves, and checks each texel, and that every other byte around them is as it was.
 fn check(rig: &mut Rig, control: RbCopyControl, rect: GuestRect) {
     rig.resolve(control, rect);
-    let copy =
-        Resolve::of(&rig.registers, rig.mirror.guest(), &rig.gpu.warnings).unwrap().copy.unwrap();
+    let copy = rig.described(rect).copy.unwrap();
     let (to, info) = (copy.destination, copy.destination.format.info());
     let mut written = rig.mirror.download(&mut rig.gpu, &[to.range]).unwrap().remove(0).1;
     let mut before = vec![0; written.len()];

@@ -1,5 +1,6 @@
 //! Resolves that Direct3D does not make.
 
+use super::RED;
 use crate::common::*;
 
 const CORNERS_VS: &str =
@@ -41,4 +42,45 @@ fn a_comparison_writes_a_bit_for_each_component() {
         let expected = [0x78 < red, 0x40 >= green, blue & 3 == 1].map(|bit| 255 * u8::from(bit));
         frame.assert_pixel(x, y, expected);
     }
+}
+
+#[test]
+fn each_rectangle_that_the_vertex_shader_gives_is_copied() {
+    let corners = [[4., 4.], [8., 4.], [8., 8.], [20., 0.], [32., 0.], [32., 12.]];
+    let draws: [fn(&mut Guest); 2] = [
+        |g| g.draw(PrimitiveType::RectangleList, 6),
+        |g| g.draw_indices(PrimitiveType::RectangleList, &[3, 4, 5, 0, 1, 2]),
+    ];
+    for draw in draws {
+        let mut g = Guest::new(80, 32);
+        g.fill(g.whole(), RED);
+        let to = g.upload_rgba(80, 32, |_, _| [0, 0, 255, 255]);
+        g.preserving_registers(|g| {
+            begin_copy(g, CopyCommand::Convert, to, &corners);
+            draw(g);
+        });
+        g.show(g.whole(), to);
+        g.present();
+        let frame = render(&g);
+        frame.assert_rect([8, 8, 8, 8], [255, 0, 0], 0);
+        frame.assert_rect([40, 0, 24, 24], [255, 0, 0], 0);
+        frame.assert_rect([16, 0, 24, 32], [0, 0, 255], 0);
+        frame.assert_rect([0, 24, 80, 8], [0, 0, 255], 0);
+    }
+}
+
+#[test]
+fn a_shader_that_is_left_from_a_draw_does_not_move_the_corners_in_fetch_constant_0() {
+    let mut g = Guest::new(80, 32);
+    g.fill(g.whole(), RED);
+    let to = g.upload_rgba(80, 32, |_, _| [0, 0, 255, 255]);
+    g.preserving_registers(|g| {
+        begin_copy(g, CopyCommand::Convert, to, &[[0.0; 2]; 3]);
+        g.vertices(0, &[[0.0, 0.0], [40.0, 0.0], [40.0, 32.0]]);
+        g.draw(PrimitiveType::RectangleList, 3);
+    });
+    g.show(g.whole(), to);
+    g.present();
+    let frame = render(&g);
+    assert_eq!([39, 40].map(|x| frame.pixel(x, 31)), [[255, 0, 0], [0, 0, 255]]);
 }
