@@ -54,8 +54,10 @@ impl DynamicState {
         let settings = &gpu.settings;
         DYNAMIC_STATE.run(&mut gpu.memos, self, || {
             let (scale, has_faces) = (settings.scale(), vertices.primitive.has_faces());
-            let MergerState { depth_stencil, depth_bias, blend_color } =
-                merger.dynamic_state(registers, plan.outputs.tests, has_faces);
+            let depth_range = plan.viewport.depth_range;
+            let interpolated = (!plan.outputs.exports_depth).then_some(depth_range);
+            let MergerState { depth_stencil, depth_bias, depth_shift, blend_color } =
+                merger.dynamic_state(registers, plan.outputs.tests, has_faces, interpolated);
             let mode = registers.get::<PaSuScModeCntl>();
             let culled = |is_culled, face| {
                 if has_faces && is_culled { face } else { vk::CullModeFlags::NONE }
@@ -78,7 +80,7 @@ impl DynamicState {
             let pixels =
                 Rect::new(pixels.left, pixels.top, pixels.width().max(1), pixels.height().max(1));
             Self {
-                viewport: (pixels, plan.viewport.depth_range),
+                viewport: (pixels, depth_range.map(|end| end + depth_shift)),
                 scissor: rect(scale.to_host(area).intersection(targets.extent)),
                 raster,
                 depth_stencil,

@@ -3,9 +3,7 @@
 use xenos_emu_gpu::edram::{Scale, Storage};
 use xenos_emu_gpu::float::finite;
 use xenos_emu_gpu::registers::*;
-use xenos_emu_gpu::types::{
-    BlendFactor, BlendOp, CompareFunction, DepthTargetFormat, MsaaSamples, StencilOp,
-};
+use xenos_emu_gpu::types::{BlendFactor, BlendOp, CompareFunction, MsaaSamples, StencilOp};
 use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::abi::AttachmentOutput;
 use xenos_submitter::{Blend, ColorTarget, DepthBias, DepthStencil, OutputDesc, StencilFace, vk};
@@ -38,10 +36,25 @@ impl OutputMerger for HostTargetMerger {
         registers: &RegisterFile,
         tests: RbDepthControl,
         has_faces: bool,
+        depth_range: Option<[f32; 2]>,
     ) -> MergerState {
+        let offset = polygon_offset(registers, has_faces);
+        let storage = Storage::of_depth(registers.get::<RbDepthInfo>().depth_format());
+        // The guest's constant is absolute, but Vulkan's counts steps, and those of a float shrink
+        // with the depth. Moving the viewport is absolute too, wherever Vulkan has room for that.
+        let shift = offset.offset * self.depth_scale(registers);
+        let fits = |range: [f32; 2]| range.iter().all(|end| (0.0..=1.0).contains(&(end + shift)));
+        let shifts = self.formats.has_finer_depth(storage) && depth_range.is_some_and(fits);
+        // For floats, take the coarsest step.
+        let steps = ((1 << 24) - u32::from(storage == Storage::Depth24)) as f32;
+        let bias = DepthBias {
+            constant: if shifts { 0.0 } else { offset.offset * steps },
+            slope: offset.scale * self.scale.get() as f32 / SUBPIXELS,
+        };
         MergerState {
             depth_stencil: depth_stencil(registers, tests, has_faces),
-            depth_bias: depth_bias(registers, has_faces, self.scale),
+            depth_bias: (bias != DepthBias::default()).then_some(bias),
+            depth_shift: if shifts { shift } else { 0.0 },
             blend_color: registers.blend_color().map(finite),
         }
     }
@@ -81,7 +94,7 @@ impl OutputMerger for HostTargetMerger {
 }
 
 /// Vulkan has one offset for both faces. The front's wins if it is drawn and has one.
-fn depth_bias(registers: &RegisterFile, has_faces: bool, scale: Scale) -> Option<DepthBias> {
+fn polygon_offset(registers: &RegisterFile, has_faces: bool) -> PolygonOffset {
     let mode = registers.get::<PaSuScModeCntl>();
     let (front, back) = match has_faces {
         true => (
@@ -92,17 +105,9 @@ fn depth_bias(registers: &RegisterFile, has_faces: bool, scale: Scale) -> Option
     };
     let offsets =
         [(front, registers.polygon_offset_front()), (back, registers.polygon_offset_back())];
-    let (_, offset) =
-        offsets.into_iter().find(|(on, it)| *on && (it.scale, it.offset) != (0.0, 0.0))?;
-    // The guest's constant is absolute and Vulkan's counts steps. For floats, take the coarsest.
-    let steps = match registers.get::<RbDepthInfo>().depth_format() {
-        DepthTargetFormat::D24S8 => ((1 << 24) - 1) as f32,
-        DepthTargetFormat::D24FS8 => (1 << 24) as f32,
-    };
-    Some(DepthBias {
-        constant: finite(offset.offset) * steps,
-        slope: finite(offset.scale) * scale.get() as f32 / SUBPIXELS,
-    })
+    let found = offsets.into_iter().find(|&(on, it)| on && it != PolygonOffset::default());
+    let (_, PolygonOffset { scale, offset }) = found.unwrap_or_default();
+    PolygonOffset { scale: finite(scale), offset: finite(offset) }
 }
 
 fn depth_stencil(registers: &RegisterFile, tests: RbDepthControl, has_faces: bool) -> DepthStencil {

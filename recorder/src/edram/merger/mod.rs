@@ -24,13 +24,15 @@ pub(crate) trait OutputMerger: Send + Sync {
     /// The host samples that are rasterized for a pixel with these samples of the guest's.
     fn sample_mask(&self, msaa: MsaaSamples) -> u32;
 
-    /// What the host's fixed function does. `tests` are those of the guest's that can matter.
+    /// What the host's fixed function does. `tests` are those of the guest's that can matter,
+    /// and `depth_range` is the viewport's, or `None` if the pixel shader exports depth.
     /// Reads `Targets`, `Raster`, `PolygonOffset`, `DepthStencil` and `BlendColor`.
     fn dynamic_state(
         &self,
         registers: &RegisterFile,
         tests: RbDepthControl,
         has_faces: bool,
+        depth_range: Option<[f32; 2]>,
     ) -> MergerState;
 
     /// What the pixel shader does with its results. Reads `Targets`.
@@ -53,6 +55,8 @@ pub(crate) trait OutputMerger: Send + Sync {
 pub(crate) struct MergerState {
     pub depth_stencil: DepthStencil,
     pub depth_bias: Option<DepthBias>,
+    /// What is added to both ends of the viewport's range of depth.
+    pub depth_shift: f32,
     pub blend_color: [f32; 4],
 }
 
