@@ -21,6 +21,9 @@ pub struct TargetUse {
     pub depth: Option<(u16, DepthTargetFormat)>,
     /// Whether depth or stencil may be written.
     pub depth_written: bool,
+    /// The row of pixels at which the bases lie, in whole rows of tiles. A band that is drawn at
+    /// its place on the screen has views that start this much higher up.
+    pub first_row: u16,
 }
 
 /// What one target takes.
@@ -64,6 +67,18 @@ impl Claims {
 impl TargetUse {
     /// The tiles that a draw within `area` takes.
     pub fn claims(&self, area: GuestRect) -> Claims {
+        let rows = i32::from(self.first_row);
+        let claims = self.claims_from_bases(area.moved_down(-rows));
+        let [reach, area] = [claims.reach, claims.area].map(|rect| rect.moved_down(rows));
+        let moved = |Claim { view, limit, .. }| {
+            let moved = View::moved_up(view, self.first_row.into());
+            let above = view.base().wrapping_sub(moved.base()) % TILE_COUNT;
+            Claim { view: moved, area, limit: TILE_COUNT.min(above + limit) }
+        };
+        Claims { slots: claims.slots.map(|claim| claim.map(moved)), reach, area }
+    }
+
+    fn claims_from_bases(&self, area: GuestRect) -> Claims {
         let views = self.views();
         // An area is an estimate, so it stops where another target of the same draw starts.
         let limits = views.map(|view| {
@@ -126,6 +141,7 @@ mod tests {
             colors: std::array::from_fn(color),
             depth: depth.map(|base| (base, DepthTargetFormat::from_bits(0))),
             depth_written: true,
+            first_row: 0,
         }
     }
 
@@ -157,6 +173,15 @@ mod tests {
         assert_eq!(spans(targets(0, &[(0, 0)], None).claims(area), 0), [(0, 32)]);
         let multisampled = targets(2, &[(0, 0)], None).claims(area);
         assert_eq!(spans(multisampled, 0), [(66, 68), (98, 100)]);
+    }
+
+    #[test]
+    fn a_band_at_its_place_takes_only_its_own_tiles() {
+        let band = TargetUse { first_row: 32, ..targets(0, &[(0, 0)], Some(132)) };
+        let claims = band.claims(GuestRect::new(0, 48, 80, 64));
+        let bases = [0, DEPTH_SLOT].map(|slot| claims.slots[slot].unwrap().view.base());
+        assert_eq!(bases, [2048 - 32, 100]);
+        assert_eq!([0, DEPTH_SLOT].map(|slot| spans(claims, slot)), [[(32, 64)]; 2]);
     }
 
     #[test]

@@ -72,6 +72,12 @@ impl<Space: Copy> Rect<Space> {
             & (self.bottom >= other.bottom)
     }
 
+    /// The same pixels `rows` further down, without those that go above the first row.
+    pub fn moved_down(self, rows: i32) -> Self {
+        let [top, bottom] = [self.top, self.bottom].map(|edge| edge.saturating_add_signed(rows));
+        Self { top, bottom, ..self }
+    }
+
     /// The pixels that are in both.
     pub fn intersection(self, other: Self) -> Self {
         Self::new(

@@ -167,6 +167,12 @@ impl View {
             .then(|| GuestRect::new(left, top, right, bottom))
     }
 
+    /// The same samples from `rows` of pixels higher up, which must be whole rows of tiles.
+    pub fn moved_up(self, rows: u32) -> Self {
+        let tiles = rows / self.tile_height() * self.pitch();
+        Self { base: (self.base().wrapping_sub(tiles) % TILE_COUNT) as u16, ..self }
+    }
+
     /// The indices in a snapshot of a sample's low and high word. Those of a 32-bit one are equal.
     pub fn word_indices(self, pixel: [u32; 2], sample: u32) -> [usize; 2] {
         let [column, row] = sample_place(self.samples, pixel, sample);

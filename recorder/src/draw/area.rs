@@ -29,8 +29,9 @@ impl AreaStep {
     ) -> Result<GuestRect, Dropped> {
         let mut area = plan.area;
         if !plan.is_clipped && !draw.resources.edram.is_prepared(&plan.outputs.targets, area) {
-            area = vertex_bounds(draw, vertices, geometry, indices)
-                .map_or(area, |it| area.intersection(it));
+            area = vertex_bounds(draw, vertices, geometry, indices).map_or(area, |it| {
+                area.intersection(it.moved_down(plan.outputs.targets.first_row.into()))
+            });
             if area.is_empty() && !draw.shaders.vertex.shader.exports_memory() {
                 return Err(Dropped::Empty);
             }

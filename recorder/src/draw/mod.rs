@@ -4,6 +4,7 @@
 //! encodes.
 
 mod area;
+mod bands;
 mod bound_state;
 mod bounds;
 mod census;

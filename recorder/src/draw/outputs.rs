@@ -44,6 +44,7 @@ impl Outputs {
             depth: (tests.z_enable() || tests.stencil_enable())
                 .then(|| (depth.depth_base() as u16, depth.depth_format())),
             depth_written: tests.z_write_enable() || writes_stencil(registers, tests),
+            first_row: 0,
         };
         let (exports_depth, rejects_samples) =
             (pixel.writes_depth(), rejects_samples(registers, pixel));

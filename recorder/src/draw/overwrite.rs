@@ -49,9 +49,8 @@ fn analyse(draw: &mut CurrentDraw<'_>, plan: &Plan, indices: &[u32]) -> Result<(
     let (Resources { gpu, mirror, edram, .. }, registers) =
         (&mut *draw.resources, &draw.state.registers);
     let (targets, pixel) = (&plan.outputs.targets, draw.shaders.pixel.map(|it| &*it.shader));
-    let Some([depth, stencil]) =
-        depth_stencil_writes(registers, plan).filter(|_| !plan.outputs.rejects_samples)
-    else {
+    let is_plain = !plan.outputs.rejects_samples && targets.first_row == 0;
+    let Some([depth, stencil]) = depth_stencil_writes(registers, plan).filter(|_| is_plain) else {
         return Ok(());
     };
     let colors = [0, 1, 2, 3].map(|target| color_write(registers, plan, target));

@@ -7,6 +7,7 @@ use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::{OutputPath, PrimitiveType};
 use xenos_emu_gpu::warnings::{Warning, Warnings};
 
+use super::bands::Bands;
 use super::current::{CurrentDraw, Dropped};
 use super::outputs::{Outputs, SideEffects};
 use super::primitive::Primitive;
@@ -87,6 +88,8 @@ pub(super) struct Planner {
 struct PlanParts {
     outputs: Outputs,
     viewport: HostViewport,
+    bands: Bands,
+    first_row: u16,
     native_fans: bool,
     /// The longest side of a viewport, in guest pixels.
     largest_side: u32,
@@ -100,6 +103,8 @@ impl Planner {
         let parts = PlanParts {
             outputs,
             viewport,
+            bands: Bands::default(),
+            first_row: 0,
             native_fans: true,
             largest_side: u16::MAX.into(),
             merger,
@@ -173,18 +178,22 @@ impl PlanParts {
         OUTPUTS.run(memos, &mut self.outputs, || {
             Outputs::derive(registers, effects, primitive.has_faces())
         });
-        let outputs = self.outputs;
+        let mut outputs = self.outputs;
+        let first_row = self.bands.first_row(registers, &outputs.targets);
+        memos.observe(Input::Outputs, &mut self.first_row, first_row);
+        outputs.targets.first_row = first_row;
         VIEWPORT.run(memos, &mut self.viewport, || {
             let depth_scale = self.merger.depth_scale(registers);
-            HostViewport::derive(registers, outputs.exports_depth, depth_scale, self.largest_side)
+            HostViewport::derive(registers, &outputs, depth_scale, self.largest_side)
         });
 
         let pixels_export = outputs.runs_pixel_shader && effects.pixel.exports_memory();
         let pixels_matter = outputs.rasterizes
             && (outputs.writes_edram() || effects.counts_samples || pixels_export);
         let surface = GuestRect::of_size(outputs.targets.pitch, u32::MAX);
+        let scissor = scissor(registers).moved_down(first_row.into());
         let area = match pixels_matter {
-            true => self.viewport.rect.intersection(scissor(registers)).intersection(surface),
+            true => self.viewport.rect.intersection(scissor).intersection(surface),
             false => GuestRect::default(),
         };
         Ok(Plan {

@@ -21,7 +21,7 @@ const SYSTEM_CONSTANTS: Step = Step {
             Group::AlphaReference,
             Group::IndexLimits,
         ],
-        &[Input::Viewport],
+        &[Input::Viewport, Input::Outputs],
     ),
     result: Input::SystemConstants,
 };
@@ -44,6 +44,7 @@ impl SystemConstantsStep {
                 ndc_scale,
                 ndc_offset,
                 viewport_size: [rect.width() as f32, rect.height() as f32],
+                first_row: plan.outputs.targets.first_row.into(),
                 scale: gpu.settings.scale().get(),
                 sample_mask: plan.sample_mask,
             };

@@ -8,6 +8,8 @@ use xenos_emu_gpu::float::finite;
 use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::PixelCenter;
 
+use super::outputs::Outputs;
+
 /// The side of the viewport that stands in for none. A power of two keeps positions exact.
 const UNCLIPPED_SIDE: u32 = 8192;
 
@@ -34,12 +36,18 @@ pub(super) fn enabled_viewport(registers: &RegisterFile) -> Viewport {
 
 /// From normalized device coordinates to the target's pixels, with their centres at halves.
 pub(super) fn guest_transform(registers: &RegisterFile) -> Viewport {
+    transform_from_row(registers, 0)
+}
+
+/// The same where the targets' bases lie at `first_row`.
+fn transform_from_row(registers: &RegisterFile, first_row: u16) -> Viewport {
+    let [x, y] = window_offset(registers);
     let centre = match registers.get::<PaSuVtxCntl>().pix_center() {
         PixelCenter::Zero => 0.5,
         PixelCenter::Half => 0.0,
     };
     let mut transform = enabled_viewport(registers);
-    for (offset, window) in transform.offset.iter_mut().zip(window_offset(registers)) {
+    for (offset, window) in transform.offset.iter_mut().zip([x, y + i32::from(first_row)]) {
         *offset += window as f32 + centre;
     }
     transform
@@ -49,12 +57,12 @@ impl HostViewport {
     /// `depth_scale` is the output merger's. `largest_side` is the device's limit, in guest pixels.
     pub fn derive(
         registers: &RegisterFile,
-        exports_depth: bool,
+        outputs: &Outputs,
         depth_scale: f32,
         largest_side: u32,
     ) -> Self {
         let clip = registers.get::<PaClClipCntl>();
-        let Viewport { scale, offset } = guest_transform(registers);
+        let Viewport { scale, offset } = transform_from_row(registers, outputs.targets.first_row);
         let edges = |axis: usize| {
             if clip.clip_disable() {
                 return [0, UNCLIPPED_SIDE.min(largest_side)];
@@ -77,7 +85,7 @@ impl HostViewport {
             ((0.5, 0.5), [offset[2] - scale[2], offset[2] + scale[2]])
         };
         // Vulkan clamps an exported depth to the viewport's range, and the guest does not.
-        if exports_depth {
+        if outputs.exports_depth {
             depth_range = [0.0, 1.0];
         }
         Self {
@@ -100,7 +108,7 @@ mod tests {
         for (register, value) in (index::PA_CL_VPORT_XSCALE..).zip(values) {
             registers.set_word(register, value.to_bits());
         }
-        HostViewport::derive(&registers, false, 1.0, 16384)
+        HostViewport::derive(&registers, &Outputs::default(), 1.0, 16384)
     }
 
     #[test]

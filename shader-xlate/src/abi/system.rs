@@ -17,6 +17,8 @@ pub struct HostView {
     pub ndc_offset: [f32; 3],
     /// The width and height of the host's viewport, in guest pixels. Its y runs downwards.
     pub viewport_size: [f32; 2],
+    /// The row of the host's targets that is the guest's row 0, in guest pixels.
+    pub first_row: u32,
     /// Host pixels along one guest pixel.
     pub scale: u32,
     /// The host samples in use: 1, 0b11, 0b1001 (two, stored as four) or 0b1111.
@@ -36,7 +38,8 @@ pub struct SystemConstants {
     pub(crate) point_diameter: [f32; 2],
     pub(crate) point_diameter_limits: [f32; 2],
     pub(crate) alpha_reference: f32,
-    unused: u32,
+    /// In host pixels.
+    pub(crate) first_row: u32,
     pub(crate) color_scale: [f32; 4],
     /// The alpha from which each host sample is covered, before dithering.
     pub(crate) coverage_thresholds: [f32; 4],
@@ -75,7 +78,7 @@ impl SystemConstants {
         Self {
             ndc_scale: view.ndc_scale,
             ndc_offset: view.ndc_offset,
-            unused: 0,
+            first_row: view.first_row * view.scale,
             index_min: registers.get::<VgtMinVtxIndx>().min_indx(),
             index_max: registers.get::<VgtMaxVtxIndx>().max_indx(),
             point_to_ndc: view.viewport_size.map(|size| 1.0 / size.max(1.0)),

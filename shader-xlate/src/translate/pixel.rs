@@ -69,7 +69,9 @@ impl<'b> PixelEmitter<'b> {
         let (builder, state) = (self.builder, self.key.state);
         let is = |class| builder.constant(state.primitive() == class);
         let inverse_scale = self.system.float(offset_of!(SystemConstants, inverse_scale));
-        let [x, y] = self.pixel.map(|host| host.float() * inverse_scale);
+        let first_row = self.system.word(offset_of!(SystemConstants, first_row));
+        let [x, y] = [self.pixel[0], self.pixel[1] - first_row];
+        let [x, y] = [x, y].map(|host| host.float() * inverse_scale);
         let [s, t] = match state.primitive() {
             PrimitiveClass::Points => {
                 Port::Location(POINT_COORDINATES_LOCATION).read(builder).map(Float::saturate)

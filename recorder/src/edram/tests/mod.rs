@@ -100,6 +100,7 @@ impl Rig {
             depth: (slot == DEPTH_SLOT)
                 .then_some((depth.depth_base() as u16, depth.depth_format())),
             depth_written: true,
+            first_row: 0,
         };
         assert!(self.edram.prepare(&mut self.gpu, &targets, area)?.is_some());
         assert!(self.edram.is_prepared(&targets, area));

@@ -27,3 +27,36 @@ fn a_constant_offset_is_the_same_at_every_float_depth() {
     frame.assert_rect([0, 0, 24, 8], [255, 0, 0], 0);
     frame.assert_rect([0, 8, 24, 8], [0, 0, 0], 0);
 }
+
+#[test]
+fn a_band_passes_equal_over_a_whole_screen_prepass_and_counts_its_rows_from_0() {
+    const SLOPE_VS: &str =
+        "vfetch r1.xyz1, r0.x, vf94, format=57, stride=3; alloc position; mov oPos, r1";
+    let mut g = Guest::new(160, 96);
+    g.target(float_depth(1024));
+    g.clear(0, 0);
+    g.vertices(94, &[[-1.3, -1.1, 0.013], [3.7, -1.2, 0.71], [-1.1, 3.9, 0.37]]);
+    g.pixel_position(Some(0));
+    let draw = |g: &mut Guest| {
+        g.shaders(SLOPE_VS, "alloc colors; mad oC0, r0.y, c0, c1");
+        g.ps_constants(0, &[[0.0, 1.0 / 255.0, 0.0, 0.0], RED]);
+        g.draw(PrimitiveType::TriangleList, 3);
+    };
+    g.set(depth_test(CompareFunction::Always));
+    g.with(RbModeControl::new().with_edram_mode(EdramMode::DepthOnly), draw);
+    g.set(depth_test(CompareFunction::Equal).with_z_write_enable(false));
+    for top in [0, 32, 64] {
+        g.target(float_depth(1024 + top / 16 * 2));
+        g.set(PaScWindowOffset::new().with_window_y_offset(-(top as i32)));
+        g.scissor([0, top, 160, 32]);
+        draw(&mut g);
+        let (rect, address) = (Some([0, top, 160, 32]), Some(g.front.base_address() + top * 640));
+        let how = Resolve { rect, address, clear_color: Some(0), ..Resolve::default() };
+        g.resolve(g.front, Resolve { swap_red_blue: true, ..how });
+    }
+    g.swap();
+    for settings in [&[][..], &["memo=verify"]] {
+        let frame = render_with(&g, settings);
+        (0..96).for_each(|y| frame.assert_rect([0, y, 160, 1], [255, y as u8 % 32, 0], 0));
+    }
+}
