@@ -15,6 +15,8 @@ pub struct Raster {
     pub front_face: vk::FrontFace,
     /// Whether only the vertex shader runs.
     pub discard: bool,
+    /// In pixels. It is kept within what the device can draw.
+    pub line_width: f32,
     /// The polygon offset.
     pub depth_bias: Option<DepthBias>,
 }
@@ -27,6 +29,7 @@ impl Default for Raster {
             cull_mode: vk::CullModeFlags::NONE,
             front_face: vk::FrontFace::COUNTER_CLOCKWISE,
             discard: false,
+            line_width: 1.0,
             depth_bias: None,
         }
     }

@@ -27,6 +27,13 @@ register! {
     }
 }
 
+impl PaSuLineCntl {
+    /// The width in pixels, and at least 1: traces of other emulators hold 0 until it is written.
+    pub fn pixels(self) -> f32 {
+        (self.width() as f32 / 8.0).max(1.0)
+    }
+}
+
 register! {
     /// Culling, fill and primitive restart. With `face` set, clockwise is the front.
     PaSuScModeCntl at PA_SU_SC_MODE_CNTL {

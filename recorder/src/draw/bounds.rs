@@ -72,7 +72,7 @@ fn margin(shader: &Shader, registers: &RegisterFile, class: PrimitiveClass) -> f
             radius(registers.get::<PaSuPointMinMax>().max_size())
         }
         PrimitiveClass::Points => radius(size.width().max(size.height())),
-        _ if outlined || class == PrimitiveClass::Lines => 1.0,
+        _ if outlined || class == PrimitiveClass::Lines => registers.get::<PaSuLineCntl>().pixels(),
         // A pixel whose centre is not passed stays out, and with it a whole row of tiles.
         _ if registers.get::<RbSurfaceInfo>().msaa_samples() == MsaaSamples::X1 => -0.5,
         _ => 0.0,

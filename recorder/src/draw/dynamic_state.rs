@@ -1,7 +1,7 @@
 //! The fixed-function state that Vulkan leaves dynamic, so that no pipeline depends on it.
 
 use xenos_emu_gpu::edram::{GuestRect, HostRect};
-use xenos_emu_gpu::registers::{Group, PaSuScModeCntl};
+use xenos_emu_gpu::registers::{Group, PaSuLineCntl, PaSuScModeCntl};
 use xenos_submitter::{DepthStencil, Raster, Rect, vk};
 
 use super::current::CurrentDraw;
@@ -16,6 +16,7 @@ const DYNAMIC_STATE: Step = Step {
         &[
             Group::Targets,
             Group::Raster,
+            Group::PointsAndLines,
             Group::PolygonOffset,
             Group::DepthStencil,
             Group::BlendColor,
@@ -72,6 +73,7 @@ impl DynamicState {
                 } else {
                     vk::FrontFace::COUNTER_CLOCKWISE
                 },
+                line_width: registers.get::<PaSuLineCntl>().pixels() * scale.get() as f32,
                 discard: area.is_empty(),
                 depth_bias,
             };

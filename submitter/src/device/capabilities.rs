@@ -77,6 +77,8 @@ capabilities! {
     depth_clamp, DepthClamp;
     /// Polygons can be drawn as lines.
     fill_mode, FillMode;
+    /// Lines can be wider than one pixel.
+    wide_lines, WideLines;
     /// Polygons can be drawn as points.
     point_polygons, PointPolygons;
     /// Shaders can write clip distances. Otherwise fragment shaders discard what is clipped.

@@ -62,6 +62,7 @@ const TABLE: &[RequirementRow] = {
         row(For(DepthClamp), &[], &[vk_feature!("depthClamp", depth_clamp)]),
         row(For(FillMode), &[], &[vk_feature!("fillModeNonSolid", fill_mode_non_solid)]),
         row(For(ClipDistance), &[], &[vk_feature!("shaderClipDistance", shader_clip_distance)]),
+        row(For(WideLines), &[], &[vk_feature!("wideLines", wide_lines)]),
         row(For(CullDistance), &[], &[vk_feature!("shaderCullDistance", shader_cull_distance)]),
         row(For(VertexStores), &[], &[vk_feature!("vertexPipelineStoresAndAtomics", vertex_pipeline_stores_and_atomics)]),
         row(For(FragmentStores), &[], &[vk_feature!("fragmentStoresAndAtomics", fragment_stores_and_atomics)]),

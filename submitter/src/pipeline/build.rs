@@ -20,6 +20,7 @@ const DYNAMIC_STATE: &[Dynamic] = &[
     Dynamic::CULL_MODE,
     Dynamic::FRONT_FACE,
     Dynamic::RASTERIZER_DISCARD_ENABLE,
+    Dynamic::LINE_WIDTH,
     Dynamic::DEPTH_BIAS_ENABLE,
     Dynamic::DEPTH_BIAS,
     Dynamic::DEPTH_TEST_ENABLE,

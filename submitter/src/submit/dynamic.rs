@@ -16,6 +16,7 @@ struct Known {
     cull_mode: Option<vk::CullModeFlags>,
     front_face: Option<vk::FrontFace>,
     discard: Option<bool>,
+    line_width: Option<f32>,
     biased: Option<bool>,
     depth_bias: Option<DepthBias>,
     depth_test: Option<bool>,
@@ -118,6 +119,13 @@ impl<'a> DynamicState<'a> {
             }
             if changes(&mut known.discard, raster.discard) {
                 device.cmd_set_rasterizer_discard_enable(commands, raster.discard);
+            }
+            if changes(&mut known.line_width, raster.line_width) {
+                let [thinnest, widest] = match self.device.capabilities().wide_lines {
+                    true => self.device.limits().line_width_range,
+                    false => [1.0; 2],
+                };
+                device.cmd_set_line_width(commands, raster.line_width.max(thinnest).min(widest));
             }
             if changes(&mut known.biased, raster.depth_bias.is_some()) {
                 device.cmd_set_depth_bias_enable(commands, raster.depth_bias.is_some());

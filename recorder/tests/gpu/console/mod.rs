@@ -1,6 +1,7 @@
 //! What was measured on a console, and what titles are reported to rely on.
 
 mod depth;
+mod primitives;
 mod registers;
 mod resolves;
 mod texels;
