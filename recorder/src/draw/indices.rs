@@ -154,7 +154,7 @@ impl IndexStep {
         let resources = &mut *current.resources;
         let format = draw.initiator.index_size();
         let mut count = draw.initiator.num_indices();
-        let reset = reset_index(registers, format).filter(|_| primitive.resets);
+        let reset = reset_index(registers, format);
         if draw.initiator.prim_type() == PrimitiveType::QuadStrip && reset.is_none() {
             count &= !1;
         }
@@ -175,15 +175,24 @@ impl IndexStep {
         };
 
         let expands = primitive.expansion != Expansion::None;
+        let host_restarts = primitive.list_size.is_none() && !expands;
         let resets = match reset {
             None => Resets::None,
-            Some(0xFFFF) if format == IndexFormat::U16 && !expands => Resets::AllOnes,
+            Some(0xFFFF) if format == IndexFormat::U16 && host_restarts => Resets::AllOnes,
             // RAM does not hold what the GPU wrote, so assume what Direct3D does.
-            Some(_) if resources.mirror.is_gpu_written(buffer.range) && !expands => Resets::AllOnes,
+            Some(_) if resources.mirror.is_gpu_written(buffer.range) && host_restarts => {
+                Resets::AllOnes
+            }
+            Some(_)
+                if resources.mirror.is_gpu_written(buffer.range)
+                    && primitive.list_size.is_some() =>
+            {
+                Resets::None
+            }
             Some(reset) => self.scan(resources, buffer, reset),
         };
         let readable = expands || format == IndexFormat::U16 || self.takes_any_index;
-        if readable && (resets == Resets::None || resets == Resets::AllOnes && !expands) {
+        if readable && (resets == Resets::None || resets == Resets::AllOnes && host_restarts) {
             let restarts = resets == Resets::AllOnes;
             return Vertices { primitive, origin: IndexOrigin::Guest(buffer), count, restarts };
         }
@@ -226,8 +235,13 @@ fn rewrite(
 ) -> Vertices {
     decoded.iter_mut().for_each(|index| *index &= INDEX_MASK);
     staged.clear();
-    let restarts = reset.is_some() && primitive.expansion != Expansion::Fan;
-    if let Some(reset) = reset {
+    let restarts =
+        reset.is_some() && primitive.list_size.is_none() && primitive.expansion != Expansion::Fan;
+    if let Some((reset, size)) = reset.zip(primitive.list_size) {
+        // A reset drops the primitive that it cuts short.
+        let runs = decoded.split(|&index| index == reset);
+        staged.extend(runs.flat_map(|run| run.chunks_exact(size.into())).flatten());
+    } else if let Some(reset) = reset {
         // A shader cannot find where a run began, so loops and fans are expanded here.
         for run in decoded.split(|&index| index == reset) {
             append_run(staged, run, primitive.expansion);

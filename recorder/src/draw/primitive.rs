@@ -9,8 +9,8 @@ pub(super) struct Primitive {
     pub class: PrimitiveClass,
     pub expansion: Expansion,
     pub topology: Topology,
-    /// Whether the reset index applies. It does not to lists.
-    pub resets: bool,
+    /// The vertices of each primitive, if it is a list.
+    pub list_size: Option<u8>,
 }
 
 impl Default for Primitive {
@@ -25,32 +25,32 @@ impl Primitive {
     pub fn of(guest: PrimitiveType, native_fans: bool) -> Option<Self> {
         use PrimitiveClass::*;
         use PrimitiveType as Guest;
-        let (class, expansion, topology, resets) = match guest {
-            Guest::PointList => (Points, Expansion::Points, Topology::TRIANGLE_LIST, false),
-            Guest::LineList => (Lines, Expansion::None, Topology::LINE_LIST, false),
-            Guest::LineStrip => (Lines, Expansion::None, Topology::LINE_STRIP, true),
-            Guest::LineLoop => (Lines, Expansion::LineLoop, Topology::LINE_STRIP, true),
+        let (class, expansion, topology, list_size) = match guest {
+            Guest::PointList => (Points, Expansion::Points, Topology::TRIANGLE_LIST, Some(1)),
+            Guest::LineList => (Lines, Expansion::None, Topology::LINE_LIST, Some(2)),
+            Guest::LineStrip => (Lines, Expansion::None, Topology::LINE_STRIP, None),
+            Guest::LineLoop => (Lines, Expansion::LineLoop, Topology::LINE_STRIP, None),
             Guest::TriangleList | Guest::TriangleWithWFlags => {
-                (Polygons, Expansion::None, Topology::TRIANGLE_LIST, false)
+                (Polygons, Expansion::None, Topology::TRIANGLE_LIST, Some(3))
             }
             Guest::TriangleStrip | Guest::QuadStrip => {
-                (Polygons, Expansion::None, Topology::TRIANGLE_STRIP, true)
+                (Polygons, Expansion::None, Topology::TRIANGLE_STRIP, None)
             }
             Guest::TriangleFan | Guest::Polygon if native_fans => {
-                (Polygons, Expansion::None, Topology::TRIANGLE_FAN, true)
+                (Polygons, Expansion::None, Topology::TRIANGLE_FAN, None)
             }
             Guest::TriangleFan | Guest::Polygon => {
-                (Polygons, Expansion::Fan, Topology::TRIANGLE_LIST, true)
+                (Polygons, Expansion::Fan, Topology::TRIANGLE_LIST, None)
             }
-            Guest::QuadList => (Polygons, Expansion::Quads, Topology::TRIANGLE_LIST, false),
+            Guest::QuadList => (Polygons, Expansion::Quads, Topology::TRIANGLE_LIST, Some(4)),
             Guest::RectangleList => {
-                (Rectangles, Expansion::Rectangles, Topology::TRIANGLE_LIST, false)
+                (Rectangles, Expansion::Rectangles, Topology::TRIANGLE_LIST, Some(3))
             }
             Guest::None | Guest::LinePatch | Guest::TrianglePatch | Guest::QuadPatch => {
                 return None;
             }
         };
-        Some(Self { class, expansion, topology, resets })
+        Some(Self { class, expansion, topology, list_size })
     }
 
     /// Whether it has a front and a back, and so can be culled or drawn as an outline.

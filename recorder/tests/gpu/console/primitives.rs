@@ -30,3 +30,16 @@ fn a_line_has_its_width_in_guest_pixels_at_any_scale() {
         assert_eq!(rows, Vec::from_iter(top..top + width * scale));
     }
 }
+
+#[test]
+fn the_reset_index_starts_a_new_primitive_in_a_list() {
+    let mut g = drawing(&[[-1.0, -1.0], [40.0, -1.0], [-1.0, 40.0], [70.0, 20.0]]);
+    g.update(|mode: PaSuScModeCntl| mode.with_multi_prim_ib_ena(true));
+    g.draw_indices(PrimitiveType::TriangleList, &[1, 3, 0xFFFF, 0, 1, 2]);
+    g.set(VgtMultiPrimIbResetIndx::new().with_reset_indx(3));
+    g.draw_indices(PrimitiveType::PointList, &[0, 3]);
+    g.present();
+    let frame = render(&g);
+    frame.assert_rect([0, 0, 16, 16], [255, 0, 0], 0);
+    frame.assert_rect([40, 0, 40, 32], [0, 0, 0], 0);
+}
