@@ -36,6 +36,11 @@ const NO_EARLIER_DEPTH: &str =
 const NOT_SCALED: &str = "fn store_scaled(index: u32, word: u32) {}";
 const NO_COMPARISON: &str =
     "fn compared_block(block: vec2<u32>, plane: vec2<u32>) -> vec4<u32> { return vec4(0u); }";
+const PLAIN_MEAN: &str = "fn term_of(words: vec2<u32>) -> vec4<f32> { return unpack_view(words); }
+    fn mean_of(sum: vec4<f32>) -> vec4<f32> {
+        if SAMPLE_COUNT > 1u { return sum * (1.0 / f32(SAMPLE_COUNT)); }
+        return sum;
+    }";
 const NO_TEXTURE: &str = "fn store_texel(position: vec3<u32>, bits: vec4<u32>) {}";
 
 /// WGSL that makes a format the source's, and WGSL that makes it the view's. Drivers inline before
@@ -199,7 +204,7 @@ impl RecipeBuilder {
     }
 
     fn resolve(mut self, key: CopyKey, conversion: Conversion) -> Option<Recipe> {
-        let format = key.format().info();
+        let format = (key.sample_count() > 0).then(|| key.format().info())?;
         let number =
             if format.encoding == Encoding::Float { NumberFormat::Float } else { key.number() };
         self.recipe.name = "resolve";
@@ -207,7 +212,11 @@ impl RecipeBuilder {
             Encoding::Dxt3AAsBits => include_str!("shaders/resolve_compare.wgsl"),
             _ => NO_COMPARISON,
         };
-        self.recipe.sources.extend([TILING_WGSL, comparison]);
+        let mean = match (self.view.0, key.sample_count()) {
+            (Storage::Gamma8, 2..) => include_str!("shaders/resolve_gamma.wgsl"),
+            _ => PLAIN_MEAN,
+        };
+        self.recipe.sources.extend([TILING_WGSL, comparison, mean]);
         self.recipe.constants.extend([
             ("FIRST_SAMPLE", key.first_sample()),
             ("SAMPLE_COUNT", key.sample_count()),

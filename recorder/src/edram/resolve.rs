@@ -106,7 +106,7 @@ impl ResolveConstants {
         let [texture_x, texture_y, texture_layer] = texture.map_or([0; 3], |it| it.origin);
         let [left_edge, top_edge] = copy.half_covered_edges.map(u32::from);
         Self {
-            factor: 2f32.powi(copy.exponent_bias) / copy.samples.len() as f32,
+            factor: 2f32.powi(copy.exponent_bias),
             origin: [rect.left, rect.top],
             destination: [to.rect.left, to.rect.top],
             texture_origin: [texture_x, texture_y],

@@ -58,6 +58,14 @@ fn each_format_has_its_own_range_and_precision() {
         (Rgba16Float, [1e6, -1e6, 70_000.0, 0.5], [131_008.0, -131_008.0, 70_016.0, 0.5]),
         (Rgb10A2Float, [40.0, 1e-20, 1.0 / 512.0, 1.0], [31.875, 0.0, 1.0 / 512.0, 1.0]),
         (Rgb10A2Float, [-1.0, 1.006, 2f32.powi(-42), 0.1], [0.0, 1.0078125, 0.0, 0.0]),
+        // Ties go up in fixed point, and away from zero in floats.
+        (
+            Rgba16,
+            [0.5, 2.5, -0.5, -1.5].map(|it| it / 1024.0),
+            [1., 3., 0., -1.].map(|it| it / 1024.0),
+        ),
+        (Rgba16Float, [2049.0, -2049.0, 0.0, 0.0], [2050.0, -2050.0, 0.0, 0.0]),
+        (Rgb10A2Float, [16.0625, 0.0, 0.0, 0.0], [16.125, 0.0, 0.0, 0.0]),
         (Rg32Float, [1e30, -1e-30, 1.0, 1.0], [1e30, -1e-30, 0.0, 0.0]),
     ]
     .map(|(format, drawn, expected)| ((format, drawn), expected))

@@ -16,7 +16,7 @@ const WORDS_A_TEXEL = max(BYTES_A_TEXEL / 4u, 1u);
 
 struct Resolve {
     tile_source: TileSource,
-    // The exponent bias, over the number of samples.
+    // The exponent bias.
     factor: f32,
     // In guest pixels: the part that this dispatch copies, the whole rectangle's first pixel, and
     // that pixel's place in the destination.
@@ -48,17 +48,22 @@ struct Resolve {
 var<immediate> resolve: Resolve;
 @group(0) @binding(MEMORY_BINDING) var<storage, read_write> memory: array<u32>;
 
+fn term_at(at: Sample) -> vec4<f32> {
+    return term_of(read_words(resolve.tile_source, at));
+}
+
 fn color_at(pixel: vec2<u32>, plane: vec2<u32>) -> vec4<f32> {
-    var color = unpack_view(read_words(resolve.tile_source, Sample(pixel, FIRST_SAMPLE, plane)));
+    var sum = term_at(Sample(pixel, FIRST_SAMPLE, plane));
     if SAMPLE_COUNT > 1u {
-        color += unpack_view(read_words(resolve.tile_source, Sample(pixel, FIRST_SAMPLE + 1u, plane)));
+        sum += term_at(Sample(pixel, FIRST_SAMPLE + 1u, plane));
     }
     if SAMPLE_COUNT > 2u {
-        color += unpack_view(read_words(resolve.tile_source, Sample(pixel, 2u, plane)));
-        color += unpack_view(read_words(resolve.tile_source, Sample(pixel, 3u, plane)));
+        sum += term_at(Sample(pixel, 2u, plane));
+        sum += term_at(Sample(pixel, 3u, plane));
     }
+    var color = mean_of(sum);
     // Without arithmetic, a 32-bit float keeps its bits whatever they are.
-    if BIASED != 0u || SAMPLE_COUNT > 1u {
+    if BIASED != 0u {
         color *= resolve.factor;
     }
     if SWAP == 0u {

@@ -18,6 +18,7 @@ fn fractions_from(value: vec4<f32>, largest: vec4<u32>) -> vec4<u32> {
 }
 
 // An unsigned float whose largest exponent is an ordinary one. Negative values and NaN give 0.
+// Where it rounds to `nearest`, a tie goes up.
 fn small_from_float(value: f32, mantissa_bits: u32, exponent_bits: u32, bias: u32, nearest: bool) -> u32 {
     let bits = bitcast<u32>(value);
     let exponent = bits >> 23u;
@@ -26,7 +27,7 @@ fn small_from_float(value: f32, mantissa_bits: u32, exponent_bits: u32, bias: u3
     var wide = select((bits & 0x7FFFFFu) | 0x800000u, bits - ((first_normal - 1u) << 23u), is_normal);
     let dropped = min(23u - mantissa_bits + first_normal - min(exponent, first_normal), 31u);
     if nearest {
-        wide += (1u << (dropped - 1u)) - 1u + ((wide >> dropped) & 1u);
+        wide += 1u << (dropped - 1u);
     }
     let largest = (1u << (mantissa_bits + exponent_bits)) - 1u;
     return select(min(wide >> dropped, largest), 0u, bits > 0x7F800000u);
@@ -131,7 +132,8 @@ fn unpack_float7e3(words: vec2<u32>) -> vec4<f32> {
 }
 
 fn pack_fixed16(value: vec4<f32>) -> vec2<u32> {
-    let fixed = round(limit(value * 1024.0, vec4(-32768.0), vec4(32767.0)));
+    let scaled = limit(value * 1024.0, vec4(-32768.0), vec4(32767.0));
+    let fixed = floor(scaled) + step(vec4(0.5), fract(scaled));
     return join_halves(bitcast<vec4<u32>>(vec4<i32>(fixed)));
 }
 

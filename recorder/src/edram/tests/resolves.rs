@@ -9,6 +9,25 @@ use super::*;
 /// The numbers of the destination formats, but for those that only rename another.
 const FORMATS: [u32; 19] = [2, 3, 4, 5, 6, 7, 10, 15, 16, 17, 24, 25, 26, 30, 31, 32, 36, 37, 38];
 
+/// The console's mean: that of 10-bit values, cut to the target's 8 bits.
+fn gamma_mean(words: &[u32], copy: &ResolveCopy, pixel: [u32; 2]) -> [f32; 4] {
+    let linear = |byte: u32| (Storage::Gamma8.decode([byte, 0])[0] * 1023.0).round() as u32;
+    let mean = |lane: usize, widen: &dyn Fn(u32) -> u32| {
+        let word = |sample| words[copy.source.word_indices(pixel, sample)[0]];
+        let bytes = copy.samples.clone().map(|sample| word(sample).to_le_bytes()[lane].into());
+        bytes.map(widen).sum::<u32>() / copy.samples.len() as u32
+    };
+    let encode = |ten: u32| match ten {
+        ..64 => ten,
+        64..128 => ten / 2 + 32,
+        128..512 => ten / 4 + 64,
+        _ => ten / 8 + 128,
+    };
+    let [r, g, b] = [0, 1, 2].map(|lane| encode(mean(lane, &linear)));
+    let alpha = mean(3, &|byte| byte << 2 | byte >> 6) >> 2;
+    Storage::Gamma8.decode([r | g << 8 | b << 16 | alpha << 24, 0])
+}
+
 /// The colour that a pixel should be resolved to.
 fn color_at(words: &[u32], copy: &ResolveCopy, pixel: [u32; 2]) -> [f32; 4] {
     let samples = copy.samples.clone().map(|sample| {
@@ -16,7 +35,12 @@ fn color_at(words: &[u32], copy: &ResolveCopy, pixel: [u32; 2]) -> [f32; 4] {
     });
     let factor = 2f32.powi(copy.exponent_bias) / copy.samples.len() as f32;
     let sum = samples.fold([0.0; 4], |sum, value| std::array::from_fn(|c| sum[c] + value[c]));
-    let [r, g, b, a] = sum.map(|sum| sum * factor);
+    let [r, g, b, a] = match copy.source.storage {
+        Storage::Gamma8 => {
+            gamma_mean(words, copy, pixel).map(|it| it * 2f32.powi(copy.exponent_bias))
+        }
+        _ => sum.map(|sum| sum * factor),
+    };
     match copy.destination.format {
         _ if !copy.swap => [r, g, b, a],
         TextureFormat::K8 => [a; 4],
@@ -162,4 +186,14 @@ fn a_wide_sample_is_resolved_from_two_owners() {
     aim(&mut rig, &mut rng, 0, RbCopyDestInfo::new().with_copy_dest_format(38));
     check(&mut rig, RbCopyControl::new(), GuestRect::of_size(160, 32));
     rig.assert_tiles("the resolve");
+}
+
+#[test]
+fn the_mean_of_gamma_samples_is_cut_to_the_curve() {
+    let (mut rig, mut rng) = (Rig::new(&[]), Rng::with_seed(4));
+    rig.load_noise(&mut rng);
+    rig.select(0, 80, MsaaSamples::X4, Storage::Gamma8);
+    aim(&mut rig, &mut rng, 0, RbCopyDestInfo::new().with_copy_dest_format(26));
+    let control = RbCopyControl::new().with_copy_sample_select(CopySampleSelect::S0123);
+    check(&mut rig, control, GuestRect::of_size(80, 32));
 }
