@@ -18,6 +18,7 @@ pub use geometry::*;
 pub use group::{Group, Groups};
 pub use raster::*;
 pub use render_backend::*;
+pub(crate) use reset::from_first_release;
 pub use sequencer::*;
 
 /// A register with named fields. Any bits are valid.

@@ -37,3 +37,12 @@ impl RegisterFile {
         registers
     }
 }
+
+/// A register from a file of the first release, which started each at zero. It ignored these two,
+/// so a zero there is taken for one that the guest never wrote.
+pub(crate) fn from_first_release(register: u32, value: u32) -> u32 {
+    match (register, value) {
+        (PA_SC_AA_MASK | SQ_INTERPOLATOR_CNTL, 0) => 0xFFFF,
+        _ => value,
+    }
+}

@@ -13,7 +13,7 @@ use crate::decoder::{MAX_BUFFER_WORDS, MAX_LOADED_WORDS};
 use crate::edram::WideLayout;
 use crate::gamma::{GammaPort, GammaRamp};
 use crate::memory::{GuestRange, MEMORY_SIZE, PAGE_COUNT, PAGE_SIZE};
-use crate::registers::index;
+use crate::registers::{from_first_release, index};
 use crate::ring::{RingBuffer, RingState, WriteBack};
 use crate::trace::EDRAM_SNAPSHOT_BYTES;
 use fields::{Reader, Writer};
@@ -67,7 +67,7 @@ pub struct SaveState {
     pub queries: QueryCounter,
     /// EDRAM from its first tile. What is left off is zero.
     pub edram: Vec<u8>,
-    /// How it holds 64-bit samples, which is all that tells the two versions apart.
+    /// How it holds 64-bit samples, which decides the version that is written.
     pub wide_layout: WideLayout,
     /// The whole pages that resolves and memory exports have written, in rising order.
     pub memory: Vec<(GuestRange, Vec<u8>)>,
@@ -84,7 +84,7 @@ impl SaveState {
         let (body, wide_layout) = unseal(bytes)?;
         let mut body = Reader(&body);
         let state = Self {
-            decoder: read_decoder(&mut body)?,
+            decoder: read_decoder(&mut body, wide_layout == WideLayout::SideBySide)?,
             ring: read_ring(&mut body)?,
             mmio: body.words(index::COUNT as usize, "MMIO registers")?,
             queries: QueryCounter { is_counting: body.word()? != 0, passed: body.word()? },
@@ -164,9 +164,10 @@ fn write_decoder(body: &mut Writer, decoder: &DecoderState) {
     body.words(&calls.collect::<Vec<_>>());
 }
 
-fn read_decoder(body: &mut Reader<'_>) -> Result<DecoderState, SaveError> {
+fn read_decoder(body: &mut Reader<'_>, is_version_1: bool) -> Result<DecoderState, SaveError> {
     let mut decoder = DecoderState::default();
     for (register, value) in (0..).zip(body.words(index::COUNT as usize, "registers")?) {
+        let value = if is_version_1 { from_first_release(register, value) } else { value };
         decoder.registers.set_word(register, value);
     }
     (decoder.bin_mask, decoder.bin_select) = (body.wide()?, body.wide()?);

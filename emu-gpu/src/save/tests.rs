@@ -38,7 +38,10 @@ fn sample() -> SaveState {
 
 #[test]
 fn the_stored_sample_and_a_fresh_one_read_back() {
-    assert_eq!(SaveState::from_bytes(SAMPLE), Ok(sample()));
+    let mut migrated = sample();
+    migrated.decoder.registers.set_word(index::PA_SC_AA_MASK, 0xFFFF);
+    migrated.decoder.registers.set_word(index::SQ_INTERPOLATOR_CNTL, 0xFFFF);
+    assert_eq!(SaveState::from_bytes(SAMPLE), Ok(migrated));
     let newer = SaveState { wide_layout: WideLayout::TilePairs, ..sample() };
     assert_eq!(SaveState::from_bytes(SAMPLE_2).as_ref(), Ok(&newer));
     assert_eq!(SaveState::from_bytes(&newer.to_bytes()), Ok(newer));

@@ -11,7 +11,7 @@ use crate::edram::WideLayout;
 use crate::gamma::{GammaPort, GammaRamp};
 use crate::memory::{ADDRESS_MASK, MEMORY_SIZE};
 use crate::pm4::{self, Header, Opcode};
-use crate::registers::index;
+use crate::registers::{from_first_release, index};
 
 type Result<T, E = TraceError> = std::result::Result<T, E>;
 
@@ -300,7 +300,11 @@ impl Reader<'_> {
             )));
         }
         let bytes = self.payload(encoding, stored, count as usize * 4)?;
-        let values = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+        let values = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+        let values = match self.commit == *FIRST_COMMIT {
+            true => (first..).zip(values).map(|(at, it)| from_first_release(at, it)).collect(),
+            false => values.collect(),
+        };
         // The flag is one byte; the padding after it may hold anything.
         self.push(Step::Registers { first, values, as_writes: callbacks as u8 != 0 })
     }

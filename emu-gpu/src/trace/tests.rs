@@ -209,3 +209,19 @@ fn the_bins_of_a_capture_by_the_first_release_are_put_low_word_first() {
     // The third is the guest's own.
     assert_eq!(low_words(&bytes), [7, 7, 0]);
 }
+
+#[test]
+fn a_capture_by_the_first_release_gets_the_sample_mask_that_its_guest_never_wrote() {
+    let mut writer = TraceWriter::new(Vec::new(), 0).unwrap();
+    writer.registers(crate::registers::index::PA_SC_AA_MASK, &[0, 0]).unwrap();
+    let swap = [Header::command(Opcode::Swap, 4).0, pm4::SWAP_SIGNATURE, 0, 8, 8];
+    writer.packet(0, &swap.map(u32::to_be)).unwrap();
+    let mut bytes = writer.finish().unwrap();
+    let values = |bytes: &[u8]| match &Trace::read(bytes).unwrap().steps(0..1)[0] {
+        Step::Registers { values, .. } => values.to_vec(),
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(values(&bytes), [0, 0]);
+    bytes[4..44].fill(b'0');
+    assert_eq!(values(&bytes), [0xFFFF, 0]);
+}
