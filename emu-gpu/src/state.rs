@@ -26,6 +26,8 @@ pub struct GpuState {
     pub registers: RegisterFile,
     dirty_groups: u32,
     dirty_floats: [[u64; 4]; 2],
+    /// For each stage, whether its constants last started elsewhere than Direct3D puts them.
+    moved_floats: [bool; 2],
     dirty_fetch_slots: u128,
 }
 
@@ -35,6 +37,7 @@ impl Default for GpuState {
             registers: RegisterFile::after_reset(),
             dirty_groups: Groups::of(Group::ALL).bits(),
             dirty_floats: [[u64::MAX; 4]; 2],
+            moved_floats: [false; 2],
             dirty_fetch_slots: (1 << 96) - 1,
         }
     }
@@ -128,7 +131,10 @@ impl GpuState {
     /// A bit for each float constant of a stage that has changed since the last call.
     #[inline]
     pub fn take_dirty_floats(&mut self, stage: ShaderStage) -> [u64; 4] {
-        std::mem::take(&mut self.dirty_floats[stage as usize])
+        let is_moved = self.registers.float_base(stage) != 256 * stage as u32;
+        let was_moved = std::mem::replace(&mut self.moved_floats[stage as usize], is_moved);
+        let dirty = std::mem::take(&mut self.dirty_floats[stage as usize]);
+        if is_moved || was_moved { [u64::MAX; 4] } else { dirty }
     }
 
     /// A bit for each two-word fetch slot that has changed since the last call. Texture fetch

@@ -8,8 +8,9 @@ use xenos_emu_gpu::types::ShaderStage;
 use crate::ShaderError;
 use crate::microcode::{
     Addressing, Alu, Condition, Destination, Export, Flow, Instruction, Lanes, Operation, Program,
-    Register, ScalarOp, Source, Storage, VectorOp,
+    Register, ScalarOp, Source, Storage, TextureOp, VectorOp,
 };
+use crate::reachable::certain_targets;
 use crate::texture_binding::{MAX_TEXTURES, TextureBinding};
 
 /// What a shader reads and writes, on any path.
@@ -33,6 +34,9 @@ pub struct Usage {
     pub colors: u8,
     pub depth: bool,
     pub kills: bool,
+    /// The colour targets that every pixel writes.
+    pub certain_colors: u8,
+    pub measures_textures: bool,
     /// A bit for each `eM` that is written.
     pub export_elements: u8,
     /// The constants that may describe the stream of a memory export.
@@ -53,6 +57,7 @@ impl Usage {
             }
         }
         let Walk { mut usage, computed_stream, .. } = walk;
+        usage.certain_colors = certain_targets(program);
         if usage.textures.len() > MAX_TEXTURES {
             return Err(ShaderError::TooLarge { what: "texture bindings", limit: MAX_TEXTURES });
         }
@@ -110,6 +115,10 @@ impl Walk {
             Operation::Texture(fetch) => {
                 self.read(fetch.source, fetch.swizzle);
                 if fetch.reads_texture() {
+                    self.usage.measures_textures |= fetch.op != TextureOp::Sample
+                        || fetch.unnormalized
+                        || fetch.register_gradients
+                        || fetch.offset != [0.0; 3];
                     add_once(&mut self.usage.textures, TextureBinding::of(self.stage, fetch));
                 }
                 self.write(fetch.result.register, fetch.result.written(), certain);

@@ -16,6 +16,7 @@ mod interpret;
 mod ir;
 pub mod microcode;
 mod passes;
+mod reachable;
 mod shader;
 mod spirv;
 mod stream;

@@ -12,6 +12,7 @@ use crate::analysis::Usage;
 use crate::float_block::FloatBlock;
 use crate::footprint::Footprint;
 use crate::microcode::Program;
+use crate::reachable::reachable_targets;
 use crate::stream::ExportStream;
 use crate::texture_binding::TextureBinding;
 
@@ -137,6 +138,23 @@ impl Shader {
     #[inline]
     pub fn color_targets(&self) -> u8 {
         self.usage.colors
+    }
+
+    /// Whether some path leaves one of its colour targets alone.
+    #[inline]
+    pub fn may_skip_targets(&self) -> bool {
+        self.usage.colors & !self.usage.certain_colors != 0
+    }
+
+    /// Those of its colour targets that the present boolean constants let it write.
+    pub fn reachable_targets(&self, registers: &RegisterFile) -> u8 {
+        self.usage.colors & reachable_targets(&self.program, registers.bool_constants())
+    }
+
+    /// Whether an instruction needs a texture's size, whatever the texture.
+    #[inline]
+    pub fn measures_textures(&self) -> bool {
+        self.usage.measures_textures
     }
 
     /// Whether it replaces the pixel's depth.

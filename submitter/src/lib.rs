@@ -33,7 +33,8 @@ pub use ash::{self, vk};
 
 pub use device::{
     Additions, BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Device, DeviceInfo, DeviceOptions,
-    Fallback, HostDevice, MessageSink, QueueLock, VulkanLoader, VulkanRequirement, Workarounds,
+    Executable, Fallback, HostDevice, MessageSink, PipelineReport, QueueLock, VulkanLoader,
+    VulkanRequirement, Workarounds,
 };
 pub use device::{BuildCounts, MAX_PUSH_BYTES, MAX_STAGE_TEXTURES, declare_build_thread};
 pub use encoder::{
@@ -42,10 +43,9 @@ pub use encoder::{
 pub use error::{Error, Result};
 pub use format::TexelBlock;
 pub use pipeline::{
-    Binding, BindingKind, Blend, ColorTarget, DescriptorSet, Executable, FragmentDesc,
-    GraphicsDesc, Layout, LibraryBuilder, MAX_COLOR_TARGETS, OutputDesc, PipelineCache,
-    PipelineLibrary, PipelinePromise, PipelineReport, PipelineSlot, ShaderCode, TextureHandle,
-    TextureTable, VertexDesc,
+    Binding, BindingKind, Blend, ColorTarget, DescriptorSet, FragmentDesc, GraphicsDesc, Layout,
+    LibraryBuilder, MAX_COLOR_TARGETS, OutputDesc, PipelineCache, PipelineLibrary, PipelinePromise,
+    PipelineSlot, ShaderCode, TextureHandle, TextureTable, VertexDesc,
 };
 pub use present::{
     LentPicture, MAX_LENT_PICTURES, OVERLAY_FRAMES, Overlay, OverlayTarget, PICTURE_FORMAT,

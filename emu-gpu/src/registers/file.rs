@@ -163,11 +163,20 @@ impl RegisterFile {
         self.word(index::RB_STENCILREFMASK_BF).into()
     }
 
-    /// A stage's float constants. `SQ_VS_CONST` and `SQ_PS_CONST` could move the border between
-    /// the stages, but guests either split the file evenly or leave both registers zero.
+    /// Where among the 512 float constants a stage's start. A register that is zero counts as
+    /// Direct3D's even split.
+    #[inline]
+    pub fn float_base(&self, stage: ShaderStage) -> u32 {
+        match self.word(index::SQ_VS_CONST + stage as u32) {
+            0 => 256 * stage as u32,
+            bank => bank & 0x1FF,
+        }
+    }
+
+    /// A stage's float constants. Past the 512th lies whatever follows them among the registers.
     #[inline]
     pub fn float_constants(&self, stage: ShaderStage) -> &[[u32; 4]; 256] {
-        bytemuck::cast_ref(self.array::<1024>(index::FLOAT_CONSTANTS + 1024 * stage as u32))
+        bytemuck::cast_ref(self.array::<1024>(index::FLOAT_CONSTANTS + 4 * self.float_base(stage)))
     }
 
     /// The 256 boolean constants, 32 in a word.

@@ -5,6 +5,7 @@ use xenos_emu_gpu::edram::TargetUse;
 use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::{CompareFunction, EdramMode, StencilOp, VertexExportMode};
 use xenos_shader_xlate::Shader;
+use xenos_shader_xlate::abi::PixelKey;
 
 use super::shaders::DrawShaders;
 
@@ -14,7 +15,7 @@ pub(super) struct Outputs {
     pub rasterizes: bool,
     pub runs_pixel_shader: bool,
     pub exports_depth: bool,
-    /// Whether a kill, the alpha test or alpha to coverage can drop a sample.
+    /// Whether a kill, a branch, the alpha test, alpha to coverage or the mask can drop a sample.
     pub rejects_samples: bool,
     /// The components written of each colour target.
     pub color_masks: [u8; 4],
@@ -47,7 +48,7 @@ impl Outputs {
             first_row: 0,
         };
         let (exports_depth, rejects_samples) =
-            (pixel.writes_depth(), rejects_samples(registers, pixel));
+            (pixel.writes_depth(), rasterizes && rejects_samples(registers, pixel));
         let runs_pixel_shader =
             color_masks != [0; 4] || exports_depth || rejects_samples || pixel.exports_memory();
         Self {
@@ -75,13 +76,14 @@ pub(super) struct ShaderEffects {
     kills: bool,
     writes_depth: bool,
     pub exports_memory: bool,
-    __: bool,
+    may_skip_targets: bool,
 }
 
 impl ShaderEffects {
     pub fn of(shader: &Shader) -> Self {
         Self::new()
             .with_color_targets(shader.color_targets())
+            .with_may_skip_targets(shader.may_skip_targets())
             .with_kills(shader.kills())
             .with_writes_depth(shader.writes_depth())
             .with_exports_memory(shader.exports_memory())
@@ -104,7 +106,12 @@ impl SideEffects {
     pub fn of(registers: &RegisterFile, shaders: DrawShaders<'_>, counts_samples: bool) -> Self {
         Self {
             vertex: shaders.vertex.effects,
-            pixel: shaders.pixel.map_or(ShaderEffects::new(), |pixel| pixel.effects),
+            pixel: shaders.pixel.map_or(ShaderEffects::new(), |pixel| match pixel.effects {
+                effects if effects.may_skip_targets() => {
+                    effects.with_color_targets(pixel.shader.reachable_targets(registers))
+                }
+                effects => effects,
+            }),
             is_multipass: registers.get::<SqProgramCntl>().vs_export_mode()
                 == VertexExportMode::Multipass,
             counts_samples,
@@ -118,7 +125,7 @@ fn rasterizes(registers: &RegisterFile, has_faces: bool) -> bool {
     matches!(edram_mode, EdramMode::ColorDepth | EdramMode::DepthOnly)
         && registers.get::<RbSurfaceInfo>().surface_pitch() != 0
         && !(has_faces && mode.cull_front() && mode.cull_back())
-        && !(query.viz_query_ena() && query.kill_pix_post_hi_z())
+        && !query.kill_pix_post_hi_z()
 }
 
 fn color_mask(registers: &RegisterFile, target: usize) -> u8 {
@@ -152,5 +159,8 @@ fn rejects_samples(registers: &RegisterFile, pixel: ShaderEffects) -> bool {
     let control = registers.get::<RbColorControl>();
     let tests_alpha = control.alpha_to_mask_enable()
         || control.alpha_test_enable() && control.alpha_func() != CompareFunction::Always;
-    pixel.kills() || tests_alpha && pixel.color_targets() & 1 != 0
+    pixel.kills()
+        || pixel.may_skip_targets()
+        || PixelKey::masks_samples(registers)
+        || tests_alpha && pixel.color_targets() & 1 != 0
 }

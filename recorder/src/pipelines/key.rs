@@ -73,7 +73,7 @@ impl KeyContext {
         &[Group::Program, Group::ClipControl, Group::Raster, Group::AlphaTest];
     /// The same for [`Self::fragment`].
     pub const FRAGMENT_READS: &[Group] =
-        &[Group::Program, Group::ClipControl, Group::AlphaTest, Group::Targets];
+        &[Group::Program, Group::ClipControl, Group::AlphaTest, Group::Targets, Group::Raster];
     /// The same for [`Self::output`].
     pub const OUTPUT_READS: &[Group] = &[Group::Blend];
 
@@ -110,18 +110,19 @@ impl KeyContext {
             let setup = self.setup(request);
             key.hash = self.hash(shader);
             key.variant = PixelKey::new(registers, shader, interpolators, &setup, output);
+            key.variant.mask_samples(registers, self.merger.sample_mask(writes.layout.msaa()));
             key.variant.textures.iter_mut().zip(textures).for_each(|(to, from)| *to = *from);
         }
         key
     }
 
-    /// The guest's, or an empty one where there is none and user clip planes need one.
+    /// The guest's, or an empty one where there is none and user clip planes or the sample mask need one.
     #[inline]
     pub fn pixel_shader<'a>(&self, request: &PipelineRequest<'a>) -> Option<ShaderUse<'a>> {
         static EMPTY: LazyLock<Arc<Shader>> = LazyLock::new(|| Shader::empty_pixel().into());
         request.pixel.or_else(|| {
             let clips = PixelKey::planes_tested(request.registers, self.features) > 0;
-            clips.then(|| ShaderUse { shader: &EMPTY, textures: &[] })
+            (clips || PixelKey::masks_samples(request.registers)).then(|| ShaderUse { shader: &EMPTY, textures: &[] })
         })
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use xenos_emu_gpu::edram::Storage;
-use xenos_emu_gpu::registers::{PaClVteCntl, RegisterFile};
+use xenos_emu_gpu::registers::PaClVteCntl;
 use xenos_emu_gpu::types::{MsaaSamples, ShaderStage};
 use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::abi::{Expansion, PrimitiveClass, TextureBinding, TextureVariant};
@@ -23,7 +23,7 @@ impl Pipelines {
     /// Starts to build a shader's stage for triangles in clip space, with ordinary textures,
     /// 8-bit targets and no alpha test. A draw in other state builds its own.
     pub fn build_usual_stage(&mut self, shader: &Arc<Shader>) {
-        let mut registers = RegisterFile::new();
+        let mut registers = super::stored::unstored();
         registers.set(PaClVteCntl::new().with_vtx_w0_fmt(true));
         let variant =
             |&binding: &TextureBinding| TextureVariant::of(&binding.usual_texture(), binding);

@@ -7,13 +7,13 @@
 //! | 1 and 1 | the places of the primitive class in [`CLASSES`] and the expansion in [`EXPANSIONS`] |
 //! | 2 | the [`TargetLayout`] |
 //! | one a texture | the [`TextureVariant`]s of the vertex shader, then of the pixel shader |
-//! | two a register | the number and value of each register that the key may read, unless zero |
+//! | two a register | the number and value of each register that the key may read, unless it is as in [`unstored`] |
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use xenos_emu_gpu::registers::{Group, RegisterFile};
+use xenos_emu_gpu::registers::{Group, PaScAaMask, RegisterFile, SqInterpolatorCntl};
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::abi::{Expansion, PrimitiveClass, TextureVariant};
@@ -34,6 +34,15 @@ const EXPANSIONS: [Expansion; 6] = {
 
 /// The shaders of a store, by stage and hash.
 pub(super) type StoredShaders = AHashMap<(ShaderStage, u64), Arc<Shader>>;
+
+/// The registers that an entry leaves out. The first release left out every zero, and drew as if
+/// these two were all ones.
+pub(super) fn unstored() -> RegisterFile {
+    let mut registers = RegisterFile::new();
+    registers.set(SqInterpolatorCntl::new().with_param_shade(0xFFFF));
+    registers.set(PaScAaMask::new().with_mask(0xFFFF));
+    registers
+}
 
 fn place<T: PartialEq>(table: &[T], value: T) -> u32 {
     table.iter().take_while(|other| **other != value).count() as u32
@@ -59,7 +68,8 @@ pub(super) fn entries(request: &PipelineRequest<'_>) -> Vec<Entry> {
     let is_read = |&index: &u32| Group::of(index).is_some_and(|it| groups.contains(&it));
     let values =
         DRAWING_REGISTERS.filter(is_read).map(|index| [index, request.registers.word(index)]);
-    words.extend(values.filter(|[_, value]| *value != 0).flatten());
+    let unstored = unstored();
+    words.extend(values.filter(|&[index, value]| value != unstored.word(index)).flatten());
 
     let kinds = [kind::VERTEX_SHADER, kind::PIXEL_SHADER].into_iter();
     let shaders = stages()
@@ -105,7 +115,7 @@ pub(super) fn read<T>(
         (0, 0) => None,
         _ => Some(stage(ShaderStage::Pixel, pixel_low, pixel_high)?),
     };
-    let mut registers = RegisterFile::new();
+    let mut registers = unstored();
     rest.as_chunks().0.iter().for_each(|&[index, value]| registers.set_word(index, value));
     Some(use_request(&PipelineRequest {
         registers: &registers,

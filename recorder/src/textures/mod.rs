@@ -202,7 +202,10 @@ impl Textures {
         Ok(BoundTexture {
             handle,
             parameters: self.bindings.id_of(TextureParameters::of(&sampled, binding, plan.scale)),
-            variant: TextureVariant::of(&sampled, binding),
+            variant: match TextureVariant::of(&sampled, binding) {
+                variant if plan.scale < gpu.scale().get() => variant.unscaled(binding),
+                variant => variant,
+            },
             id,
             evictions: self.cache.touch(id).evictions,
         })

@@ -44,9 +44,8 @@ pub(super) fn border_of(fetch: &TextureFetch) -> Option<Border> {
 
 fn modes_of(fetch: &TextureFetch) -> [Mode; 3] {
     let axes = match fetch.dimension() {
-        Dimension::Cube => 0,
         Dimension::D1 => 1,
-        Dimension::D2 => 2,
+        Dimension::D2 | Dimension::Cube => 2,
         Dimension::D3 => 3,
     };
     std::array::from_fn(|axis| match fetch.clamps()[axis] {

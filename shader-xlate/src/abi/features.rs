@@ -65,7 +65,7 @@ impl Features {
     /// The same with a pass left out, if it is one of [`Pass::OPTIONAL`].
     #[must_use]
     pub fn without(self, pass: Pass) -> Self {
-        self.with_skipped_passes(self.skipped_passes() | 1 << pass as u8)
+        self.with_skipped_passes(self.skipped_passes() | 1u8.unbounded_shl(pass as u32))
     }
 
     /// Whether a draw must clamp the float constants of `shader` to [`FACTOR_LIMIT`]. Those of one
@@ -83,7 +83,7 @@ impl Features {
 
     pub(crate) fn runs(self, pass: Pass) -> bool {
         match pass {
-            Pass::ExpandProducts => true,
+            Pass::TowardZero | Pass::ExpandProducts => true,
             Pass::Factor | Pass::Fuse if !self.fast_math() => false,
             _ => self.skipped_passes() >> pass as u8 & 1 == 0,
         }
@@ -139,13 +139,15 @@ passes! {
     Fuse = "fuse",
     /// Drops the selects within a run of predicated instructions.
     Predicates = "predicates",
+    /// Rounds toward zero the products that are cut to a whole number. It always runs.
+    TowardZero = "toward_zero",
     /// Spells out the zero rule. SPIR-V has no such multiply, so this one always runs.
     ExpandProducts = "expand_products",
 }
 
 impl Pass {
     /// The passes that can be left out.
-    pub const OPTIONAL: &[Self] = Self::ALL.split_at(Self::ExpandProducts as usize).0;
+    pub const OPTIONAL: &[Self] = Self::ALL.split_at(Self::TowardZero as usize).0;
 }
 
 impl fmt::Display for Pass {

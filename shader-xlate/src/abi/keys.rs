@@ -6,8 +6,8 @@
 use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::registers::{
-    PaClClipCntl, PaClVteCntl, PaSuScModeCntl, RbColorControl, RbSurfaceInfo, RegisterFile,
-    SqContextMisc, SqInterpolatorCntl, SqProgramCntl,
+    PaClClipCntl, PaClVteCntl, PaScAaMask, PaSuScModeCntl, RbColorControl, RbSurfaceInfo,
+    RegisterFile, SqContextMisc, SqInterpolatorCntl, SqProgramCntl,
 };
 use xenos_emu_gpu::types::{CompareFunction, MsaaSamples, PolygonMode, SampleControl};
 
@@ -213,8 +213,12 @@ pub struct PixelKey {
     pub textures: [TextureVariant; MAX_TEXTURES],
     /// The only part that depends on the device.
     pub features: Features,
+    /// The interpolators that keep the first vertex's value.
+    pub(crate) flat: u16,
+    /// Four bits for each pixel of a quad, row by row: the host samples that are masked out.
+    pub(crate) masked_samples: u16,
     pub(crate) output: AttachmentOutput,
-    padding: [u8; 5],
+    padding: u8,
 }
 
 impl PixelKey {
@@ -234,9 +238,10 @@ impl PixelKey {
             true => control.alpha_func(),
             false => CompareFunction::Always,
         };
+        let flat = link.interpolators & !registers.get::<SqInterpolatorCntl>().param_shade() as u16;
         let state = PixelState::new()
             .with_interpolators(link.interpolators)
-            .with_centroid(link.interpolators & centroid_mask(registers))
+            .with_centroid(link.interpolators & !flat & centroid_mask(registers))
             .with_has_parameters(link.parameters.is_some())
             .with_parameter_register(link.parameters.unwrap_or(0))
             .with_primitive(link.parameters.map_or(PrimitiveClass::Polygons, |_| setup.primitive))
@@ -244,7 +249,30 @@ impl PixelKey {
             .with_alpha_test(alpha_test.into_bits())
             .with_alpha_to_coverage(has_alpha && control.alpha_to_mask_enable())
             .with_clip_planes(Self::planes_tested(registers, setup.features));
-        Self { state, output, features: setup.features, ..Self::zeroed() }
+        Self { state, flat, output, features: setup.features, ..Self::zeroed() }
+    }
+
+    /// Whether `PA_SC_AA_MASK` leaves out any of the samples that the surface has.
+    #[inline]
+    pub fn masks_samples(registers: &RegisterFile) -> bool {
+        let samples = registers.get::<RbSurfaceInfo>().msaa_samples().count();
+        !registers.get::<PaScAaMask>().mask() & (0x1111 * ((1 << samples) - 1)) != 0
+    }
+
+    /// Applies `PA_SC_AA_MASK`. `host_samples` is as in [`super::HostView::sample_mask`].
+    pub fn mask_samples(&mut self, registers: &RegisterFile, host_samples: u32) {
+        let last = registers.get::<RbSurfaceInfo>().msaa_samples().count() - 1;
+        // Each host sample, with the guest's that it stands for.
+        let pairs: &[(u32, u32)] = match host_samples {
+            0b1111 => &[(0, 0), (1, 1), (2, 2), (3, 3)],
+            0b1001 => &[(0, 0), (3, last)],
+            0b0011 => &[(1, 0), (0, last)],
+            _ => &[(0, 0)],
+        };
+        let masked = !registers.get::<PaScAaMask>().mask();
+        self.masked_samples =
+            pairs.iter().map(|(host, guest)| (masked >> guest & 0x1111) << host).sum::<u32>()
+                as u16;
     }
 
     /// How many user clip planes the pixel shader must test, because the device cannot.

@@ -7,6 +7,9 @@ use xenos_emu_gpu::types::{ColorTargetFormat, DepthTargetFormat};
 use super::keys::key_enum;
 use crate::Shader;
 
+/// Marks the lack of a depth attachment, for a shader whose pixels may write no colour.
+const NO_DEPTH: u8 = u8::MAX;
+
 key_enum! {
     /// The values that a target can hold, where its host format holds more.
     pub ColorRange {
@@ -45,7 +48,7 @@ impl ColorRange {
 pub struct AttachmentOutput {
     /// A bit for each colour attachment that is written.
     color_targets: u8,
-    /// What an exported depth is divided by; 0 if it is dropped.
+    /// What an exported depth is divided by; 0 if it is dropped, and [`NO_DEPTH`] if there is none.
     depth_divisor: u8,
     color_ranges: [u8; 4],
     /// 1 if any of them has an exponent bias.
@@ -63,6 +66,7 @@ impl AttachmentOutput {
     ) -> Self {
         let color_targets = color_targets & pixel.color_targets();
         let depth_divisor = match registers.get::<RbDepthInfo>().depth_format() {
+            _ if !has_depth && color_targets != 0 && pixel.may_skip_targets() => NO_DEPTH,
             _ if !(has_depth && pixel.writes_depth()) => 0,
             DepthTargetFormat::D24S8 => 1,
             // It runs up to 2, and the host's to 1.
@@ -83,6 +87,11 @@ impl AttachmentOutput {
         written.map(move |n| (n, ColorRange::from_bits(self.color_ranges[usize::from(n)])))
     }
 
+    /// Whether a pixel that exports to none of the attachments has no effect, and can be dropped.
+    pub(crate) fn drops_unwritten(self) -> bool {
+        self.depth_divisor == NO_DEPTH
+    }
+
     /// Whether colours must be scaled by their targets' exponent biases.
     pub(crate) fn is_biased(self) -> bool {
         self.is_biased != 0
@@ -90,6 +99,7 @@ impl AttachmentOutput {
 
     /// From an exported depth to the attachment's, if it is written.
     pub(crate) fn depth_scale(self) -> Option<f32> {
-        (self.depth_divisor != 0).then(|| f32::from(self.depth_divisor).recip())
+        (![0, NO_DEPTH].contains(&self.depth_divisor))
+            .then(|| f32::from(self.depth_divisor).recip())
     }
 }

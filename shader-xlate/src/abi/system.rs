@@ -43,7 +43,7 @@ pub struct SystemConstants {
     pub(crate) color_scale: [f32; 4],
     /// The alpha from which each host sample is covered, before dithering.
     pub(crate) coverage_thresholds: [f32; 4],
-    /// What is taken off the thresholds in each pixel of a quad, column by column.
+    /// What is taken off the thresholds in each pixel of a quad, row by row.
     pub(crate) coverage_dither: [f32; 4],
     pub(crate) scale: u32,
     pub(crate) inverse_scale: f32,

@@ -92,7 +92,9 @@ pub(crate) struct Shortcuts {
     pub unbiased: bool,
     /// Whether coordinates need no nudge.
     pub smooth: bool,
-    #[bits(4)]
+    /// Whether a sprite's point samples are taken where the guest's pixel has its centre.
+    pub at_guest_pixels: bool,
+    #[bits(3)]
     __: u8,
 }
 
@@ -132,10 +134,35 @@ impl TextureVariant {
         })
     }
 
+    /// The same at a higher resolution, for a texture that has the guest's.
+    #[must_use]
+    pub fn unscaled(self, binding: TextureBinding) -> Self {
+        let (shortcuts, is_flat) = (self.shortcuts(), self.shape() == TextureShape::Flat);
+        let snaps = is_flat && !shortcuts.smooth() && !binding.queries_border();
+        if snaps {
+            self.with_particulars(shortcuts.with_at_guest_pixels(true).into_bits())
+        } else {
+            self
+        }
+    }
+
+    /// Whether a shader reads none of the texture's [`super::TextureParameters`], unless it
+    /// [measures its textures](crate::Shader::measures_textures).
+    #[inline]
+    pub fn is_plain(self) -> bool {
+        let shortcuts = self.shortcuts();
+        matches!(self.shape(), TextureShape::Flat | TextureShape::Volume | TextureShape::Cube)
+            && !self.skewed()
+            && shortcuts.class() != TexelClass::General
+            && shortcuts.unbiased()
+            && shortcuts.smooth()
+    }
+
     /// A longer variant that suits the same texture.
     #[must_use]
     pub fn without_shortcuts(self, binding: TextureBinding) -> Self {
-        if binding.queries_border() { self } else { self.with_particulars(0) }
+        let kept = Shortcuts::new().with_at_guest_pixels(self.shortcuts().at_guest_pixels());
+        if binding.queries_border() { self } else { self.with_particulars(kept.into_bits()) }
     }
 
     pub(crate) fn border_query(self) -> BorderQuery {

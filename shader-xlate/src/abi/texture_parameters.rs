@@ -1,15 +1,16 @@
 //! The numbers of a fetch constant that a shader applies, before and after the host's sampler.
 
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::texture::{Filter, Sign, TextureFetch};
+use xenos_emu_gpu::texture::{Clamp, Filter, Sign, TextureFetch};
 
 use super::keys::key_enum;
 use super::system::power_of_two;
 use super::{TextureBinding, TextureShape};
 
 /// Texels added to the coordinates of a point sample. Titles point-sample exactly between two texels and expect the
-/// later one, which the host's rounding would give them only some of the time.
-pub const NUDGE: f32 = 1.5 / 1024.0;
+/// later one, which the host's rounding would give them only some of the time. But 1/1024 of a
+/// texel before the edge must still be the earlier one.
+pub const NUDGE: f32 = 0.75 / 1024.0;
 
 key_enum! {
     /// What turns the host's sample into the guest's. Most textures need no parameters for that.
@@ -69,6 +70,11 @@ pub struct TextureParameters {
     pub(crate) scale: [f32; 4],
     pub(crate) snap: [f32; 4],
     pub(crate) offset: [f32; 4],
+    /// For the axis that the shader addresses itself: the texels after which it repeats, or 0.
+    pub(crate) period: f32,
+    /// 1 if it is mirrored about its start.
+    pub(crate) is_mirrored: u32,
+    padding: [u32; 2],
 }
 
 impl TextureParameters {
@@ -87,7 +93,22 @@ impl TextureParameters {
         let lanes = Conversion::of_lanes(&filtered);
         let exponent = power_of_two(fetch.exponent_bias());
         let [skew_h, skew_v] = fetch.gradient_exponents().map(power_of_two);
+        let axis = if TextureShape::of(fetch, binding) == TextureShape::Folded { 0 } else { 2 };
+        let (lengths, is_mirrored) = match fetch.clamps()[axis] {
+            Clamp::Repeat => (1.0, false),
+            Clamp::MirroredRepeat => (2.0, true),
+            Clamp::Edge | Clamp::Halfway | Clamp::Border => (0.0, false),
+            _ => (0.0, true),
+        };
+        // Zero where it cannot matter, so that more textures share their parameters.
+        let is_own = matches!(
+            TextureShape::of(fetch, binding),
+            TextureShape::Folded | TextureShape::Layered
+        );
         Self {
+            period: if is_own { lengths * size[axis] } else { 0.0 },
+            is_mirrored: (is_own && is_mirrored).into(),
+            padding: [0; 2],
             nudge: size.map(|length| if is_smooth(&filtered) { 0.0 } else { NUDGE / length }),
             lod_bias: fetch.lod_bias(),
             unit: counted.map(|length| 1.0 / length as f32),

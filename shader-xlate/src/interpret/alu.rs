@@ -11,12 +11,37 @@ impl Interpreter<'_> {
         let vectors =
             array::from_fn(|n| sources.get(n).map_or([0.0; 4], |source| self.read(source)));
         let [a, b] = array::from_fn(|n| operands.get(n).map_or(0.0, |source| self.read(source)[0]));
+        self.watch_rounding(alu, vectors, [a, b]);
         let vector = self.vector(alu.vector, vectors);
         self.previous = self.scalar(alu.scalar, a, b);
         self.store(alu.vector_write, vector);
         self.store(alu.scalar_write, [self.previous; 4]);
         self.store(Write { lanes: alu.zeros, ..alu.vector_write }, [0.0; 4]);
         self.store(Write { lanes: alu.ones, ..alu.vector_write }, [1.0; 4]);
+    }
+
+    /// Products here round to the nearest. Notes when that may have lifted a value onto a step.
+    fn watch_rounding(&mut self, alu: &Alu, [a, b, _]: [Vector; 3], [x, y]: [f32; 2]) {
+        use ScalarOp as S;
+        use VectorOp as V;
+        let is_whole = |value: f32| value != 0.0 && value.fract() == 0.0;
+        let cuts = match alu.vector {
+            V::Floor | V::Truncate | V::Fraction => a.into_iter().any(is_whole),
+            V::MaxAddress => is_whole(a[3] + 0.5),
+            _ => false,
+        } || match alu.scalar {
+            S::Floor | S::Truncate | S::Fraction | S::MaxAddressFloor => is_whole(x),
+            S::MaxAddress => is_whole(x + 0.5),
+            _ => false,
+        };
+        self.outputs.is_on_a_step |= cuts && self.has_rounded_up;
+        let rounds_up =
+            |a: f32, b: f32| f64::from(a * b).abs() > (f64::from(a) * f64::from(b)).abs();
+        self.has_rounded_up |=
+            matches!(alu.vector, V::Mul | V::MulAdd | V::Dot4 | V::Dot3 | V::Dot2Add)
+                && (0..4).any(|n| rounds_up(a[n], b[n]))
+                || alu.scalar == S::Mul && rounds_up(x, y)
+                || alu.scalar == S::MulPrevious && rounds_up(x, self.previous);
     }
 
     fn store(&mut self, write: Write, result: Vector) {
@@ -47,7 +72,7 @@ impl Interpreter<'_> {
             VectorOp::Dot3 => [products[0] + products[1] + products[2]; 4],
             VectorOp::Dot2Add => [products[0] + products[1] + c[0]; 4],
             VectorOp::Cube => cube(a[2], a[3], a[0]),
-            VectorOp::Max4 => [greater(greater(a[0], a[1]), greater(a[2], a[3])); 4],
+            VectorOp::Max4 => [greater(a[0], greater(a[1], greater(a[2], a[3]))); 4],
             VectorOp::PredicatePush(test) => {
                 self.predicate = a[3] == 0.0 && passes(test, b[3], 0.0);
                 [if a[0] == 0.0 && passes(test, b[0], 0.0) { 0.0 } else { a[0] + 1.0 }; 4]
@@ -70,11 +95,8 @@ impl Interpreter<'_> {
             ScalarOp::SubPrevious => a - previous,
             ScalarOp::Mul => multiply(a, b),
             ScalarOp::MulPrevious => multiply(a, previous),
-            ScalarOp::MulPreviousLit => {
-                let unlit =
-                    previous == f32::MIN || !previous.is_finite() || !b.is_finite() || b <= 0.0;
-                if unlit { f32::MIN } else { multiply(a, previous) }
-            }
+            ScalarOp::MulPreviousLit if previous > f32::MIN && b > 0.0 => multiply(a, previous),
+            ScalarOp::MulPreviousLit => f32::MIN,
             ScalarOp::Max => greater(a, b),
             ScalarOp::Min => lesser(a, b),
             ScalarOp::Set(test) => passes(test, a, 0.0).into(),

@@ -42,6 +42,9 @@ pub struct Outputs {
     pub depth: f32,
     /// Whether the pixel was killed, or the vertex has its kill flag.
     pub killed: bool,
+    /// Whether it cut to a whole number what the GPU, which rounds such products toward zero, may
+    /// find to be just under one.
+    pub is_on_a_step: bool,
 }
 
 /// Why an invocation did not finish.
@@ -74,7 +77,10 @@ pub fn run_with_inputs(
     memory: &GuestMemory,
     inputs: &[Vector],
 ) -> Option<Outputs> {
-    Interpreter::new(shader, registers, memory, inputs).run(POSITION_STEPS).ok()
+    Interpreter::new(shader, registers, memory, inputs)
+        .run(POSITION_STEPS)
+        .ok()
+        .filter(|it| !it.is_on_a_step)
 }
 
 fn vertex_index(registers: &RegisterFile, index: u32) -> u32 {
@@ -113,6 +119,7 @@ pub struct Interpreter<'a> {
     memory: &'a GuestMemory,
     registers: [Vector; 64],
     previous: f32,
+    has_rounded_up: bool,
     predicate: bool,
     address: i32,
     loops: Stack<Loop>,
@@ -137,6 +144,7 @@ impl<'a> Interpreter<'a> {
             memory,
             registers: std::array::from_fn(|n| inputs.get(n).copied().unwrap_or_default()),
             previous: 0.0,
+            has_rounded_up: false,
             predicate: false,
             address: 0,
             loops: Stack::default(),

@@ -8,17 +8,19 @@ mod predicates;
 mod products;
 mod simplify;
 mod texel_rounding;
+mod toward_zero;
 
 use crate::abi::{Features, Pass};
 use crate::ir::Function;
 
 /// `Fuse` comes before `Predicates`, whose result depends on all the uses of a value.
-const ORDER: [Pass; 14] = [
+const ORDER: [Pass; 15] = [
     Pass::DeadCode,
     Pass::Merge,
     Pass::Simplify,
     Pass::DeadCode,
     Pass::TexelRounding,
+    Pass::TowardZero,
     Pass::Factor,
     Pass::DeadCode,
     Pass::RelaxProducts,
@@ -38,6 +40,7 @@ pub fn run(function: &mut Function, features: Features, mut observe: impl FnMut(
             Pass::Merge => merge::run(function),
             Pass::Simplify => simplify::run(function),
             Pass::TexelRounding => texel_rounding::run(function),
+            Pass::TowardZero => toward_zero::run(function),
             Pass::Factor => factor::run(function),
             Pass::RelaxProducts => products::relax(function, features),
             Pass::ExpandProducts => products::expand(function, features),

@@ -59,7 +59,7 @@ impl<'b> Machine<'b> {
             VectorOp::Dot3 => [dot(3); 4],
             VectorOp::Dot2Add => [dot(2) + c[0]; 4],
             VectorOp::Cube => cube(a[2], a[3], a[0]),
-            VectorOp::Max4 => [max(max(a[0], a[1]), max(a[2], a[3])); 4],
+            VectorOp::Max4 => [max(a[0], max(a[1], max(a[2], a[3]))); 4],
             VectorOp::Distance => [self.builder.constant(1.0), product(a[1], b[1]), a[2], b[3]],
             VectorOp::PredicatePush(test) => {
                 let enters = |n: usize| a[n].eq(0.0) & compare(test, b[n], zero);
@@ -94,9 +94,7 @@ impl<'b> Machine<'b> {
             ScalarOp::Mul => product(a, b),
             ScalarOp::MulPrevious => product(a, previous()),
             ScalarOp::MulPreviousLit => {
-                let within = |value: Float<'b>, low: f32| value.gt(low) & value.le(f32::MAX);
-                let lit = within(previous(), f32::MIN) & within(b, 0.0);
-                lit.select(product(a, previous()), f32::MIN)
+                (previous().gt(f32::MIN) & b.gt(0.0)).select(product(a, previous()), f32::MIN)
             }
             ScalarOp::Max => max(a, b),
             ScalarOp::Min => min(a, b),

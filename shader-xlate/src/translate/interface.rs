@@ -255,6 +255,8 @@ pub enum Port {
     Location(u32),
     /// The vertex shader, sampled within the covered part of the pixel.
     Centroid(u32),
+    /// The vertex shader, at the primitive's first vertex.
+    Flat(u32),
     /// The fixed-function pipeline.
     BuiltIn(BuiltIn),
 }
@@ -263,13 +265,14 @@ impl Port {
     fn declare(self, builder: &Builder, class: StorageClass, kind: Word) -> Word {
         let variable = builder.interface(class, kind);
         let (decoration, argument) = match self {
-            Self::Location(location) | Self::Centroid(location) => {
+            Self::Location(location) | Self::Centroid(location) | Self::Flat(location) => {
                 (Decoration::Location, location.into())
             }
             Self::BuiltIn(built_in) => (Decoration::BuiltIn, built_in.into()),
         };
         builder.decorate(variable, decoration, Some(argument));
         match self {
+            Self::Flat(_) => builder.decorate(variable, Decoration::Flat, None),
             Self::Centroid(_) => builder.decorate(variable, Decoration::Centroid, None),
             Self::BuiltIn(BuiltIn::Position) => {
                 builder.decorate(variable, Decoration::Invariant, None)

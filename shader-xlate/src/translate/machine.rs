@@ -3,12 +3,13 @@
 use std::array;
 use std::mem::offset_of;
 
+use rspirv::spirv::Word;
 use xenos_emu_gpu::types::ShaderStage;
 
 use super::interface::{Block, Resources};
 use crate::Shader;
 use crate::abi::{DrawParameters, FACTOR_LIMIT, Features, StageBlocks, TextureVariant};
-use crate::builder::{Bool, Builder, Float, Variable};
+use crate::builder::{Bool, Builder, Float, Uint, Variable};
 use crate::microcode::{
     Addressing, Destination, Export, FetchResult, FetchSelect, Instruction, Operation, Register,
     Source, Storage,
@@ -63,6 +64,10 @@ pub struct Machine<'b> {
     /// Whether memory exports take effect here.
     pub may_export: Variable<'b, bool>,
     pub cursor: VertexCursor<'b>,
+    /// In a pixel shader that needs it.
+    pub host_pixel: [Uint<'b>; 2],
+    /// The ids of the components of the interpolators.
+    pub interpolated: Vec<Word>,
     /// The value of `setTexLOD`.
     pub lod: Variable<'b, f32>,
     /// The values of `setGradientH` and `setGradientV`.
@@ -107,6 +112,8 @@ impl<'b> Machine<'b> {
             killed: flag(),
             may_export: flag(),
             cursor: VertexCursor { constant: [word(), word()], start: word() },
+            host_pixel: [builder.constant(0); 2],
+            interpolated: Vec::new(),
             lod: float(),
             gradients: array::from_fn(|_| array::from_fn(|_| float())),
         }

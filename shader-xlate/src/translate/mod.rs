@@ -4,6 +4,7 @@
 //! variables, run the program on it through [`flow`], and turn what it exported into outputs. That
 //! builds the IR, which goes through the passes and is then emitted.
 
+mod addressing;
 mod alu;
 mod attachments;
 mod expansion;

@@ -21,8 +21,6 @@ struct PixelEmitter<'b> {
     machine: Machine<'b>,
     key: &'b PixelKey,
     system: Block<'b>,
-    /// The host pixel, if anything needs it.
-    pixel: [Uint<'b>; 2],
 }
 
 pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey) {
@@ -31,12 +29,15 @@ pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey) {
     let variant =
         Variant { features: key.features, textures: &key.textures, registers: state.registers() };
     let mut pixel = [builder.constant(0); 2];
-    if state.has_parameters() || state.alpha_to_coverage() || shader.exports_memory() {
+    let has_sprites = key.textures.iter().any(|it| it.shortcuts().at_guest_pixels());
+    let has_coverage = state.alpha_to_coverage() || key.masked_samples != 0;
+    if state.has_parameters() || has_coverage || has_sprites || shader.exports_memory() {
         let [x, y, ..]: Vector = Port::BuiltIn(BuiltIn::FragCoord).read(builder);
         pixel = [x.truncated(), y.truncated()];
     }
-    let machine = Machine::new(builder, &resources, shader, variant);
-    let stage = PixelEmitter { builder, machine, key, system: resources.system(), pixel };
+    let mut machine = Machine::new(builder, &resources, shader, variant);
+    machine.host_pixel = pixel;
+    let mut stage = PixelEmitter { builder, machine, key, system: resources.system() };
     stage.load_registers();
     let is_clipped = stage.is_clipped();
     stage.choose_exporter(is_clipped);
@@ -46,21 +47,27 @@ pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey) {
 }
 
 impl<'b> PixelEmitter<'b> {
-    fn load_registers(&self) {
+    fn load_registers(&mut self) {
         let state = self.key.state;
-        let load = |index: u8, value: Vector<'b>| {
-            let register = Destination::Register(Register { index, relative: false });
-            self.machine.write(self.builder.constant(true), register, value.map(Some));
-        };
         for n in set_bits(state.interpolators()) {
-            let at_centroid = state.centroid() >> n & 1 != 0;
-            let port =
-                if at_centroid { Port::Centroid(n.into()) } else { Port::Location(n.into()) };
-            load(n, port.read(self.builder));
+            let is_in = |mask: u16| mask >> n & 1 != 0;
+            let port = match n.into() {
+                location if is_in(self.key.flat) => Port::Flat(location),
+                location if is_in(state.centroid()) => Port::Centroid(location),
+                location => Port::Location(location),
+            };
+            let value: Vector = port.read(self.builder);
+            self.machine.interpolated.extend(value.map(Float::id));
+            self.load(n, value);
         }
         if state.has_parameters() {
-            load(state.parameter_register() as u8, self.parameters());
+            self.load(state.parameter_register() as u8, self.parameters());
         }
+    }
+
+    fn load(&self, index: u8, value: Vector<'b>) {
+        let register = Destination::Register(Register { index, relative: false });
+        self.machine.write(self.builder.constant(true), register, value.map(Some));
     }
 
     /// The pixel's position and its place within a point. The signs of the first three tell a back
@@ -70,8 +77,8 @@ impl<'b> PixelEmitter<'b> {
         let is = |class| builder.constant(state.primitive() == class);
         let inverse_scale = self.system.float(offset_of!(SystemConstants, inverse_scale));
         let first_row = self.system.word(offset_of!(SystemConstants, first_row));
-        let [x, y] = [self.pixel[0], self.pixel[1] - first_row];
-        let [x, y] = [x, y].map(|host| host.float() * inverse_scale);
+        let [x, y] = self.machine.host_pixel;
+        let [x, y] = [x, y - first_row].map(|host| host.float() * inverse_scale);
         let [s, t] = match state.primitive() {
             PrimitiveClass::Points => {
                 Port::Location(POINT_COORDINATES_LOCATION).read(builder).map(Float::saturate)
@@ -107,40 +114,67 @@ impl<'b> PixelEmitter<'b> {
     /// Of the host pixels in a guest pixel, the middle one exports memory.
     fn choose_exporter(&self, is_clipped: Bool<'b>) {
         let scale = self.system.word(offset_of!(SystemConstants, scale));
-        let [x, y] = self.pixel.map(|host| (host % scale).eq(scale >> 1));
+        let [x, y] = self.machine.host_pixel.map(|host| (host % scale).eq(scale >> 1));
         self.machine.may_export.set(x & y & !is_clipped);
     }
 
-    /// Applies kills, the alpha test and alpha to coverage, all before the exponent bias.
+    /// Applies kills, the alpha test, alpha to coverage and the sample mask, all before the
+    /// exponent bias.
     fn drop_rejected(&self, is_clipped: Bool<'b>) {
+        let (builder, key) = (self.builder, self.key);
         let alpha = self.machine.exported(Export::Color(0))[3];
-        let reference = self.system.float(offset_of!(SystemConstants, alpha_reference));
-        let passes = match CompareFunction::from_bits(self.key.state.alpha_test()) {
-            CompareFunction::Never => self.builder.constant(false),
-            CompareFunction::Less => alpha.lt(reference),
-            CompareFunction::Equal => alpha.eq(reference),
-            CompareFunction::LessEqual => alpha.le(reference),
-            CompareFunction::Greater => alpha.gt(reference),
-            CompareFunction::NotEqual => alpha.ne(reference),
-            CompareFunction::GreaterEqual => alpha.ge(reference),
-            CompareFunction::Always => self.builder.constant(true),
-        };
-        let mut rejected = self.machine.killed.get() | !passes | is_clipped;
-        if self.key.state.alpha_to_coverage() {
-            let coverage = self.coverage(alpha.saturate());
-            Port::BuiltIn(BuiltIn::SampleMask).write_array(self.builder, &[coverage]);
+        let mut rejected = self.machine.killed.get() | is_clipped | self.is_written(0) & !self.passes(alpha);
+        if key.output.drops_unwritten() {
+            let written = key.output.colors().map(|(target, _)| self.is_written(target));
+            rejected = rejected | !written.fold(builder.constant(false), |any, it| any | it);
+        }
+        let masks = [
+            key.state.alpha_to_coverage().then(|| self.coverage(alpha.saturate())),
+            (key.masked_samples != 0).then(|| self.enabled_samples()),
+        ];
+        if let Some(coverage) = masks.into_iter().flatten().reduce(|a, b| a & b) {
+            Port::BuiltIn(BuiltIn::SampleMask).write_array(builder, &[coverage]);
             rejected = rejected | coverage.eq(0);
         }
-        self.builder.kill_when(rejected);
+        builder.kill_when(rejected);
+    }
+
+    fn is_written(&self, target: u8) -> Bool<'b> {
+        let output = self.machine.output(Export::Color(target));
+        output.map_or(self.builder.constant(true), |output| output.written.get())
+    }
+
+    fn passes(&self, alpha: Float<'b>) -> Bool<'b> {
+        let reference = self.system.float(offset_of!(SystemConstants, alpha_reference));
+        // Of two negative numbers that differ, the alpha counts as the smaller.
+        let are_negative = !(alpha.bits() & reference.bits()).lt(1 << 31);
+        let greater = alpha.gt(reference) & !are_negative;
+        let less = alpha.lt(reference) | alpha.gt(reference) & are_negative;
+        match CompareFunction::from_bits(self.key.state.alpha_test()) {
+            CompareFunction::Never => self.builder.constant(false),
+            CompareFunction::Less => less,
+            CompareFunction::Equal => alpha.eq(reference),
+            CompareFunction::LessEqual => less | alpha.eq(reference),
+            CompareFunction::Greater => greater,
+            CompareFunction::NotEqual => alpha.ne(reference),
+            CompareFunction::GreaterEqual => greater | alpha.eq(reference),
+            CompareFunction::Always => self.builder.constant(true),
+        }
+    }
+
+    fn enabled_samples(&self) -> Uint<'b> {
+        let scale = self.system.word(offset_of!(SystemConstants, scale));
+        let [x, y] = self.machine.host_pixel.map(|host| (host / scale) & 1);
+        self.builder.constant(u32::from(!self.key.masked_samples)) >> (x << 2 | y << 3) & 0xF
     }
 
     fn coverage(&self, alpha: Float<'b>) -> Uint<'b> {
         let thresholds: Vector =
             self.system.floats(offset_of!(SystemConstants, coverage_thresholds));
         let dither: Vector = self.system.floats(offset_of!(SystemConstants, coverage_dither));
-        let [right, lower] = self.pixel.map(|host| host.bit(0));
-        let in_column = |first: usize| lower.select(dither[first + 1], dither[first]);
-        let dither: Float = right.select(in_column(2), in_column(0));
+        let [right, lower] = self.machine.host_pixel.map(|host| host.bit(0));
+        let in_row = |first: usize| right.select(dither[first + 1], dither[first]);
+        let dither: Float = lower.select(in_row(2), in_row(0));
         let covered = |n: usize| alpha.ge(thresholds[n] - dither).select::<u32>(1 << n, 0);
         covered(0) | covered(1) | covered(2) | covered(3)
     }

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 
 use rspirv::spirv::{ImageOperands, Op, Word};
 
+use super::addressing::direction;
 use super::interface::{Block, Resources, TextureSource};
 use super::machine::{Machine, Vector};
 use crate::abi::{
@@ -97,15 +98,26 @@ impl<'b> Machine<'b> {
             TextureShape::Folded => access.sample_folded(),
             TextureShape::Layered => {
                 let (position, level) = (access.position(), self.level(access));
-                blend(access.texels(2), self.blends_layers(access), |layer| {
+                access.blend(2, self.blends_layers(access), |layer| {
                     access.lookup(&[position[0], position[1], layer], &level)
                 })
+            }
+            _ if self.is_sprite(access) => {
+                access.lookup(&self.at_guest_pixel(&access.position()), &self.level(access))
             }
             _ => access.lookup(&access.position(), &self.level(access)),
         };
         // What a vertex shader passes on may decide something in the pixel shader.
         let is_loose = self.variant.features.fast_math() || access.variant.shortcuts().smooth();
         access.convert(filtered, is_loose && self.is_pixel())
+    }
+
+    /// Whether it is a point sample, at a higher resolution, straight from an interpolator.
+    fn is_sprite(&self, access: &Access<'b>) -> bool {
+        access.variant.shortcuts().at_guest_pixels()
+            && access.variant.shape() == TextureShape::Flat
+            && access.fetch.takes_derivatives()
+            && access.given[..2].iter().all(|it| self.interpolated.contains(&it.id()))
     }
 
     fn uses_gradients(&self, fetch: &TextureInstruction) -> bool {
@@ -125,7 +137,7 @@ impl<'b> Machine<'b> {
         if !self.uses_gradients(fetch) {
             return Level::Explicit(lod);
         }
-        if !fetch.register_gradients && !access.variant.skewed() {
+        if !fetch.register_gradients && !access.variant.skewed() && !self.is_sprite(access) {
             return Level::Implicit(bias);
         }
         let position = access.position();
@@ -159,18 +171,6 @@ impl<'b> Machine<'b> {
         };
         Some(across.abs().max(down.abs()).gt(1.0).is(!magnified))
     }
-}
-
-/// Filters along an axis that the sampler cannot. `tap` reads the texel with a given number.
-fn blend<'b>(
-    texels: Float<'b>,
-    linear: Option<Bool<'b>>,
-    tap: impl Fn(Float<'b>) -> Vector<'b>,
-) -> Vector<'b> {
-    let Some(linear) = linear else { return tap(texels.floor()) };
-    let place: Float = linear.select(texels - 0.5, texels);
-    let (first, second) = (tap(place.floor()), tap(place.floor() + 1.0));
-    array::from_fn(|n| linear.select(first[n] + (second[n] - first[n]) * place.fract(), first[n]))
 }
 
 impl<'b> Access<'b> {
@@ -258,8 +258,8 @@ impl<'b> Access<'b> {
         let last = self.size(0) - 1.0;
         let rows = (last * width.recip()).floor() + 1.0;
         let linear = self.variant.blends_magnified().then(|| self.builder.constant(true));
-        blend(self.texels(0), linear, |texel| {
-            let along = texel.clamp(0.0, last) * width.recip();
+        self.blend(0, linear, |texel| {
+            let along = texel * width.recip();
             let position = [along.fract() + 0.5 / width, (along.floor() + 0.5) / rows];
             self.lookup(&position, &Level::Explicit(self.builder.constant(0.0)))
         })
@@ -286,17 +286,6 @@ impl<'b> Access<'b> {
             }
         })
     }
-}
-
-/// Undoes the ALU's `cube` and the division after it, which leave s and t between 1 and 2.
-fn direction<'b>(s: Float<'b>, t: Float<'b>, face: Float<'b>) -> [Float<'b>; 3] {
-    let (s, t) = (s * 2.0 - 3.0, t * 2.0 - 3.0);
-    let face = face.clamp(0.0, 5.0).truncated();
-    let sign: Float = face.bit(0).select(-1.0, 1.0);
-    let by_axis = |on_x: Float<'b>, on_y: Float<'b>, on_z: Float<'b>| -> Float<'b> {
-        face.lt(2).select(on_x, face.lt(4).select(on_y, on_z))
-    };
-    [by_axis(sign, s, s * sign), by_axis(-t, sign, -t), by_axis(-s * sign, t * sign, sign)]
 }
 
 /// The console's curve: four straight pieces from 8 bits to 10, each twice as steep as the last.

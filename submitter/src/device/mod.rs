@@ -2,6 +2,7 @@
 
 mod build_counts;
 mod capabilities;
+mod census;
 mod context;
 mod description;
 mod features;
@@ -28,6 +29,8 @@ pub use build_counts::{BuildCounts, declare_build_thread};
 pub use capabilities::{
     BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Fallback, MAX_STAGE_TEXTURES,
 };
+pub(crate) use census::{Census, DrawCount};
+pub use census::{Executable, PipelineReport};
 pub(crate) use garbage::{Garbage, Owned};
 pub use host::{HostDevice, QueueLock, VulkanLoader};
 pub use instance::MessageSink;
@@ -78,7 +81,7 @@ pub struct Device {
     pub(crate) timeline: Timeline,
     layouts: Mutex<layouts::Layouts>,
     pub(crate) build_counts: BuildCounts,
-    pub(crate) census: std::sync::OnceLock<crate::pipeline::Census>,
+    pub(crate) census: std::sync::OnceLock<Census>,
     pub(crate) image_indices: Mutex<garbage::Indices>,
     pub(crate) has_encoder: AtomicBool,
     /// Whether the queue may hold work of its own.

@@ -1,60 +1,17 @@
-//! What the driver's compiler made of each pipeline, and how many draws used it.
+//! Asks the driver what it made of a pipeline.
 
 use std::ffi::CStr;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use ash::khr::pipeline_executable_properties::Device as Executables;
 use ash::vk::{self, PipelineExecutableStatisticFormatKHR as Format};
 
-use super::Slot;
+use crate::device::{Census, DrawCount, Executable, PipelineReport};
 use crate::error::During;
 use crate::timeline::lock;
 use crate::{Device, Result};
 
-/// One program that the driver compiled for a pipeline.
-#[derive(Clone, Debug)]
-pub struct Executable {
-    /// The stages that it runs.
-    pub stages: vk::ShaderStageFlags,
-    /// Each with the driver's name for it.
-    pub statistics: Vec<(String, f64)>,
-    /// The driver's forms of it that are text, in the order in which it compiles.
-    pub listings: Vec<String>,
-}
-
-/// A pipeline that was built whole.
-#[derive(Clone, Debug)]
-pub struct PipelineReport {
-    /// Its name in debuggers.
-    pub name: String,
-    /// The stages that it has shaders for.
-    pub stages: vk::ShaderStageFlags,
-    /// The draws or dispatches that have been submitted with it.
-    pub draws: u64,
-    /// None on a device without [`pipeline_executables`](crate::Capabilities::pipeline_executables).
-    pub executables: Vec<Executable>,
-}
-
-#[derive(Default)]
-pub(crate) struct Census(Mutex<Vec<(Arc<Slot>, PipelineReport)>>);
-
 impl Device {
-    /// Keeps a report of every pipeline that is built whole from now on.
-    pub fn start_census(&self) {
-        self.census.get_or_init(Census::default);
-    }
-
-    /// The reports of the pipelines that have been used.
-    pub fn pipeline_reports(&self) -> Vec<PipelineReport> {
-        let Some(Census(pipelines)) = self.census.get() else { return Vec::new() };
-        let counted = |(slot, report): &(Arc<Slot>, PipelineReport)| PipelineReport {
-            draws: slot.draws.load(Relaxed),
-            ..report.clone()
-        };
-        lock(pipelines).iter().map(counted).filter(|report| report.draws > 0).collect()
-    }
-
     /// The flags that a whole pipeline needs to be reported.
     pub(super) fn census_flags(&self) -> vk::PipelineCreateFlags {
         use vk::PipelineCreateFlags as Flags;
@@ -67,7 +24,7 @@ impl Device {
     /// `pipeline` was built with [`Self::census_flags`].
     pub(super) fn add_to_census(
         &self,
-        slot: &Arc<Slot>,
+        draws: &DrawCount,
         name: &str,
         stages: vk::ShaderStageFlags,
         pipeline: vk::Pipeline,
@@ -81,8 +38,8 @@ impl Device {
         let report = PipelineReport { name: name.into(), stages, draws: 0, executables };
         let mut pipelines = lock(pipelines);
         // A stored pipeline is built twice if a draw cannot wait for its turn.
-        pipelines.retain(|(other, _)| !Arc::ptr_eq(other, slot));
-        pipelines.push((slot.clone(), report));
+        pipelines.retain(|(other, _)| !Arc::ptr_eq(other, draws));
+        pipelines.push((draws.clone(), report));
         Ok(())
     }
 }

@@ -13,8 +13,6 @@ pub use binding::{Binding, BindingKind, DescriptorSet};
 pub(crate) use binding::{Descriptor, descriptor_pool};
 pub use build::{LibraryBuilder, PipelineLibrary};
 pub use cache::PipelineCache;
-pub(crate) use census::Census;
-pub use census::{Executable, PipelineReport};
 pub(crate) use desc::color_attachment_count;
 pub use desc::{
     Blend, ColorTarget, FragmentDesc, GraphicsDesc, MAX_COLOR_TARGETS, OutputDesc, ShaderCode,

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use ash::vk::{self, Handle};
 
-use crate::device::{Garbage, Owned};
+use crate::device::{DrawCount, Garbage, Owned};
 use crate::timeline::lock;
 use crate::{Device, Layout, PipelineLibrary, Result};
 
@@ -21,8 +21,7 @@ pub(crate) struct Slot {
     pub late: AtomicBool,
     /// For graphics debuggers, once it is built.
     pub name: OnceLock<Box<str>>,
-    /// Counted only during a census.
-    pub draws: AtomicU64,
+    pub draws: DrawCount,
 }
 
 impl Slot {
@@ -91,7 +90,7 @@ impl PipelineSlot {
             layout,
             late: AtomicBool::new(false),
             name: OnceLock::new(),
-            draws: AtomicU64::new(0),
+            draws: DrawCount::default(),
         });
         let owner =
             SlotOwner { slot: slot.clone(), built: Mutex::default(), device: device.clone() };
@@ -153,7 +152,7 @@ impl PipelinePromise {
         name: &str,
         stages: vk::ShaderStageFlags,
     ) -> Result<()> {
-        self.device().add_to_census(&self.0.slot, name, stages, pipeline.raw)?;
+        self.device().add_to_census(&self.0.slot.draws, name, stages, pipeline.raw)?;
         self.keep(BuiltPipeline { pipeline, libraries: Vec::new() }, name);
         Ok(())
     }
