@@ -51,6 +51,7 @@ fn vertex_bounds(
     let Resources { mirror, .. } = &*draw.resources;
     if vertices.count > bounds::MAX_VERTICES
         || vertices.restarts
+        || vertices.primitive.is_tessellated()
         || geometry.ranges.iter().any(|&range| mirror.is_gpu_written(range))
     {
         return None;

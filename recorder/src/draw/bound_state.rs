@@ -140,7 +140,7 @@ impl BoundState {
         let Some(HostIndices { format, address }) =
             indices.filter(|_| expansion == Expansion::None)
         else {
-            return encoder.draw(expansion.host_vertices(vertices.count), 0);
+            return encoder.draw(vertices.primitive.host_vertices(vertices.count), 0);
         };
         let (kind, first) = match format {
             IndexFormat::U16 => (vk::IndexType::UINT16, address / 2),

@@ -8,8 +8,8 @@ use std::ops::RangeInclusive;
 
 use ahash::AHashMap;
 use xenos_emu_gpu::memory::GuestRange;
-use xenos_emu_gpu::registers::{RegisterFile, VgtOutputPathCntl};
-use xenos_emu_gpu::types::{IndexFormat, OutputPath};
+use xenos_emu_gpu::registers::RegisterFile;
+use xenos_emu_gpu::types::IndexFormat;
 use xenos_shader_xlate::microcode::INDEX_MASK;
 
 use super::current::CurrentDraw;
@@ -96,8 +96,7 @@ impl Geometry {
     ) -> Result<Option<RangeInclusive<u32>>> {
         let (Resources { gpu, mirror, .. }, registers) =
             (&mut *draw.resources, &draw.state.registers);
-        let path = registers.get::<VgtOutputPathCntl>().path_select();
-        if draw.record.initiator.is_explicit_major_mode() && path == OutputPath::Tessellation {
+        if vertices.primitive.is_tessellated() {
             return Ok(None);
         }
         let [least, greatest] = match vertices.origin {

@@ -142,7 +142,7 @@ impl IndexStep {
             &mut self.assembly,
             (vertices.primitive, vertices.restarts),
         );
-        match vertices.primitive.expansion.host_vertices(vertices.count) {
+        match vertices.primitive.host_vertices(vertices.count) {
             0 => Err(Dropped::Empty),
             _ => Ok(vertices),
         }
@@ -154,7 +154,7 @@ impl IndexStep {
         let resources = &mut *current.resources;
         let format = draw.initiator.index_size();
         let mut count = draw.initiator.num_indices();
-        let reset = reset_index(registers, format);
+        let reset = reset_index(registers, format).filter(|_| !primitive.is_tessellated());
         if draw.initiator.prim_type() == PrimitiveType::QuadStrip && reset.is_none() {
             count &= !1;
         }

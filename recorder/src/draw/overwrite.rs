@@ -34,8 +34,9 @@ pub(super) fn take_shortcuts(
     indices: &mut IndexStep,
 ) -> Result<(), Dropped> {
     let gpu = &draw.resources.gpu;
-    let is_candidate =
-        gpu.memos.has_changed(Input::Outputs) && vertices.count as usize <= MAX_VERTICES;
+    let is_candidate = gpu.memos.has_changed(Input::Outputs)
+        && vertices.count as usize <= MAX_VERTICES
+        && !vertices.primitive.is_tessellated();
     let is_in_ram =
         || !geometry.ranges.iter().any(|&range| draw.resources.mirror.is_gpu_written(range));
     match is_candidate && gpu.settings.fast_clears && !vertices.restarts && is_in_ram() {

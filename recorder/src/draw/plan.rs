@@ -170,11 +170,14 @@ impl PlanParts {
     ) -> Result<Plan, Unsupported> {
         let initiator = registers.get::<VgtDrawInitiator>();
         let path = registers.get::<VgtOutputPathCntl>().path_select();
-        if initiator.is_explicit_major_mode() && path == OutputPath::Tessellation {
-            return Err(Unsupported::Tessellation);
-        }
-        let primitive = Primitive::of(initiator.prim_type(), self.native_fans)
-            .ok_or(Unsupported::PrimitiveType)?;
+        let kind = initiator.prim_type();
+        let primitive = match initiator.is_explicit_major_mode() && path == OutputPath::Tessellation
+        {
+            true => Primitive::tessellated(kind, registers).ok_or(Unsupported::Tessellation)?,
+            false => Primitive::of(kind, self.native_fans)
+                .ok_or(Unsupported::PrimitiveType)?
+                .in_polygon_mode(registers),
+        };
         OUTPUTS.run(memos, &mut self.outputs, || {
             Outputs::derive(registers, effects, primitive.has_faces())
         });

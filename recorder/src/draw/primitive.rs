@@ -1,8 +1,11 @@
 //! What the host draws for each of the guest's primitive types.
 
-use xenos_emu_gpu::types::PrimitiveType;
-use xenos_shader_xlate::abi::{Expansion, PrimitiveClass};
+use xenos_emu_gpu::registers::RegisterFile;
+use xenos_emu_gpu::types::{PolygonType, PrimitiveType};
+use xenos_shader_xlate::abi::{Expansion, PrimitiveClass, Tessellator};
 use xenos_submitter::vk::PrimitiveTopology as Topology;
+
+use crate::pipelines::polygon_type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Primitive {
@@ -11,6 +14,8 @@ pub(super) struct Primitive {
     pub topology: Topology,
     /// The vertices of each primitive, if it is a list.
     pub list_size: Option<u8>,
+    /// The indices of a patch, and the host's vertices for it, if it is tessellated.
+    patch_size: Option<[u16; 2]>,
 }
 
 impl Default for Primitive {
@@ -50,7 +55,51 @@ impl Primitive {
                 return None;
             }
         };
-        Some(Self { class, expansion, topology, list_size })
+        Some(Self { class, expansion, topology, list_size, patch_size: None })
+    }
+
+    /// The same through the tessellator, which takes lists and patches.
+    pub fn tessellated(guest: PrimitiveType, registers: &RegisterFile) -> Option<Self> {
+        use PrimitiveType::*;
+        let (list, expansion) = match guest {
+            LineList => (LineList, Expansion::DividedLines),
+            TriangleList => (TriangleList, Expansion::DividedTriangles),
+            QuadList => (TriangleList, Expansion::DividedQuads),
+            LinePatch => (LineList, Expansion::LinePatches),
+            TrianglePatch => (TriangleList, Expansion::TrianglePatches),
+            QuadPatch => (TriangleList, Expansion::QuadPatches),
+            _ => return Option::None,
+        };
+        let patch_size = Tessellator::new(registers).patch_size(expansion);
+        Some(Self { expansion, patch_size, ..Self::of(list, true)? })
+    }
+
+    /// The same in the polygon mode of `registers`. The host would outline both halves of a quad.
+    pub fn in_polygon_mode(self, registers: &RegisterFile) -> Self {
+        match self.expansion == Expansion::Quads
+            && polygon_type(registers, self.class) == PolygonType::Lines
+        {
+            true => {
+                Self { expansion: Expansion::QuadOutlines, topology: Topology::LINE_LIST, ..self }
+            }
+            false => self,
+        }
+    }
+
+    #[inline]
+    pub fn is_tessellated(self) -> bool {
+        self.patch_size.is_some()
+    }
+
+    /// How many vertices the host draws for `count` of the guest's indices.
+    #[inline]
+    pub fn host_vertices(self, count: u32) -> u32 {
+        match self.patch_size {
+            None => self.expansion.host_vertices(count),
+            Some([indices, vertices]) => {
+                (count / u32::from(indices)).saturating_mul(vertices.into())
+            }
+        }
     }
 
     /// Whether it has a front and a back, and so can be culled or drawn as an outline.

@@ -20,6 +20,7 @@ const SYSTEM_CONSTANTS: Step = Step {
             Group::AlphaTest,
             Group::AlphaReference,
             Group::IndexLimits,
+            Group::Tessellation,
         ],
         &[Input::Viewport, Input::Outputs],
     ),

@@ -85,7 +85,9 @@ impl KeyContext {
             hash: self.hash(vertex.shader),
             variant,
             polygon_type: polygon_type(registers, class) as u8,
-            draws_lines: (class == PrimitiveClass::Lines).into(),
+            draws_lines: (class == PrimitiveClass::Lines
+                || request.expansion == Expansion::QuadOutlines)
+                .into(),
             clamps_depth: registers.get::<PaClClipCntl>().clip_disable().into(),
             coarse_shading: self.shades_coarsely(registers).into(),
             padding: [0; _],
@@ -122,7 +124,8 @@ impl KeyContext {
         static EMPTY: LazyLock<Arc<Shader>> = LazyLock::new(|| Shader::empty_pixel().into());
         request.pixel.or_else(|| {
             let clips = PixelKey::planes_tested(request.registers, self.features) > 0;
-            (clips || PixelKey::masks_samples(request.registers)).then(|| ShaderUse { shader: &EMPTY, textures: &[] })
+            (clips || PixelKey::masks_samples(request.registers))
+                .then(|| ShaderUse { shader: &EMPTY, textures: &[] })
         })
     }
 
@@ -174,7 +177,7 @@ impl FragmentStageKey {
 }
 
 /// Vulkan has one mode for both faces. The barer one is the more likely to be meant.
-fn polygon_type(registers: &RegisterFile, class: PrimitiveClass) -> PolygonType {
+pub(crate) fn polygon_type(registers: &RegisterFile, class: PrimitiveClass) -> PolygonType {
     let mode = registers.get::<PaSuScModeCntl>();
     if class != PrimitiveClass::Polygons || mode.poly_mode() != PolygonMode::Dual {
         return PolygonType::Triangles;

@@ -22,7 +22,7 @@ pub use build::shader_names;
 use build::{BuildContext, PipelineBuilder, PipelineParts};
 pub(crate) use features::shader_features;
 use key::{FragmentStageKey, VertexStageKey};
-pub(crate) use key::{KeyContext, PipelineRequest, ShaderUse};
+pub(crate) use key::{KeyContext, PipelineRequest, ShaderUse, polygon_type};
 pub(crate) use parts::PartId;
 use parts::{PartTable, PipelinePart};
 use shader_files::ShaderFolders;

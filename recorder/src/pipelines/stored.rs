@@ -27,9 +27,23 @@ const CLASSES: [PrimitiveClass; 4] = {
     use PrimitiveClass::*;
     [Polygons, Rectangles, Lines, Points]
 };
-const EXPANSIONS: [Expansion; 6] = {
+const EXPANSIONS: [Expansion; 13] = {
     use Expansion::*;
-    [None, Points, Rectangles, Quads, LineLoop, Fan]
+    [
+        None,
+        Points,
+        Rectangles,
+        Quads,
+        LineLoop,
+        Fan,
+        QuadOutlines,
+        DividedLines,
+        DividedTriangles,
+        DividedQuads,
+        LinePatches,
+        TrianglePatches,
+        QuadPatches,
+    ]
 };
 
 /// The shaders of a store, by stage and hash.

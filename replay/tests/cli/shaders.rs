@@ -99,7 +99,7 @@ fn a_replacement_takes_either_hash_and_a_stale_one_is_reported() {
         &["no longer matches", &name],
     );
     let vertex = fs::read_dir(sandbox.path("dump")).unwrap().map(|it| it.unwrap().path());
-    let vertex = vertex.into_iter().find(|it| it.to_string_lossy().contains(&hashes(QUAD_VS)[0]));
+    let vertex = vertex.into_iter().find(|it| it.to_string_lossy().contains(&hashes(QUAD_VS)[1]));
     fs::copy(vertex.unwrap(), sandbox.path(&format!("new/{}", name.to_uppercase()))).unwrap();
     let refusal = sandbox.run("render scene.xtr -o out.png --set shader_folder=new", 0).err;
     assert_holds(&refusal, &["no Fragment entry point"]);

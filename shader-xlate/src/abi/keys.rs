@@ -11,7 +11,7 @@ use xenos_emu_gpu::registers::{
 };
 use xenos_emu_gpu::types::{CompareFunction, MsaaSamples, PolygonMode, SampleControl};
 
-use super::{AttachmentOutput, Features, MAX_TEXTURES, TextureVariant};
+use super::{AttachmentOutput, Domain, Features, MAX_TEXTURES, TextureVariant};
 use crate::Shader;
 
 macro_rules! key_enum {
@@ -51,22 +51,53 @@ key_enum! {
         LineLoop,
         /// A triangle fan as a list.
         Fan,
+        /// A line list with eight vertices for each four.
+        QuadOutlines,
+        /// Tessellated lines, whose shader gets the indices of their control points.
+        DividedLines,
+        /// The same for triangles.
+        DividedTriangles,
+        /// The same for quads.
+        DividedQuads,
+        /// Tessellated lines, whose shader gets the index of the patch.
+        LinePatches,
+        /// The same for triangles.
+        TrianglePatches,
+        /// The same for quads.
+        QuadPatches,
     }
 }
 
 impl Expansion {
-    /// How many vertices the host draws for `count` of the guest's.
+    /// How many vertices the host draws for `count` of the guest's. For tessellation, see
+    /// [`super::Tessellator::patch_size`].
     #[inline]
     pub fn host_vertices(self, count: u32) -> u32 {
         match self {
-            Self::None => count,
             Self::Points => count.saturating_mul(6),
             Self::Rectangles => (count / 3).saturating_mul(6),
             Self::Quads => (count / 4).saturating_mul(6),
             Self::LineLoop if count < 2 => 0,
             Self::LineLoop => count.saturating_add(1),
             Self::Fan => count.saturating_sub(2).saturating_mul(3),
+            Self::QuadOutlines => (count / 4).saturating_mul(8),
+            _ => count,
         }
+    }
+
+    /// The shape of its patches, if it tessellates.
+    #[inline]
+    pub fn domain(self) -> Option<Domain> {
+        match self {
+            Self::DividedLines | Self::LinePatches => Some(Domain::Line),
+            Self::DividedTriangles | Self::TrianglePatches => Some(Domain::Triangle),
+            Self::DividedQuads | Self::QuadPatches => Some(Domain::Quad),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn numbers_patches(self) -> bool {
+        matches!(self, Self::LinePatches | Self::TrianglePatches | Self::QuadPatches)
     }
 }
 
@@ -110,7 +141,7 @@ pub struct DrawSetup {
 #[bitfield(u64)]
 #[derive(PartialEq, Eq, Hash, Pod, Zeroable)]
 pub struct VertexState {
-    #[bits(3)]
+    #[bits(4)]
     pub expansion: Expansion,
     /// How many registers relative addressing can reach; 0 without it.
     #[bits(7)]
@@ -129,7 +160,11 @@ pub struct VertexState {
     pub kill: VertexKill,
     /// Whether polygons may be drawn as their corners, which needs a point size.
     pub has_polygon_mode: bool,
-    #[bits(44)]
+    /// Whether outlines are dropped that run clockwise on the screen.
+    pub culls_clockwise: bool,
+    /// The same for the others.
+    pub culls_counter_clockwise: bool,
+    #[bits(41)]
     __: u64,
 }
 
@@ -155,7 +190,15 @@ impl VertexKey {
             (true, true) => VertexKill::Any,
             (true, false) => VertexKill::All,
         };
+        let mode = registers.get::<PaSuScModeCntl>();
+        let culls = |clockwise| {
+            let is_culled =
+                if mode.face() == clockwise { mode.cull_front() } else { mode.cull_back() };
+            is_culled && setup.expansion == Expansion::QuadOutlines
+        };
         let state = VertexState::new()
+            .with_culls_clockwise(culls(true))
+            .with_culls_counter_clockwise(culls(false))
             .with_expansion(setup.expansion)
             .with_registers(vertex.relative_reach(registers))
             .with_xy_divided(transform.vtx_xy_fmt())
@@ -163,9 +206,7 @@ impl VertexKey {
             .with_w_reciprocal(!transform.vtx_w0_fmt())
             .with_clip_planes(planes)
             .with_planes_cull(planes > 0 && clip.ucp_cull_only_ena())
-            .with_has_polygon_mode(
-                registers.get::<PaSuScModeCntl>().poly_mode() == PolygonMode::Dual,
-            )
+            .with_has_polygon_mode(mode.poly_mode() == PolygonMode::Dual)
             .with_kill(kill);
         Self { state, features: setup.features, ..Self::zeroed() }
     }

@@ -23,6 +23,7 @@ mod keys;
 mod output;
 mod parameters;
 mod system;
+mod tessellator;
 mod texture;
 mod texture_parameters;
 
@@ -37,6 +38,7 @@ pub use output::AttachmentOutput;
 pub(crate) use output::ColorRange;
 pub use parameters::{DrawParameters, FlowConstants, IndexSource, StageBlocks};
 pub use system::{HostView, SystemConstants};
+pub use tessellator::{Domain, Tessellator};
 pub use texture::{TextureShape, TextureVariant};
 pub use texture_parameters::TextureParameters;
 pub(crate) use texture_parameters::{NUDGE, TexelClass};

@@ -8,6 +8,8 @@ use xenos_emu_gpu::registers::{
     VgtMinVtxIndx,
 };
 
+use super::Tessellator;
+
 /// How the host rasterizes a draw.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct HostView {
@@ -48,6 +50,7 @@ pub struct SystemConstants {
     pub(crate) scale: u32,
     pub(crate) inverse_scale: f32,
     padding: [u32; 2],
+    pub(crate) tessellator: Tessellator,
     /// The enabled planes, without gaps.
     pub(crate) clip_planes: [[f32; 4]; 6],
 }
@@ -60,7 +63,7 @@ impl PartialEq for SystemConstants {
 }
 
 impl SystemConstants {
-    /// Reads the index-limit, clip, point, colour-control and colour-target registers.
+    /// Reads the index-limit, clip, point, tessellation, colour-control and colour-target registers.
     pub fn new(registers: &RegisterFile, view: &HostView) -> Self {
         // The registers hold radii, with four fraction bits.
         let diameter = |radius: u32| radius as f32 / 8.0;
@@ -91,6 +94,7 @@ impl SystemConstants {
             scale: view.scale.max(1),
             inverse_scale: 1.0 / view.scale.max(1) as f32,
             padding: [0; 2],
+            tessellator: Tessellator::new(registers),
             clip_planes: array::from_fn(|_| {
                 planes.next().map_or([0.0; 4], |n| registers.clip_plane(n))
             }),

@@ -49,8 +49,12 @@ fn product(function: &mut Function, factors: [Id; 2]) -> Id {
     let (outwards, zero) =
         (function.push(Op::Bitcast, Type::Float, &[outwards]), function.float(0.0));
     let went_up = function.push(Op::Less, Type::Bool, &[outwards, zero]);
-    let is_nonzero = function.push(Op::NotEqual, Type::Bool, &[nearest, zero]);
-    let went_up = function.push(Op::And, Type::Bool, &[went_up, is_nonzero]);
+    let (size, infinity) =
+        (function.push(Op::Abs, Type::Float, &[nearest]), function.float(f32::INFINITY));
+    let went_up = [[zero, size], [size, infinity]].iter().fold(went_up, |all, pair| {
+        let is_less = function.push(Op::Less, Type::Bool, pair);
+        function.push(Op::And, Type::Bool, &[all, is_less])
+    });
     let smaller = function.push(Op::IntSub, Type::Int, &[bits, one]);
     let smaller = function.push(Op::Bitcast, Type::Float, &[smaller]);
     function.push(Op::Select, Type::Float, &[went_up, smaller, nearest])

@@ -10,7 +10,7 @@ use crate::abi::{DrawParameters, Expansion, IndexSource, SystemConstants, Vertex
 use crate::builder::{Bool, Float, Uint, Variable};
 
 /// The corners of a strip of four, as a list of two triangles.
-const STRIP: [u32; 6] = [0, 1, 2, 2, 1, 3];
+pub const STRIP: [u32; 6] = [0, 1, 2, 2, 1, 3];
 /// The same for a quad, whose corners go round.
 const QUAD: [u32; 6] = [0, 1, 3, 3, 1, 2];
 
@@ -20,7 +20,6 @@ impl<'b> VertexEmitter<'b> {
         let (primitive, place) = (host / 6, host % 6);
         let run = |number, may_export| self.run(self.load_index(number), may_export);
         match self.key.state.expansion() {
-            Expansion::None => self.run(self.swap_index(host), self.builder.constant(true)),
             Expansion::Points => self.point(run(primitive, place.eq(0)), self.corner(STRIP, place)),
             Expansion::Rectangles => self.rectangle(primitive, place),
             Expansion::Quads => {
@@ -35,10 +34,32 @@ impl<'b> VertexEmitter<'b> {
                 let (triangle, place) = (host / 3, host % 3);
                 run(place.eq(2).select(0, triangle + place + 1), triangle.eq(0) | place.eq(1))
             }
+            Expansion::QuadOutlines => {
+                let (first, place) = (host / 8 * 4, host % 8);
+                let vertex = run(first + (place + 1) / 2 % 4, !place.bit(0));
+                Vertex { killed: vertex.killed | self.is_culled(first), ..vertex }
+            }
+            other => match other.domain() {
+                Some(domain) => self.tessellate(domain, host),
+                None => self.run(self.swap_index(host), self.builder.constant(true)),
+            },
         }
     }
 
-    fn corner(&self, corners: [u32; 6], place: Uint<'b>) -> Uint<'b> {
+    /// Whether the polygon that starts with this vertex has a culled face. The host cannot tell
+    /// from its outline.
+    fn is_culled(&self, first: Uint<'b>) -> Bool<'b> {
+        let (state, no) = (self.key.state, self.builder.constant(false));
+        if state.culls_clockwise() == state.culls_counter_clockwise() {
+            return no;
+        }
+        let (_, [a, b, c]) = self.run_three(first, no);
+        let minor = |i: usize, j: usize| b[i] * c[j] - b[j] * c[i];
+        let determinant = a[0] * minor(1, 3) + a[1] * minor(3, 0) + a[3] * minor(0, 1);
+        determinant.gt(0.0).is(state.culls_clockwise())
+    }
+
+    pub fn corner(&self, corners: [u32; 6], place: Uint<'b>) -> Uint<'b> {
         let packed = corners.iter().rfold(0, |later, corner| later << 2 | corner);
         self.builder.constant(packed) >> (place * 2) & 3
     }
@@ -48,7 +69,7 @@ impl<'b> VertexEmitter<'b> {
     }
 
     /// The index of the guest's vertex with this number.
-    fn load_index(&self, number: Uint<'b>) -> Uint<'b> {
+    pub fn load_index(&self, number: Uint<'b>) -> Uint<'b> {
         let (builder, resources) = (self.builder, self.resources);
         let source = resources.parameter(offset_of!(DrawParameters, index_source));
         let narrow = source.eq(IndexSource::Guest16 as u32);
@@ -131,15 +152,6 @@ impl<'b> VertexEmitter<'b> {
             VertexKill::All => kills.get().eq(3),
         };
         let corners = corners.map(|slots| Vec::from_iter(slots.into_iter().map(Variable::get)));
-        let unused = [builder.constant(0.0); 2];
-        (
-            Vertex {
-                values: corners[0].clone(),
-                killed,
-                diameter: unused,
-                point_coordinates: unused,
-            },
-            corners,
-        )
+        (self.plain_vertex(corners[0].clone(), killed), corners)
     }
 }

@@ -17,6 +17,7 @@ mod interface;
 mod machine;
 mod pixel;
 mod structure;
+mod tessellation;
 mod texture;
 mod texture_query;
 mod vertex;

@@ -123,7 +123,8 @@ impl<'b> PixelEmitter<'b> {
     fn drop_rejected(&self, is_clipped: Bool<'b>) {
         let (builder, key) = (self.builder, self.key);
         let alpha = self.machine.exported(Export::Color(0))[3];
-        let mut rejected = self.machine.killed.get() | is_clipped | self.is_written(0) & !self.passes(alpha);
+        let mut rejected =
+            self.machine.killed.get() | is_clipped | self.is_written(0) & !self.passes(alpha);
         if key.output.drops_unwritten() {
             let written = key.output.colors().map(|(target, _)| self.is_written(target));
             rejected = rejected | !written.fold(builder.constant(false), |any, it| any | it);

@@ -48,16 +48,29 @@ pub fn emit(builder: &Builder, shader: &Shader, key: &VertexKey) {
 impl<'b> VertexEmitter<'b> {
     /// Runs the program for the vertex with this index.
     pub fn run(&self, index: Uint<'b>, may_export: Bool<'b>) -> Vertex<'b> {
+        self.run_with(&[vec![self.guest_index(index)]], may_export)
+    }
+
+    /// An index as the program sees it: offset, and within its limits.
+    pub fn guest_index(&self, index: Uint<'b>) -> Float<'b> {
+        let system = self.resources.system();
+        let base_vertex = self.resources.parameter(offset_of!(DrawParameters, base_vertex));
+        ((index + base_vertex) & INDEX_MASK)
+            .max(system.word(offset_of!(SystemConstants, index_min)))
+            .min(system.word(offset_of!(SystemConstants, index_max)))
+            .within(0, INDEX_MASK)
+            .float()
+    }
+
+    /// Runs the program with `inputs` in the first lanes of its first registers.
+    pub fn run_with(&self, inputs: &[Vec<Float<'b>>], may_export: Bool<'b>) -> Vertex<'b> {
         let (VertexKey { state, textures, features, .. }, system) =
             (self.key, self.resources.system());
         let variant = Variant { features: *features, textures, registers: state.registers() };
         let machine = Machine::new(self.builder, self.resources, self.shader, variant);
-        let base_vertex = self.resources.parameter(offset_of!(DrawParameters, base_vertex));
-        let index = ((index + base_vertex) & INDEX_MASK)
-            .max(system.word(offset_of!(SystemConstants, index_min)))
-            .min(system.word(offset_of!(SystemConstants, index_max)))
-            .within(0, INDEX_MASK);
-        machine.registers[0][0].set(index.float());
+        for (register, input) in machine.registers.iter().zip(inputs) {
+            register.iter().zip(input).for_each(|(lane, value)| lane.set(*value));
+        }
         machine.may_export.set(may_export);
         machine.run();
 
@@ -80,6 +93,12 @@ impl<'b> VertexEmitter<'b> {
             diameter: self.diameter(&machine),
             point_coordinates: [machine.zero(); 2],
         }
+    }
+
+    /// A vertex that is not a point's.
+    pub fn plain_vertex(&self, values: Vec<Float<'b>>, killed: Bool<'b>) -> Vertex<'b> {
+        let unused = [self.builder.constant(0.0); 2];
+        Vertex { values, killed, diameter: unused, point_coordinates: unused }
     }
 
     /// The length of [`Vertex::values`].

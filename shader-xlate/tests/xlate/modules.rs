@@ -37,7 +37,11 @@ fn listings_match_their_snapshots() {
 fn every_expansion_is_valid_with_planes_kills_and_exports() {
     use Expansion::*;
     let (vertex, mut registers) = (vertex(EXPORTING), registers());
-    for (n, expansion) in [None, Points, Rectangles, Quads, LineLoop, Fan].into_iter().enumerate() {
+    registers.set(PaSuScModeCntl::new().with_cull_back(true));
+    let plain = [None, Points, Rectangles, Quads, LineLoop, Fan, QuadOutlines];
+    let divided =
+        [DividedLines, DividedTriangles, DividedQuads, LinePatches, TrianglePatches, QuadPatches];
+    for (n, expansion) in plain.into_iter().chain(divided).enumerate() {
         for features in [ALL_FEATURES, Features::new()] {
             let clip = PaClClipCntl::new().with_ucp_ena(0b101101);
             registers.set(clip.with_ucp_cull_only_ena(n % 2 == 0).with_vtx_kill_or(n == 3));

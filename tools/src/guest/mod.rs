@@ -61,7 +61,7 @@ impl Guest {
             front: TextureFetch::default(),
             predicated: false,
             stream: Stream::default(),
-            registers: RegisterFile::new(),
+            registers: RegisterFile::after_reset(),
             size: [width, height],
             next_free: HEAP_START,
             shaders: HashMap::new(),

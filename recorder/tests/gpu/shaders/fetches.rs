@@ -6,7 +6,7 @@ const FETCH: &str = "tfetch2D r1, c0.xy, tf0";
 
 /// Samples through `instruction`, in which `c0` stands for a register that holds `coordinates`.
 #[track_caller]
-fn sample(
+pub(super) fn sample(
     guest: &mut Guest,
     texture: TextureFetch,
     instruction: &str,

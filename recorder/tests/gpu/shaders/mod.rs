@@ -1,10 +1,12 @@
 //! What translated shaders compute. Most tests read exact floats back through a memory export.
 
 mod agreement;
+mod console;
 mod exports;
 mod fetches;
 mod pixels;
 mod shipped;
+mod tessellation;
 mod vertices;
 
 use crate::common::*;

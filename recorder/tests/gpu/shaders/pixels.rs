@@ -50,6 +50,20 @@ fn the_alpha_test_comes_before_the_exponent_bias() {
 }
 
 #[test]
+fn of_two_negative_numbers_the_alpha_is_the_smaller() {
+    let mut guest = Guest::new(16, 8);
+    guest.clear(BLACK, FAR);
+    guest.set_floats(index::RB_ALPHA_REF, &[-0.5]);
+    for (left, test) in [(0, CompareFunction::Less), (8, CompareFunction::Greater)] {
+        guest.set(RbColorControl::new().with_alpha_test_enable(true).with_alpha_func(test));
+        guest.fill([left, 0, 8, 8], [1.0, 1.0, 1.0, -0.25]);
+    }
+    guest.present();
+    let frame = render(&guest);
+    assert_eq!([frame.pixel(4, 4), frame.pixel(12, 4)], [[255; 3], [0; 3]]);
+}
+
+#[test]
 fn alpha_to_coverage_covers_samples_and_dithers_at_one() {
     let covering = RbColorControl::new().with_alpha_to_mask_enable(true);
     let dithered = covering
@@ -60,6 +74,7 @@ fn alpha_to_coverage_covers_samples_and_dithers_at_one() {
         (MsaaSamples::X4, covering, 0.8, [191; 4]),
         (MsaaSamples::X2, covering, 0.8, [128; 4]),
         (MsaaSamples::X1, dithered, 0.6, [255, 0, 0, 255]),
+        (MsaaSamples::X1, dithered, 0.8, [255, 255, 0, 255]),
     ] {
         let mut guest = Guest::new(8, 8);
         guest.target(Target::new(8, 8).msaa(msaa));
@@ -67,7 +82,7 @@ fn alpha_to_coverage_covers_samples_and_dithers_at_one() {
         guest.with(control, |guest| guest.fill([0, 0, 8, 8], [1.0, 1.0, 1.0, alpha]));
         guest.present();
         let frame = render(&guest);
-        (0..).zip(quad).for_each(|(n, level)| frame.assert_pixel(2 + n / 2, 2 + n % 2, [level; 3]));
+        (0..).zip(quad).for_each(|(n, level)| frame.assert_pixel(2 + n % 2, 2 + n / 2, [level; 3]));
     }
 }
 
