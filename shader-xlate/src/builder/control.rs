@@ -58,6 +58,14 @@ impl Parts {
         after
     }
 
+    /// Zeroes the variables that a branch has made, since a later loop would carry their values.
+    fn forget_from(&mut self, first: usize) {
+        for local in &mut self.locals[first..] {
+            let value = self.function.constant(self.function[local.value].kind, 0);
+            *local = Local { value, assumed: None };
+        }
+    }
+
     /// Gives each variable that either path has changed the value that `op` chooses.
     fn join(&mut self, op: Op, condition: Option<Id>, [first, second]: [&[Local]; 2]) {
         for (local, (a, b)) in self.locals.iter_mut().zip(first.iter().zip(second)) {
@@ -97,10 +105,13 @@ impl Builder {
                 let before = self.0.borrow().locals.clone();
                 self.push(Op::If, Type::Void, &[condition.id]);
                 let first = self.arm(&before, then);
+                self.0.borrow_mut().forget_from(before.len());
                 self.push(Op::Else, Type::Void, &[]);
                 let second = self.arm(&before, otherwise);
                 self.push(Op::EndIf, Type::Void, &[]);
-                self.0.borrow_mut().join(Op::Phi, None, [&first, &second]);
+                let mut parts = self.0.borrow_mut();
+                parts.join(Op::Phi, None, [&first, &second]);
+                parts.forget_from(before.len());
             }
         }
     }
