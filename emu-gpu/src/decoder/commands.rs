@@ -2,7 +2,7 @@
 
 use super::{Break, Decoder};
 use crate::memory::ADDRESS_MASK;
-use crate::pm4::{Header, Opcode};
+use crate::pm4::{self, Header, Kind, Opcode};
 use crate::warnings::Warning;
 
 /// Why a command did not simply run.
@@ -56,6 +56,24 @@ impl Decoder {
         Ok(())
     }
 
+    /// The console stores one word, and reads any that follow as packets.
+    fn memory_write(&mut self, body: &[u32]) -> Result<(), Exit> {
+        let ([address, value], mut rest) = split(body)?;
+        self.store(address, [value]);
+        while let Some((header, packet)) = pm4::packets(rest).next()
+            && !matches!(header.kind(), Kind::Command { .. })
+        {
+            self.run_packet(header, &packet[1..]).map_err(Exit::Break)?;
+            rest = &rest[packet.len()..];
+        }
+        if !rest.is_empty() {
+            self.warnings.raise(Warning::MalformedPacket, || {
+                "skipped the end of a MemWrite packet, which stores only one word".into()
+            });
+        }
+        Ok(())
+    }
+
     #[inline(always)]
     fn dispatch(&mut self, header: Header, opcode: Opcode, body: &[u32]) -> Result<(), Exit> {
         use Opcode::*;
@@ -93,10 +111,7 @@ impl Decoder {
 
             WaitRegMem => self.wait(fields(body)?)?,
             CondWrite => self.conditional_write(fields(body)?),
-            MemWrite => {
-                let ([address], values) = split(body)?;
-                self.store(address, values.iter().map(|&value| u32::from_be(value)));
-            }
+            MemWrite => self.memory_write(body)?,
             RegToMem => {
                 let [register, address] = fields(body)?;
                 let value = self.read_register(register);

@@ -106,7 +106,8 @@ fn reads_see_stores_that_have_not_landed() {
     let mut rig = Rig::new();
     rig.put(0x1FF8, &[vec![1, 2, 3, 4]]);
     let stop = rig.run(&[
-        command(MemWrite, &[0x1FFC | BIG, 20, 30]),
+        command(MemWrite, &[0x1FFC | BIG, 20]),
+        command(MemWrite, &[0x2000 | BIG, 30]),
         command(EventWriteShd, &[3, 0x2000 | BIG, 31]),
         command(WaitRegMem, &[0x13, 0x2000 | BIG, 31, u32::MAX, 0]),
         command(LoadAluConstant, &[0x1FF8, 0, 4]),
@@ -120,6 +121,18 @@ fn reads_see_stores_that_have_not_landed() {
     rig.put(0x2000, &[vec![99]]);
     rig.run(&[command(LoadAluConstant, &[0x2000, 0, 1])]);
     assert_eq!(rig.register(FLOAT_CONSTANTS), 99);
+}
+
+#[test]
+fn a_memory_write_stores_one_word_and_the_rest_are_packets() {
+    let mut rig = Rig::new();
+    let rest = [vec![Header::FILLER.0], write(FLOAT_CONSTANTS, &[9])].concat();
+    rig.run(&[command(MemWrite, &[&[0x100 | BIG, 5], &rest[..]].concat())]);
+    rig.record();
+    assert_eq!([rig.word(0x100), rig.word(0x104), rig.register(FLOAT_CONSTANTS)], [5, 0, 9]);
+    assert_eq!(rig.warnings(), []);
+    rig.run(&[command(MemWrite, &[0x100 | BIG, 5, 0x5566_7788])]);
+    assert_eq!(rig.warnings(), [(Warning::MalformedPacket, 1)]);
 }
 
 #[test]
@@ -399,7 +412,8 @@ proptest! {
             }
             if action == 1 {
                 model[word..word + count].fill(value);
-                rig.run(&[command(MemWrite, &[vec![address | BIG], vec![value; count]].concat())]);
+                let store = |n: usize| command(MemWrite, &[(address + 4 * n as u32) | BIG, value]);
+                rig.run(&Vec::from_iter((0..count).map(store)));
             }
             rig.run(&[command(LoadAluConstant, &[address - 8, 0, count as u32])]);
             let loaded = &rig.decoder.registers().words()[FLOAT_CONSTANTS as usize..][..count];
