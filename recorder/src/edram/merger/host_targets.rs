@@ -55,7 +55,7 @@ impl OutputMerger for HostTargetMerger {
             depth_stencil: depth_stencil(registers, tests, has_faces),
             depth_bias: (bias != DepthBias::default()).then_some(bias),
             depth_shift: if shifts { shift } else { 0.0 },
-            blend_color: registers.blend_color().map(finite),
+            blend_color: blend_color(registers),
         }
     }
 
@@ -84,7 +84,7 @@ impl OutputMerger for HostTargetMerger {
             colors: [0, 1, 2, 3].map(|n| ColorTarget {
                 format: formats[n],
                 write_mask: vk::ColorComponentFlags::from_raw(color_masks[n].into()),
-                blend: blend(key.blends[n]).filter(|_| color_masks[n] != 0),
+                blend: blend(key.blends[n], layout.color(n)).filter(|_| color_masks[n] != 0),
             }),
             depth_format: self.formats.depth_format(layout),
             samples: samples.flags(),
@@ -108,6 +108,15 @@ fn polygon_offset(registers: &RegisterFile, has_faces: bool) -> PolygonOffset {
     let found = offsets.into_iter().find(|&(on, it)| on && it != PolygonOffset::default());
     let (_, PolygonOffset { scale, offset }) = found.unwrap_or_default();
     PolygonOffset { scale: finite(scale), offset: finite(offset) }
+}
+
+/// The host clamps it for fractions, but keeps 7e3 in floats.
+fn blend_color(registers: &RegisterFile) -> [f32; 4] {
+    let color = registers.blend_color().map(finite);
+    match Storage::of_color(registers.color_info(0).color_format()) {
+        Storage::Float7e3 => color.map(|lane| lane.clamp(0.0, 1.0)),
+        _ => color,
+    }
 }
 
 fn depth_stencil(registers: &RegisterFile, tests: RbDepthControl, has_faces: bool) -> DepthStencil {
@@ -154,12 +163,21 @@ fn compare_op(function: CompareFunction) -> vk::CompareOp {
 }
 
 /// `None` where the target is simply overwritten.
-fn blend(control: RbBlendControl) -> Option<Blend> {
+fn blend(control: RbBlendControl, storage: Option<Storage>) -> Option<Blend> {
     const OVERWRITE: (BlendFactor, BlendOp, BlendFactor) =
         (BlendFactor::One, BlendOp::Add, BlendFactor::Zero);
     let color = (control.color_srcblend(), control.color_comb_fcn(), control.color_destblend());
     let alpha = (control.alpha_srcblend(), control.alpha_comb_fcn(), control.alpha_destblend());
-    let host = |(source, op, dest)| (blend_factor(source), blend_op(op), blend_factor(dest));
+    // On the console, four half floats read the constant as 0.
+    let factor = |factor| {
+        use BlendFactor::*;
+        blend_factor(match (factor, storage) {
+            (ConstantColor | ConstantAlpha, Some(Storage::Float16x4)) => Zero,
+            (OneMinusConstantColor | OneMinusConstantAlpha, Some(Storage::Float16x4)) => One,
+            _ => factor,
+        })
+    };
+    let host = |(source, op, dest)| (factor(source), blend_op(op), factor(dest));
     ([color, alpha] != [OVERWRITE; 2]).then(|| Blend { color: host(color), alpha: host(alpha) })
 }
 

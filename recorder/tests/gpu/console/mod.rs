@@ -1,5 +1,6 @@
 //! What was measured on a console, and what titles are reported to rely on.
 
+mod blending;
 mod depth;
 mod primitives;
 mod registers;
