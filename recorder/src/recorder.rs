@@ -218,6 +218,7 @@ impl Recorder {
         let stats = &mut self.resources.gpu.stats;
         stats.empty_draws += u64::from(outcome == Outcome::Empty);
         stats.skipped_draws += u64::from(outcome == Outcome::Skipped);
+        stats.clear_draws += u64::from(outcome == Outcome::Cleared);
         Ok(())
     }
 
