@@ -78,7 +78,7 @@ impl GpuState {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark(&mut self, change: &RegisterChange) {
         let (first, changed) = (u32::from(change.first), u32::from(change.changed));
         let float_word = first.wrapping_sub(FLOAT_CONSTANTS);
@@ -93,8 +93,13 @@ impl GpuState {
             let slots = (pairs | pairs >> 2) & 0xF;
             self.dirty_fetch_slots |= (u128::from(slots) << (fetch_word / 2)) & ((1 << 96) - 1);
         } else {
-            change.changed_registers().for_each(|register| self.mark_register(register));
+            self.mark_each(change);
         }
+    }
+
+    #[inline(never)]
+    fn mark_each(&mut self, change: &RegisterChange) {
+        change.changed_registers().for_each(|register| self.mark_register(register));
     }
 
     #[inline]

@@ -32,6 +32,8 @@ pub(crate) struct Queries {
     idle_frames: u32,
     /// As of the last event whose counters were written. It wraps.
     passed: u32,
+    /// The samples since the last event that the GPU has not been asked to count. It wraps.
+    known: u32,
     /// The events that the GPU has not reached. One with an address has had its answer already.
     measuring: VecDeque<Option<u32>>,
     sender: Sender<u32>,
@@ -49,6 +51,7 @@ impl Queries {
             unpaired_events: 0,
             idle_frames: 0,
             passed: 0,
+            known: 0,
             measuring: VecDeque::new(),
             sender,
             measured,
@@ -66,6 +69,13 @@ impl Queries {
     #[inline]
     pub fn count_draw(encoder: &mut Encoder, guest_samples: u32, host_samples: u32) {
         encoder.begin_query(guest_samples * PARTS / host_samples);
+    }
+
+    /// Includes a draw that the GPU does not draw, of which every sample passes.
+    pub fn count_known(&mut self, samples: u32) {
+        if self.is_counting {
+            self.known = self.known.wrapping_add(samples);
+        }
     }
 
     /// Records an event, and returns the samples since the one before if they are to be guessed.
@@ -94,13 +104,14 @@ impl Queries {
         let (sender, parts_per_sample) =
             (self.sender.clone(), u64::from(PARTS * self.scale.planes()));
         self.measuring.push_back(guessed);
+        let known = std::mem::take(&mut self.known);
         encoder.read_queries(move |results: &[QueryResult]| {
             let parts = results
                 .iter()
                 .map(|it| it.samples.wrapping_mul(it.tag.into()))
                 .fold(0, u64::wrapping_add);
             // Upwards, so that what is visible at all never counts as hidden.
-            let _ = sender.send(parts.div_ceil(parts_per_sample) as u32);
+            let _ = sender.send(known.wrapping_add(parts.div_ceil(parts_per_sample) as u32));
             done();
         });
     }

@@ -7,9 +7,9 @@ mod bulk;
 mod commands;
 mod draws;
 mod events;
-mod hashes;
 mod indirect;
 mod journal;
+mod microcode;
 mod overlay;
 mod reports;
 mod state;
@@ -28,9 +28,9 @@ use crate::pm4::{Header, Kind};
 use crate::record::{Batch, Changes, Origin, Payload, Record, SharedBytes, Span, Store};
 use crate::store::StorePort;
 use crate::warnings::Warnings;
-use hashes::MicrocodeHashes;
 use indirect::Budget;
 use journal::Journaling;
+use microcode::KnownMicrocode;
 use overlay::Overlay;
 use reports::Unreported;
 
@@ -70,9 +70,9 @@ pub struct Decoder {
     /// The first of the batch's changes that no record carries yet.
     unclaimed_changes: usize,
     /// Each stage's microcode, if the batch has newer than `state`.
-    batch_microcode: [Option<Span>; 2],
+    batch_microcode: [Option<u32>; 2],
     loaded_hashes: [Option<u64>; 2],
-    hashes: MicrocodeHashes,
+    known_microcode: KnownMicrocode,
     gamma_changed: bool,
     abandon_wait: bool,
     last_poll: events::Poll,
@@ -98,7 +98,7 @@ impl Decoder {
             unclaimed_changes: 0,
             batch_microcode: [None; 2],
             loaded_hashes: [None; 2],
-            hashes: MicrocodeHashes::new(),
+            known_microcode: KnownMicrocode::default(),
             gamma_changed: true,
             abandon_wait: false,
             last_poll: events::Poll::default(),
@@ -202,12 +202,13 @@ impl Decoder {
         Ok(())
     }
 
-    /// Whether the batch should be taken before anything more is added.
+    /// Whether the batch should be taken before anything more is added. Microcode is mostly shared
+    /// with other batches, and counts for less.
     #[inline]
     pub fn is_batch_full(&self) -> bool {
         self.batch.records.len() >= BATCH_RECORDS
             || self.batch.changes.len() >= BATCH_CHANGES
-            || self.batch.words.len() >= BATCH_WORDS
+            || self.batch.words.len() + self.batch.microcode_words / 8 >= BATCH_WORDS
     }
 
     /// Whether taking the batch would give anything.

@@ -21,11 +21,11 @@ impl Decoder {
     pub fn restore(&mut self, state: &DecoderState) {
         self.restore_registers(0, state.registers.words());
         self.restore_gamma(&state.gamma);
-        self.hashes.clear();
+        self.known_microcode.forget_hashes();
         for stage in [ShaderStage::Vertex, ShaderStage::Pixel] {
             let microcode = &state.microcode[stage as usize];
             if !microcode.is_empty() || self.loaded_hashes[stage as usize].is_some() {
-                self.load_microcode(stage, 0, microcode);
+                self.load_microcode(stage, microcode);
             }
         }
         self.state.bin_mask = state.bin_mask;
@@ -60,9 +60,9 @@ impl Decoder {
 
     /// Copies microcode out of the batch: once a batch, where once a load would be felt.
     pub(super) fn keep_microcode(&mut self) {
-        for (kept, span) in self.state.microcode.iter_mut().zip(&mut self.batch_microcode) {
-            if let Some(span) = span.take() {
-                span.of(&self.batch.words).clone_into(kept);
+        for (kept, place) in self.state.microcode.iter_mut().zip(&mut self.batch_microcode) {
+            if let Some(place) = place.take() {
+                self.batch.microcode[place as usize][..].clone_into(kept);
             }
         }
     }

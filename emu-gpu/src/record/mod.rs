@@ -87,7 +87,7 @@ pub struct ShaderLoad {
     /// XXH3 of the microcode's bytes in the guest's order.
     pub hash: u64,
     /// See [`Batch::microcode`].
-    pub microcode: Span,
+    pub(crate) microcode: u32,
 }
 
 /// A write to guest RAM.
@@ -190,6 +190,8 @@ pub struct Batch {
     pub(crate) changes: Vec<RegisterChange>,
     pub(crate) words: Vec<u32>,
     pub(crate) shared: Vec<SharedBytes>,
+    pub(crate) microcode: Vec<Arc<[u32]>>,
+    pub(crate) microcode_words: usize,
     pub(crate) journal: Vec<JournalEntry>,
 }
 
@@ -216,6 +218,8 @@ impl Batch {
         self.changes.clear();
         self.words.clear();
         self.shared.clear();
+        self.microcode.clear();
+        self.microcode_words = 0;
         self.journal.clear();
     }
 
@@ -232,7 +236,7 @@ impl Batch {
 
     /// A copy of a shader's microcode, in the host's byte order.
     pub fn microcode(&self, load: &ShaderLoad) -> Vec<u32> {
-        load.microcode.of(&self.words).iter().map(|&word| u32::from_be(word)).collect()
+        self.microcode[load.microcode as usize].iter().map(|&word| u32::from_be(word)).collect()
     }
 
     /// The bytes of a store or an EDRAM snapshot.

@@ -1,7 +1,7 @@
 //! Writes a draw into the host command stream, leaving out what the rendering already has bound.
 
 use xenos_emu_gpu::memory::GuestRange;
-use xenos_emu_gpu::types::{Endian, IndexFormat};
+use xenos_emu_gpu::types::{Endian, IndexFormat, ShaderStage};
 use xenos_shader_xlate::abi::{DrawParameters, Expansion, IndexSource};
 use xenos_submitter::{Buffer, DescriptorSet, Encoder, PipelineSlot, RenderingId, vk};
 
@@ -82,8 +82,8 @@ impl BoundState {
         }
         if is_new || gpu.memos.has_changed(Input::Textures) {
             let [vertex, pixel] = call.textures.ids();
-            vertex.iter().for_each(|&id| textures.use_for_vertices(gpu, id));
-            pixel.iter().for_each(|&id| textures.use_in_rendering(gpu, id));
+            vertex.iter().for_each(|&id| textures.use_in_rendering(gpu, id, ShaderStage::Vertex));
+            pixel.iter().for_each(|&id| textures.use_in_rendering(gpu, id, ShaderStage::Pixel));
             if is_new || !self.is_bindless {
                 gpu.encoder.bind_textures(textures.table(), call.textures.handles());
             }

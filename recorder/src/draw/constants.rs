@@ -240,16 +240,19 @@ impl ConstantRing {
         let (textures, mut blocks) = (textures.stage(stage), StageBlocks::default());
 
         let clamps = self.features.needs_clamped_constants(shader);
-        if std::mem::replace(&mut places.are_clamped, clamps) != clamps {
-            places.floats = Default::default();
+        if places.are_clamped != clamps {
+            (places.are_clamped, places.floats) = (clamps, Default::default());
         }
         for (n, block) in shader.float_blocks().iter().enumerate() {
             let (place, mask) = &mut places.floats[n];
-            place.take_if(|_| intersect(mask, &dirty));
-            if block.vectors() > 0 {
-                *changed |= intersect(block.mask(), &dirty);
-                place.take_if(|_| mask != block.mask());
-                *mask = *block.mask();
+            if block.vectors() == 0 {
+                place.take_if(|_| intersect(mask, &dirty));
+            } else {
+                let is_dirty = intersect(block.mask(), &dirty);
+                *changed |= is_dirty;
+                if is_dirty || mask != block.mask() {
+                    (*place, *mask) = (None, *block.mask());
+                }
                 let read = (0..=u8::MAX).filter_map(|index| block.place(index));
                 if n == 0 {
                     window.align();

@@ -33,7 +33,10 @@ pub(super) enum Dropped {
     /// It is knocked out, or faulty, which has been reported.
     Skipped,
     /// A clear has taken its place.
-    Cleared,
+    Cleared {
+        /// How many of the guest's it would have passed.
+        samples: u32,
+    },
     Failed(Box<Error>),
 }
 

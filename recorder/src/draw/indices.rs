@@ -8,10 +8,11 @@ use xenos_emu_gpu::record::Indices;
 use xenos_emu_gpu::registers::{PaSuScModeCntl, RegisterFile, VgtMultiPrimIbResetIndx};
 use xenos_emu_gpu::types::{Endian, IndexFormat, PrimitiveType};
 use xenos_shader_xlate::abi::Expansion;
-use xenos_submitter::{Buffer, Memory, Ring, vk};
+use xenos_submitter::Buffer;
 
 use super::current::{CurrentDraw, Dropped};
 use super::primitive::Primitive;
+use super::staging::IndexStaging;
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::memo::{HasMemos, Input, MemoKind};
@@ -22,8 +23,6 @@ const INDEX_MASK: u32 = 0xFF_FFFF;
 /// What restarts a strip of staged indices.
 const RESTART: u32 = u32::MAX;
 const MAX_SCANS: usize = 1 << 16;
-/// A quarter of it holds the most that one draw stages: 65,535 indices of a fan, as a list.
-const STAGING_BYTES: u64 = 4 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct IndexBuffer {
@@ -32,8 +31,9 @@ pub(super) struct IndexBuffer {
     pub endian: Endian,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum IndexOrigin {
+    #[default]
     Auto,
     Guest(IndexBuffer),
     /// The CPU has rewritten them, as native 32-bit words.
@@ -41,7 +41,7 @@ pub(super) enum IndexOrigin {
 }
 
 /// The vertices of a draw, in a form that the host can draw.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Vertices {
     pub primitive: Primitive,
     pub origin: IndexOrigin,
@@ -73,21 +73,18 @@ pub(super) struct IndexStep {
     /// What a scan of a buffer for a reset index found, and the memory's stamp then.
     scans: AHashMap<(IndexBuffer, u32), (u64, Resets)>,
     decoded: Vec<u32>,
-    staged: Vec<u32>,
-    staging: Ring,
+    staging: IndexStaging<(IndexBuffer, Primitive, Option<u32>), Vertices>,
     /// The last draw's primitive, and whether its strips restart.
     assembly: (Primitive, bool),
 }
 
 impl IndexStep {
     pub fn new(gpu: &Gpu) -> Result<Self> {
-        let usage = vk::BufferUsageFlags::INDEX_BUFFER | vk::BufferUsageFlags::STORAGE_BUFFER;
         Ok(Self {
             takes_any_index: gpu.device.capabilities().full_index_range,
             scans: AHashMap::new(),
             decoded: Vec::new(),
-            staged: Vec::new(),
-            staging: Ring::new(&gpu.device, "indices", STAGING_BYTES, usage, Memory::Upload)?,
+            staging: IndexStaging::new(gpu)?,
             assembly: Default::default(),
         })
     }
@@ -109,9 +106,7 @@ impl IndexStep {
                 Some(HostIndices { format: buffer.format, address: buffer.range.start })
             }
             IndexOrigin::Staged => {
-                let (encoder, bytes) =
-                    (&mut draw.resources.gpu.encoder, bytemuck::cast_slice(&self.staged));
-                let address = self.staging.push(encoder, bytes, 4)? as u32;
+                let address = self.staging.place(&mut draw.resources.gpu)?;
                 Some(HostIndices { format: IndexFormat::U32, address })
             }
         })
@@ -120,7 +115,7 @@ impl IndexStep {
     /// The indices of the draw in hand, in the host's byte order.
     pub fn list(&mut self, memory: &GuestMemory, vertices: &Vertices) -> &[u32] {
         match vertices.origin {
-            IndexOrigin::Staged => return &self.staged,
+            IndexOrigin::Staged => return self.staging.indices(),
             IndexOrigin::Guest(buffer) => buffer.decode(memory, &mut self.decoded),
             IndexOrigin::Auto => {
                 self.decoded.clear();
@@ -196,8 +191,26 @@ impl IndexStep {
             let restarts = resets == Resets::AllOnes;
             return Vertices { primitive, origin: IndexOrigin::Guest(buffer), count, restarts };
         }
-        buffer.decode(resources.mirror.guest(), &mut self.decoded);
-        self.stage(primitive, reset)
+        self.stage_buffer(resources, buffer, primitive, reset)
+    }
+
+    #[inline(never)]
+    fn stage_buffer(
+        &mut self,
+        Resources { gpu, mirror, .. }: &mut Resources,
+        buffer: IndexBuffer,
+        primitive: Primitive,
+        reset: Option<u32>,
+    ) -> Vertices {
+        let stamp = mirror.stamp(buffer.range);
+        let rewrite = |staged: &mut Vec<u32>| {
+            buffer.decode(mirror.guest(), &mut self.decoded);
+            rewrite(&mut self.decoded, staged, primitive, reset)
+        };
+        match stamp {
+            Some(stamp) => self.staging.stage_once(gpu, (buffer, primitive, reset), stamp, rewrite),
+            None => self.staging.stage(rewrite),
+        }
     }
 
     #[inline(never)]
@@ -222,7 +235,7 @@ impl IndexStep {
     }
 
     fn stage(&mut self, primitive: Primitive, reset: Option<u32>) -> Vertices {
-        rewrite(&mut self.decoded, &mut self.staged, primitive, reset)
+        self.staging.stage(|staged| rewrite(&mut self.decoded, staged, primitive, reset))
     }
 }
 

@@ -25,6 +25,7 @@ mod rendering;
 mod resolve;
 mod shaders;
 mod shared_set;
+mod staging;
 mod system_constants;
 mod textures;
 mod viewport;
@@ -130,7 +131,10 @@ impl DrawContext {
             Ok(call) => self.bound.encode(draw.resources, &call),
             Err(Dropped::Empty) => return Ok(Outcome::Empty),
             Err(Dropped::Skipped) => return Ok(Outcome::Skipped),
-            Err(Dropped::Cleared) => return Ok(Outcome::Cleared),
+            Err(Dropped::Cleared { samples }) => {
+                self.queries.count_known(samples);
+                return Ok(Outcome::Cleared);
+            }
             Err(Dropped::Failed(error)) => return Err(*error),
         }
         let Gpu { memos, stats, .. } = &mut draw.resources.gpu;
@@ -163,6 +167,8 @@ impl DrawContext {
 impl DrawSteps {
     #[inline(always)]
     fn describe(&mut self, draw: &mut CurrentDraw<'_>) -> Result<DrawCall<'_>, Dropped> {
+        self.textures.look_ahead(draw);
+
         // What it writes, and from which vertices.
         let (plan, merger) = self.planner.plan_draw(draw)?;
         let vertices = self.indices.prepare(draw, plan.primitive)?;

@@ -59,7 +59,7 @@ fn analyse(draw: &mut CurrentDraw<'_>, plan: &Plan, indices: &[u32]) -> Result<(
         Some(&color) => color == Write::Replaces,
         None => [depth, stencil] == [Write::Replaces; 2],
     });
-    let has_other_effects = plan.exports || draw.counts_samples || plan.outputs.exports_depth;
+    let has_other_effects = plan.exports || plan.outputs.exports_depth;
     let merges = colors.contains(&Write::Merges) || stencil == Write::Merges;
     let is_textured = pixel.is_some_and(|pixel| !pixel.textures().is_empty());
     let may_be_a_clear = !(has_other_effects || merges || is_textured);
@@ -84,7 +84,8 @@ fn analyse(draw: &mut CurrentDraw<'_>, plan: &Plan, indices: &[u32]) -> Result<(
         && let Some(fills) = fills(registers, memory, plan, pixel, &coverage, [depth, stencil])
         && edram.clear_in_place_of_draw(gpu, targets, coverage.rect, fills)?
     {
-        return Err(Dropped::Cleared);
+        let pixels = coverage.rect.width() * coverage.rect.height();
+        return Err(Dropped::Cleared { samples: pixels * plan.sample_counts()[0] });
     }
     if !owns_tiles {
         let area = if plan.is_clipped { plan.area } else { coverage.rect };

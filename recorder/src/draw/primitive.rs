@@ -7,7 +7,7 @@ use xenos_submitter::vk::PrimitiveTopology as Topology;
 
 use crate::pipelines::polygon_type;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Primitive {
     pub class: PrimitiveClass,
     pub expansion: Expansion,

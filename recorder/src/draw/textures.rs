@@ -57,10 +57,24 @@ impl Default for DrawTextures {
 }
 
 impl DrawTextures {
+    /// Notes which fetch constants have changed. Their bindings are rarely in the cache, so it is
+    /// called well before [`bind`](Self::bind).
+    #[inline(always)]
+    pub fn look_ahead(&mut self, draw: &mut CurrentDraw<'_>) {
+        self.changed_slots |= draw.state.take_dirty_fetch_slots();
+        if let Some(pixel) =
+            draw.shaders.pixel.filter(|it| it.texture_slots & self.changed_slots != 0)
+        {
+            for &binding in pixel.shader.textures() {
+                let words = draw.state.registers.texture_fetch_words(binding.constant());
+                draw.resources.textures.prefetch(words, binding);
+            }
+        }
+    }
+
     /// Brings both stages' textures up to date. It may end the open rendering.
     #[inline(always)]
     pub fn bind(&mut self, draw: &mut CurrentDraw<'_>) -> Result<()> {
-        self.changed_slots |= draw.state.take_dirty_fetch_slots();
         let ([vertex, pixel], registers) = (&mut self.stages, &draw.state.registers);
         // Binding one texture can evict or replace another of the same draw. The cache spares those
         // that it has just bound, so this settles.

@@ -80,8 +80,10 @@ impl HostFormats {
         });
         let is_exact = |lane: usize| match format {
             Format::R8G8B8A8_UNORM => nearest_step(color[lane], 255).is_some(),
+            // Lavapipe's draws take the step below, however near the next is.
             Format::A2B10G10R10_UNORM_PACK32 => {
-                nearest_step(color[lane], if lane < 3 { 1023 } else { 3 }).is_some()
+                let steps = if lane < 3 { 1023.0 } else { 3.0 };
+                (color[lane] * steps).round() / steps == color[lane]
             }
             Format::R16G16B16A16_UNORM => nearest_step(color[lane], 65535).is_some(),
             Format::R16G16_SFLOAT | Format::R16G16B16A16_SFLOAT => is_half(color[lane]),

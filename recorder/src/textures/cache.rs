@@ -4,7 +4,7 @@ use ahash::HashMap;
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::texture::Swizzle;
 use xenos_shader_xlate::abi::TextureShape;
-use xenos_submitter::{RenderingId, TextureTable};
+use xenos_submitter::{Image, RenderingId, TextureTable};
 
 use super::TextureId;
 use super::buckets::Buckets;
@@ -25,12 +25,14 @@ pub(super) struct Texture {
     pub source: Option<Source>,
 }
 
-/// What a draw needs to know of a texture, apart from the rest so that all of these stay in cache.
-#[derive(Clone, Copy, Default)]
+/// What a draw needs to know of a texture, in one cache line.
+#[derive(Default)]
+#[repr(align(64))]
 pub(super) struct Usage {
     last: u64,
-    /// The last rendering that has declared it.
-    pub sampled_in: Option<RenderingId>,
+    pub image: Option<Image>,
+    /// The last rendering that has declared it, for each shader stage.
+    pub sampled_in: [Option<RenderingId>; 2],
     /// Whether it is known to have nothing stale.
     pub is_fresh: bool,
     /// How many textures have left this place.
@@ -117,7 +119,7 @@ impl Cache {
     /// The same, if the texture that an earlier binding found is still there, with nothing stale.
     #[inline]
     pub fn touch_if_fresh(&mut self, id: TextureId, evictions: u32) -> bool {
-        let usage = self.usages[id.0 as usize];
+        let usage = &self.usages[id.0 as usize];
         let is_fresh = usage.is_fresh && usage.evictions == evictions;
         if is_fresh {
             self.touch(id);
@@ -145,6 +147,7 @@ impl Cache {
         self.bytes += texture.bytes();
         self.by_key.insert(texture.key, id);
         texture.extents().for_each(|extent| self.by_address.insert(extent, id));
+        self.usages[id.0 as usize].image = Some(texture.image.image().clone());
         self.slots[id.0 as usize] = Some(texture);
         id
     }

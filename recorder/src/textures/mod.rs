@@ -21,6 +21,7 @@ mod tests;
 
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::texture::TextureFetch;
+use xenos_emu_gpu::types::ShaderStage;
 use xenos_emu_gpu::warnings::Warning;
 use xenos_shader_xlate::abi::{TextureBinding, TextureParameters, TextureVariant};
 use xenos_submitter::{ImageView, TextureHandle, TextureTable};
@@ -88,9 +89,15 @@ impl Textures {
         binding: TextureBinding,
     ) -> Result<BoundTexture> {
         let key = BindingKey(words, binding);
-        let held = self.bindings.bound.get(&key).copied();
+        let held = self.bindings.get(key);
         let held = held.filter(|bound| self.cache.touch_if_fresh(bound.id, bound.evictions));
         MemoKind::TextureBinding.get(gpu, held, |gpu| self.bind_afresh(gpu, mirror, key))
+    }
+
+    /// Starts to fetch what `bind` will look at.
+    #[inline(always)]
+    pub fn prefetch(&self, words: [u32; 6], binding: TextureBinding) {
+        self.bindings.prefetch(BindingKey(words, binding));
     }
 
     /// The view that `bind` gives, for a helper's binding, and its scale.
@@ -116,19 +123,18 @@ impl Textures {
         self.bindings.parameters(id)
     }
 
-    /// Declares that the open rendering samples a texture.
-    #[inline]
-    pub fn use_in_rendering(&mut self, gpu: &mut Gpu, id: TextureId) {
-        let open = gpu.encoder.rendering();
-        if std::mem::replace(&mut self.cache.touch(id).sampled_in, open) != open {
-            gpu.encoder.sample(self.cache.get(id).image.image());
+    /// Declares that the open rendering samples a texture in `stage`.
+    #[inline(always)]
+    pub fn use_in_rendering(&mut self, gpu: &mut Gpu, id: TextureId, stage: ShaderStage) {
+        let (open, usage) = (gpu.encoder.rendering(), self.cache.touch(id));
+        if std::mem::replace(&mut usage.sampled_in[stage as usize], open) != open
+            && let Some(image) = &usage.image
+        {
+            match stage {
+                ShaderStage::Vertex => gpu.encoder.sample_for_vertices(image),
+                ShaderStage::Pixel => gpu.encoder.sample(image),
+            }
         }
-    }
-
-    /// The same for a texture of the vertex shader's.
-    pub fn use_for_vertices(&mut self, gpu: &mut Gpu, id: TextureId) {
-        self.cache.touch(id);
-        gpu.encoder.sample_for_vertices(self.cache.get(id).image.image());
     }
 
     /// Marks whatever was loaded from `range` as stale.
@@ -164,11 +170,11 @@ impl Textures {
         mirror: &mut Mirror,
         key: BindingKey,
     ) -> Result<BoundTexture> {
-        if self.bindings.is_full() && !self.bindings.bound.contains_key(&key) {
+        if self.bindings.is_full() && self.bindings.get(key).is_none() {
             self.forget_bindings();
         }
         let bound = self.derive(gpu, mirror, TextureFetch::from_words(key.0), key.1)?;
-        self.bindings.bound.insert(key, bound);
+        self.bindings.insert(key, bound);
         Ok(bound)
     }
 
@@ -292,7 +298,7 @@ impl Textures {
     }
 
     pub fn forget_bindings(&mut self) {
-        self.bindings.clear();
+        self.bindings = Bindings::default();
         self.generation += 1;
     }
 }

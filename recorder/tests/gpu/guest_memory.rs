@@ -21,6 +21,21 @@ fn passed(frame: &Frame, [begin, end]: [u32; 2]) -> u32 {
 }
 
 #[test]
+fn a_draw_that_becomes_a_clear_still_counts_for_a_query() {
+    let mut guest = Guest::new(160, 32);
+    guest.target(Target::new(160, 32).msaa(MsaaSamples::X2));
+    let begin = count_samples(&mut guest);
+    let (rect, color) = ([0, 0, 100, 20], Some([1.0; 4]));
+    guest.clear_draw(ClearDraw { rect, color, depth: Some(1.0), stencil: Some(0) });
+    let events = [begin, count_samples(&mut guest)];
+    guest.present();
+    for (setting, clears) in [("fast_clears=on", 1), ("fast_clears=off", 0)] {
+        let frame = render_with(&guest, &[setting]);
+        assert_eq!((passed(&frame, events), frame.stats[0].clear_draws), (100 * 20 * 2, clears));
+    }
+}
+
+#[test]
 fn queries_count_guest_samples_across_renderings_at_any_scale() {
     for (msaa, settings) in [
         (MsaaSamples::X1, &[][..]),

@@ -26,6 +26,7 @@ pub struct Ring {
     readers: [Serial; CHUNKS],
     /// A bit for each chunk that commands yet to be recorded may read.
     open: u32,
+    moves: u64,
 }
 
 // SAFETY: the mapping belongs to the buffer, and is reached only through `&mut self`.
@@ -51,6 +52,7 @@ impl Ring {
             limit: 0,
             readers: [Serial::default(); CHUNKS],
             open: 0,
+            moves: 0,
         })
     }
 
@@ -105,6 +107,12 @@ impl Ring {
         Ok(offset)
     }
 
+    /// Rises when the ring moves on. Until then, more commands may read an earlier allocation.
+    #[inline]
+    pub fn moves(&self) -> u64 {
+        self.moves
+    }
+
     /// The bits of the chunks that hold the bytes from `start` to `end`.
     fn chunks(&self, start: u64, end: u64) -> u32 {
         let below = |chunk: u64| !u32::MAX.unbounded_shl(chunk as u32);
@@ -135,6 +143,7 @@ impl Ring {
             encoder.end_rendering(RenderingEnd::Full);
         }
         encoder.wait(needed)?;
+        self.moves += 1;
         self.open = previous | self.chunks(start, start + size);
         self.limit = (start + size).next_multiple_of(self.chunk_size);
         Ok(start)
