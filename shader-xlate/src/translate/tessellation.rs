@@ -8,6 +8,7 @@
 use std::array;
 use std::mem::offset_of;
 
+use super::expansion::STRIP;
 use super::vertex::{Vertex, VertexEmitter};
 use crate::abi::{Domain, SystemConstants};
 use crate::builder::{Float, Uint, Variable};
@@ -25,7 +26,8 @@ struct Division<'b> {
 
 impl<'b> Division<'b> {
     fn segments(self) -> Uint<'b> {
-        ((-(-self.factor).floor()).truncated() + self.step - 1) / self.step * self.step
+        let (whole, is_even) = ((-(-self.factor).floor()).truncated(), self.step >> 1);
+        whole + (whole & is_even)
     }
 
     /// Where the grid's line `n` of `side` meets it, from 0 to 1. The two segments in the middle
@@ -34,10 +36,15 @@ impl<'b> Division<'b> {
         // Taken from the nearer end and rounded, so that two patches agree on their shared edge
         // whichever way each runs along it.
         const PRECISION: f32 = 65536.0;
-        let whole = n.min(side - n) * self.segments() / side;
+        let whole = quotient(n.min(side - n) * self.segments(), side);
         let near = ((whole.float() / self.factor).min(0.5) * PRECISION).round_even();
         (side - n).lt(n).select::<f32>(-near + PRECISION, near) * (1.0 / PRECISION)
     }
+}
+
+/// For small numbers. GPUs have no instruction that divides integers.
+fn quotient<'b>(dividend: Uint<'b>, divisor: Uint<'b>) -> Uint<'b> {
+    ((dividend.float() + 0.5) * divisor.float().recip()).truncated()
 }
 
 impl<'b> VertexEmitter<'b> {
@@ -53,11 +60,33 @@ impl<'b> VertexEmitter<'b> {
 
         let (indices, edges) = self.patch(domain, patch);
         let finest = edges.iter().fold(edges[0], |finest, &edge| finest.max(edge));
-        let side = Division { factor: finest, step }.segments();
-        let place = |factor, n| Division { factor, step }.place(n, side);
-        let (row, column) = (cell / side, cell % side);
-        let coordinates = match domain {
-            Domain::Line => vec![place(finest, cell + corner)],
+        let finest = Division { factor: finest, step };
+        let values = Vec::from_iter((0..self.value_count()).map(|_| builder.variable(0.0)));
+        let killed = builder.variable(true);
+        builder.when(cell.lt(cells(finest.segments())), || {
+            let coordinates = self.coordinates(domain, [cell, corner], finest, &edges);
+            let inputs = self.inputs(domain, coordinates, &indices);
+            let vertex = self.run_with(&inputs, builder.constant(true));
+            values.iter().zip(vertex.values).for_each(|(to, from)| to.set(from));
+            killed.set(vertex.killed);
+        });
+        self.plain_vertex(values.into_iter().map(Variable::get).collect(), killed.get())
+    }
+
+    /// Where in its patch a corner of a cell lies.
+    fn coordinates(
+        &self,
+        domain: Domain,
+        [cell, corner]: [Uint<'b>; 2],
+        finest: Division<'b>,
+        edges: &[Float<'b>],
+    ) -> Vec<Float<'b>> {
+        let side = finest.segments();
+        let place = |factor, n| Division { factor, ..finest }.place(n, side);
+        let row = quotient(cell, side);
+        let column = cell - row * side;
+        match domain {
+            Domain::Line => vec![place(finest.factor, cell + corner)],
             Domain::Triangle => {
                 // The cells beyond the square's diagonal are the triangles that point downwards.
                 let is_upright = (row + column).lt(side);
@@ -66,30 +95,20 @@ impl<'b> VertexEmitter<'b> {
                 let a = side - b - c;
                 let factor = [(c, edges[0]), (a, edges[1]), (b, edges[2])]
                     .iter()
-                    .fold(finest, |inner, (n, edge)| n.eq(0).select(*edge, inner));
+                    .fold(finest.factor, |inner, (n, edge)| n.eq(0).select(*edge, inner));
                 let [a, b, c] = [a, b, c].map(|n| place(factor, n));
                 [c, b, a].map(|weight| weight / (a + b + c)).to_vec()
             }
             Domain::Quad => {
-                let corner = self.corner(super::expansion::STRIP, corner);
+                let corner = self.corner(STRIP, corner);
                 let (u, v) = (column + (corner & 1), row + (corner >> 1));
                 let along = |n, across: Uint<'b>, [first, last]: [usize; 2]| {
-                    let inner: Float = across.eq(side).select(edges[last], finest);
+                    let inner: Float = across.eq(side).select(edges[last], finest.factor);
                     place(across.eq(0).select(edges[first], inner), n)
                 };
                 vec![along(u, v, [0, 2]), along(v, u, [3, 1])]
             }
-        };
-
-        let values = Vec::from_iter((0..self.value_count()).map(|_| builder.variable(0.0)));
-        let killed = builder.variable(true);
-        builder.when(cell.lt(cells(side)), || {
-            let inputs = self.inputs(domain, coordinates, &indices);
-            let vertex = self.run_with(&inputs, builder.constant(true));
-            values.iter().zip(vertex.values).for_each(|(to, from)| to.set(from));
-            killed.set(vertex.killed);
-        });
-        self.plain_vertex(values.into_iter().map(Variable::get).collect(), killed.get())
+        }
     }
 
     /// The indices of a patch's control points, or its own, and the factors of its edges.
