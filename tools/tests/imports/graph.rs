@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use proc_macro2::TokenStream;
-
-use crate::paths::Contents;
+use crate::paths::{Contents, Source};
 
 /// Gives the text of a file, by its path from the folder of the crate's root.
 type Read<'a> = &'a dyn Fn(&Path) -> Option<String>;
@@ -23,13 +21,16 @@ struct Module {
 
 impl Module {
     /// Adds the module at `place` in the crate's tree. `file` is that of its parent.
-    fn add(&mut self, place: &Path, inline: Option<TokenStream>, file: &Path, read: Read<'_>) {
-        let in_file = || {
-            let mut files = [place.with_extension("rs"), place.join("mod.rs")].into_iter();
-            let found = files.find_map(|file| Some((read(&file)?.parse().unwrap(), file)));
+    fn add(&mut self, place: &Path, source: Source, file: &Path, read: Read<'_>) {
+        let in_one_of = |files: &[PathBuf]| {
+            let found = files.iter().find_map(|it| Some((read(it)?.parse().unwrap(), it.clone())));
             found.unwrap_or_else(|| panic!("module {} has no file", place.display()))
         };
-        let (text, file) = inline.map_or_else(in_file, |text| (text, file.into()));
+        let (text, file) = match source {
+            Source::Inline(text) => (text, file.into()),
+            Source::UsualFile => in_one_of(&[place.with_extension("rs"), place.join("mod.rs")]),
+            Source::File(name) => in_one_of(&[file.with_file_name(name)]),
+        };
         let Contents { paths, modules, items } = Contents::of(text);
         let up_to_root = vec!["super".to_owned(); place.iter().count()];
         for path in paths.iter().map(|path| &path.segments) {
@@ -38,8 +39,8 @@ impl Module {
             self.imports.extend(from_root.map(|path| (path.to_vec(), file.clone())));
         }
         self.items.extend(items);
-        for (name, inline) in modules {
-            self.add(&place.join(name), inline, &file, read);
+        for (name, source) in modules {
+            self.add(&place.join(name), source, &file, read);
         }
     }
 }
@@ -48,9 +49,9 @@ impl Graph {
     pub fn of(root: &str, read: Read<'_>) -> Self {
         let root = Contents::of(root.parse().unwrap());
         let mut modules = BTreeMap::<_, Module>::new();
-        for (name, inline) in root.modules {
+        for (name, source) in root.modules {
             let place = PathBuf::from(&name);
-            modules.entry(name).or_default().add(&place, inline, Path::new("the root"), read);
+            modules.entry(name).or_default().add(&place, source, Path::new("the root"), read);
         }
         // The names in the root, and the module that each stands for.
         let mut homes: BTreeMap<_, _> = modules.keys().map(|name| (name, name)).collect();

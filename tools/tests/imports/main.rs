@@ -57,6 +57,7 @@ fn an_import_counts_however_it_is_spelt() {
         "use crate::C;",
         "use crate::*;",
         "mod child;",
+        "#[cfg_attr(unix, path = \"child.rs\")] mod os;",
         "mod inline { use super::super::b; }",
         "fn f() -> Vec<crate::b::X> {}",
         "macro_rules! m { () => { $crate::b::g() } }",

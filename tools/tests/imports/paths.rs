@@ -6,10 +6,18 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 #[derive(Default)]
 pub struct Contents {
     pub paths: Vec<NamePath>,
-    /// The modules that it declares, each with its text if that is not in a file of its own.
-    pub modules: Vec<(String, Option<TokenStream>)>,
+    /// The modules that it declares. One with a file for each system is here once for each.
+    pub modules: Vec<(String, Source)>,
     /// The names of the items that it defines.
     pub items: Vec<String>,
+}
+
+/// Where a module's text is.
+pub enum Source {
+    Inline(TokenStream),
+    UsualFile,
+    /// Relative to the file that declares it.
+    File(String),
 }
 
 /// One path. A `use` with braces gives one for each of its leaves.
@@ -32,17 +40,22 @@ impl Contents {
     fn scan(&mut self, text: TokenStream, prefix: &[String]) {
         use TokenTree::{Group, Ident, Punct};
         let tokens: Vec<_> = text.into_iter().collect();
-        let mut rest = &tokens[..];
+        let (mut rest, mut files) = (&tokens[..], Vec::new());
         while let [first, later @ ..] = rest {
             rest = match (first, later) {
                 (Group(attribute), _) if is_cfg_test(attribute) => after_item(later),
                 (Group(group), _) => {
+                    files.extend(path_attribute(group));
                     self.scan(group.stream(), &[]);
                     later
                 }
                 (Ident(word), [Ident(name), body, later @ ..]) if word == "mod" => {
-                    let inline = if let Group(body) = body { Some(body.stream()) } else { None };
-                    self.modules.push((name.to_string(), inline));
+                    let sources = match body {
+                        Group(body) => vec![Source::Inline(body.stream())],
+                        _ if files.is_empty() => vec![Source::UsualFile],
+                        _ => files.drain(..).map(Source::File).collect(),
+                    };
+                    self.modules.extend(sources.into_iter().map(|it| (name.to_string(), it)));
                     later
                 }
                 (Ident(word), [Ident(name), ..]) if ITEM_KEYWORDS.iter().any(|it| word == it) => {
@@ -82,6 +95,17 @@ impl Contents {
 fn is_cfg_test(attribute: &proc_macro2::Group) -> bool {
     attribute.delimiter() == Delimiter::Bracket
         && attribute.stream().to_string().replace(' ', "") == "cfg(test)"
+}
+
+/// The file in `#[path = "…"]` or `#[cfg_attr(…, path = "…")]`.
+fn path_attribute(attribute: &proc_macro2::Group) -> Option<String> {
+    if attribute.delimiter() != Delimiter::Bracket {
+        return None;
+    }
+    let text = attribute.stream().to_string();
+    let (before, after) = text.split_once("path = \"")?;
+    let file = after.split('"').next()?;
+    (before.is_empty() || before.starts_with("cfg_attr")).then(|| file.into())
 }
 
 fn after_item(tokens: &[TokenTree]) -> &[TokenTree] {
