@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 use xenos_emu_gpu::record::Indices;
-use xenos_emu_gpu::registers::{PaSuScModeCntl, SqProgramCntl, VgtMultiPrimIbResetIndx};
+use xenos_emu_gpu::registers::{
+    PaSuScModeCntl, RegisterFile, SqProgramCntl, VgtMultiPrimIbResetIndx, VgtOutputPathCntl,
+};
 use xenos_emu_gpu::trace::Visit;
-use xenos_emu_gpu::types::{Endian, IndexFormat, PrimitiveType};
+use xenos_emu_gpu::types::{Endian, IndexFormat, OutputPath};
 use xenos_shader_xlate::{InspectedVertex, Shader, inspect_vertex};
 
 use crate::failure::{Failure, Result};
@@ -38,7 +40,8 @@ pub fn run(args: Args) -> Result {
     let outline = Outline::open(&args.trace)?;
     let (number, frame) = outline.frame(args.frame)?;
     let draw = frame.draw(args.draw)?;
-    let shader = vertex_shader(draw)
+    let [_, registers] = outline.registers(number, args.draw)?;
+    let shader = vertex_shader(draw, &registers)
         .map_err(|cause| Failure::Input(format!("draw {} of frame {number} {cause}", args.draw)))?;
     midframe::walk_to_draw(&outline, number, args.draw, |seen, is_there| match is_there {
         true => table(rows(draw, shader, seen)).say(args.json),
@@ -46,11 +49,12 @@ pub fn run(args: Args) -> Result {
     })
 }
 
-fn vertex_shader(draw: &Draw) -> Result<&Shader, String> {
+fn vertex_shader<'a>(draw: &'a Draw, registers: &RegisterFile) -> Result<&'a Shader, String> {
     if draw.is_resolve {
         return Err("is a resolve; `render --draw N --target resolved` shows what it wrote".into());
     }
-    if draw.initiator.prim_type() >= PrimitiveType::LinePatch {
+    let path = registers.get::<VgtOutputPathCntl>().path_select();
+    if draw.initiator.is_explicit_major_mode() && path == OutputPath::Tessellation {
         return Err("is tessellated, so the GPU makes its vertices".into());
     }
     let program = draw.programs[0].as_ref().ok_or("has no vertex shader")?;

@@ -25,6 +25,11 @@ fn vertices_are_listed_with_what_their_shader_reads_and_exports() {
         CLEAR_PS,
     );
     guest.draw(PrimitiveType::PointList, 1);
+    guest.with(VgtOutputPathCntl::new().with_path_select(OutputPath::Tessellation), |guest| {
+        let list = VgtDrawInitiator::new().with_prim_type(PrimitiveType::TriangleList);
+        let list = list.with_source_select(SourceSelect::AutoIndex).with_num_indices(3);
+        guest.command(Opcode::DrawIndx2, &[list.with_major_mode(1).into()]);
+    });
     let sandbox = sandbox_of(&mut guest);
 
     let strip = sandbox.json("vertices a.xtr --draw 0 --json");
@@ -42,7 +47,8 @@ fn vertices_are_listed_with_what_their_shader_reads_and_exports() {
     let textured = sandbox.run("vertices a.xtr --draw 2", 0);
     assert_holds(&textured.out, &["vf0+0", "1.0 0.1 0.5"]);
     assert_holds(&textured.err, &["exports are left out", "texture"]);
-    assert_holds(&sandbox.run("vertices a.xtr --draw 3", 2).err, &["is a resolve"]);
+    assert_holds(&sandbox.run("vertices a.xtr --draw 3", 2).err, &["is tessellated"]);
+    assert_holds(&sandbox.run("vertices a.xtr --draw 4", 2).err, &["is a resolve"]);
 }
 
 #[test]
