@@ -2,7 +2,10 @@
 # Lints xenos-emu-gpu for 64-bit ARM Linux, and runs its tests under qemu. They compare the decoder's
 # NEON path with the portable one. Any arguments, such as a filter, go to the tests.
 #
-# The Rust on PATH needs the target: rustup target add aarch64-unknown-linux-gnu
+# It also checks that the libraries compile for Android and macOS.
+#
+# The Rust on PATH needs the targets:
+#   rustup target add aarch64-unknown-linux-gnu aarch64-linux-android aarch64-apple-darwin
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -15,3 +18,4 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-target}/arm
 crate=(--locked --package xenos-emu-gpu --lib --target aarch64-unknown-linux-gnu)
 cargo clippy "${crate[@]}" -- -D warnings
 cargo test "${crate[@]}" -- "$@"
+cargo check --locked --package xenos-capi --target aarch64-linux-android --target aarch64-apple-darwin

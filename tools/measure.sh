@@ -1,20 +1,17 @@
 #!/usr/bin/env bash
 # Gives the figures of docs/performance.md. It is slow, so CI leaves it out.
 #
-# Usage: tools/measure.sh CORPUS [PART...]     Parts: draws profile memos stalls memory growth
+# Usage: tools/measure.sh [PART...]     Parts: draws profile memos stalls memory growth
 # The part `profile` needs Linux's perf.
 # XENOS_REPLAY names the program (default: a release build of this checkout).
-# XENOS_PEER names a baseline to alternate with: `$XENOS_PEER NAME` must print ns_per_draw=N.
+# XENOS_BASELINE names another build of it, which `draws` and `stalls` alternate with.
+# XENOS_ROUNDS is the number of runs that `draws` takes the medians of (default: 11).
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 
-if (($# == 0)); then
-    echo "Usage: $0 CORPUS [draws|profile|memos|stalls|memory|growth]..." >&2
-    exit 2
-fi
-traces=$1/bench
-race=$traces/race.xtr.zst
-parts=("${@:2}")
+race=$root/cases/corpus/bench/race.xtr.zst
+city=$root/cases/titles/bench/city.xtr.zst
+parts=("$@")
 if ((${#parts[@]} == 0)); then
     parts=(draws profile memos stalls memory growth)
 fi
@@ -26,16 +23,12 @@ fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-rounds=11
+on_radv=("$root/tools/with-driver.sh" radv "$XENOS_REPLAY")
+export MESA_SHADER_CACHE_DISABLE=false
 
+# cost DRIVER PROGRAM TRACE
 cost() {
-    "$XENOS_REPLAY" bench "$@" --json | jq --compact-output .ns_per_draw
-}
-
-peer_cost() {
-    if [[ -n ${XENOS_PEER:-} ]]; then
-        "$XENOS_PEER" "$1" | sed -En 's/.*ns_per_draw=([0-9]+).*/{"peer": \1}/p'
-    fi
+    "$root/tools/with-driver.sh" "$1" "$2" bench "$3" --repeat 20 --json | jq --compact-output .ns_per_draw
 }
 
 # medians: of each key of the JSON objects on standard input.
@@ -45,33 +38,32 @@ medians() {
 }
 
 part_draws() {
-    local name round
-    for name in race constants textures pipelines; do
-        echo -n "$name "
-        for ((round = 0; round < rounds; round++)); do
-            cost "$traces/$name.xtr.zst"
-            peer_cost "$name"
-        done | medians
+    local driver trace round
+    for driver in radv nvk turnip; do
+        for trace in "$city" "$race"; do
+            echo -n "$driver $(basename "$trace" .xtr.zst) "
+            for ((round = 0; round < ${XENOS_ROUNDS:-11}; round++)); do
+                cost "$driver" "$XENOS_REPLAY" "$trace"
+                if [[ -n ${XENOS_BASELINE:-} ]]; then
+                    cost "$driver" "$XENOS_BASELINE" "$trace" | jq '{baseline: .total}'
+                fi
+            done | medians
+        done
     done
 }
 
-# What --csv costs is below the noise of a timing, so it is read from the samples of each thread.
 part_profile() {
-    local threads=xenos-decoder,xenos-recorder,xenos-submitter
-    local record=(perf record --quiet --freq 10000 --event cpu-clock --output "$work/perf.data")
-    local report=(perf report --quiet --stdio --input "$work/perf.data")
-    "${record[@]}" "$XENOS_REPLAY" bench "$race" --repeat 40
-    "${report[@]}" --comms "$threads" --percentage relative --sort comm,dso
-    "${report[@]}" --comms "$threads" --percentage relative --sort comm,symbol --percent-limit 0.5
-    "${report[@]}" --show-nr-samples --sort comm
-    echo "with --csv"
-    "${record[@]}" "$XENOS_REPLAY" bench "$race" --repeat 40 --csv "$work/cost.csv"
-    "${report[@]}" --show-nr-samples --sort comm
+    local report=(perf report --quiet --stdio --input "$work/perf.data" --percentage relative
+        --comms "xenos-decoder,xenos-recorder,xenos-submitter")
+    perf record --quiet --freq 10000 --event cpu-clock --output "$work/perf.data" \
+        "${on_radv[@]}" bench "$city" --repeat 200
+    "${report[@]}" --sort comm,dso
+    "${report[@]}" --sort comm,symbol --percent-limit 0.5
 }
 
 part_memos() {
     local name
-    "$XENOS_REPLAY" bench "$race" --repeat 1 --csv "$work/hits.csv" >/dev/null
+    "${on_radv[@]}" bench "$city" --repeat 1 --csv "$work/hits.csv" >/dev/null
     for name in $(head -1 "$work/hits.csv" | grep -oP 'memo_\K[a-z_]+(?=_hits)'); do
         mlr --icsv --oxtab --ofmt %.0f stats1 -a mean -f "memo_${name}_hits,memo_${name}_misses" "$work/hits.csv"
         flip "skip=memo:$name"
@@ -82,27 +74,30 @@ part_memos() {
 
 # flip SETTING: what it adds to the recorder's time, in one run.
 flip() {
-    "$XENOS_REPLAY" bench "$race" --repeat 30 --flip "$1" --flip-every 6 --csv "$work/flip.csv" >/dev/null
+    "${on_radv[@]}" bench "$city" --repeat 30 --flip "$1" --flip-every 6 --csv "$work/flip.csv" >/dev/null
     "$XENOS_REPLAY" ab "$work/flip.csv" | grep ^recorder_cpu
 }
 
 # Mesa's own disk cache would hide what a cold start costs.
 part_stalls() {
-    local start
-    for start in cold warm; do
-        echo "$start"
-        MESA_SHADER_CACHE_DISABLE=true "$XENOS_REPLAY" render "$race" --cache-dir "$work/store" \
-            --csv "$work/start.csv" -o "$work/start.png"
-        mlr --icsv --opprint cut -o -f frame,frame_ns,gpu_ns,pipelines_waited_for,pipeline_wait_ns "$work/start.csv"
+    local program start store=0
+    for program in "$XENOS_REPLAY" ${XENOS_BASELINE:+"$XENOS_BASELINE"}; do
+        store=$((store + 1))
+        for start in cold warm; do
+            echo "$program, $start"
+            MESA_SHADER_CACHE_DISABLE=true "$root/tools/with-driver.sh" radv "$program" render "$city" \
+                --cache-dir "$work/store$store" --csv "$work/start.csv" -o "$work/start.png"
+            mlr --icsv --opprint cut -o -f frame,frame_ns,pipelines_waited_for,pipeline_wait_ns "$work/start.csv"
+        done
     done
 }
 
 # Resident memory after each hundred frames, and at its peak.
 part_memory() {
     local frames=100
-    "$XENOS_REPLAY" bench "$race" --repeat 340 --csv "$work/long.csv" >/dev/null &
+    "${on_radv[@]}" bench "$city" --repeat 340 --csv "$work/long.csv" >/dev/null &
     while ((frames <= 1000)) && kill -0 $!; do
-        sleep 1
+        sleep 0.1
         if [[ -e $work/long.csv ]] && (($(wc -l <"$work/long.csv") > frames)); then
             echo "$frames frames: $(grep -E 'VmHWM|VmRSS' /proc/$!/status | xargs)"
             frames=$((frames + 100))

@@ -10,7 +10,7 @@ fn frames(clear: impl Fn(&mut Guest)) -> Guest {
     for _ in 0..2 {
         guest.preserving_registers(|guest| {
             guest.color_target(0, 0, ColorTargetFormat::Rgb10A2);
-            guest.fill([0, 0, 160, 32], [0.3, 0.6, 0.9, 1.0]);
+            guest.fill([0, 0, 160, 32], [300.0, 600.0, 900.0, 1023.0].map(|step| step / 1023.0));
         });
         guest.preserving_registers(&clear);
         guest.fill([8, 8, 8, 8], [1.0, 1.0, 0.0, 1.0]);

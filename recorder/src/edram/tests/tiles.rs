@@ -104,8 +104,11 @@ fn a_claim_that_runs_out_of_memory_loses_nothing_when_it_is_tried_again() {
                     rig.claim(slot, GuestRect::of_size(80, 16));
                 }
             }
+            // Submitting makes objects too, and those are not under test.
+            let has_struck = !rig.probe.is_pending(fault);
+            rig.probe.inject(fault, 1 << 20);
             rig.gpu.encoder.finish().unwrap();
-            if rig.probe.is_pending(fault) {
+            if !has_struck {
                 assert!(spared > 0);
                 break;
             }
