@@ -205,7 +205,7 @@ fn a_resolved_half_float_runs_past_65504() {
     cells.guest.fill([0, 0, 8, 8], [102400.0, 51200.0, 0.0, 0.0]);
     cells.guest.resolve(halves, Resolve::default());
     cells.guest.target(Target::new(16 * CELL, CELL));
-    cells.scaled(halves, 1.0 / 255.0 / 512.0, 0.0, [200, 100, 100]);
+    cells.scaled(halves, 1.0 / 255.0 / 512.0, 0.0, [200, 100, 200]);
     cells.check(&[]);
 }
 

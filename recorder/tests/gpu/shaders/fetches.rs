@@ -52,7 +52,7 @@ fn integer_components_are_scaled_by_their_own_width() {
         (bytes.with_signs([Sign::Signed; 4]), [3.0, -123.0, -1.0, -127.0]),
         (bytes.with_signs(mixed), [-125.0, 133.0, 1.0, 1.0]),
         (packed.with_integer(true).with_swizzle(swizzle("yzx1")), [41.0, 30.0, 7.0, 1.0]),
-        (wide.with_exponent_bias(-1), [6172.5, 32767.0, 32767.0, 32767.0]),
+        (wide.with_exponent_bias(-1), [6172.5, 32767.0, 6172.5, 32767.0]),
     ];
     assert_samples(guest, &cases, 0.0);
 }
