@@ -169,7 +169,7 @@ impl Header {
     }
 
     /// Decodes the header.
-    #[inline]
+    #[inline(always)]
     pub const fn kind(self) -> Kind {
         match self.0 >> 30 {
             0 if !self.is_padding() => {

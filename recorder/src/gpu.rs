@@ -29,7 +29,7 @@ impl Gpu {
     pub fn new(encoder: Encoder, settings: &Settings, warnings: Warnings) -> Result<Self> {
         let device = encoder.device().clone();
         if settings.shader_statistics {
-            device.start_census();
+            device.keep_pipeline_reports();
         }
         let builds = Builds::new(&device)?;
         let mut gpu = Self {

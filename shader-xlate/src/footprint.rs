@@ -9,11 +9,11 @@ use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::registers::RegisterFile;
 use xenos_emu_gpu::types::{Endian128, ShaderStage};
 
+use crate::export_stream::{COUNT_BITS, ElementFormat, ExportStream};
 use crate::microcode::{
     Addressing, Alu, Condition, Destination, Export, Flow, Instruction, Lanes, Operation, Program,
     Register, Source, Storage, VectorOp, VertexInstruction,
 };
-use crate::stream::{COUNT_BITS, ElementFormat, ExportStream};
 
 const INDEX_REGISTER: Register = Register { index: 0, relative: false };
 

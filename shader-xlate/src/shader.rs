@@ -9,11 +9,11 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::ShaderError;
 use crate::analysis::Usage;
+use crate::export_stream::ExportStream;
 use crate::float_block::FloatBlock;
 use crate::footprint::Footprint;
 use crate::microcode::Program;
 use crate::reachable::reachable_targets;
-use crate::stream::ExportStream;
 use crate::texture_binding::TextureBinding;
 
 /// Xenia's hash of a shader: the XXH3-64 of every byte that was loaded, in the guest's order.

@@ -57,13 +57,14 @@ impl Decoder {
     }
 
     /// The console stores one word, and reads any that follow as packets.
+    #[inline(never)]
     fn memory_write(&mut self, body: &[u32]) -> Result<(), Exit> {
         let ([address, value], mut rest) = split(body)?;
         self.store(address, [value]);
         while let Some((header, packet)) = pm4::packets(rest).next()
             && !matches!(header.kind(), Kind::Command { .. })
         {
-            self.run_packet(header, &packet[1..]).map_err(Exit::Break)?;
+            self.write_registers_of(header, &packet[1..]);
             rest = &rest[packet.len()..];
         }
         if !rest.is_empty() {

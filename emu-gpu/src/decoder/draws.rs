@@ -80,20 +80,20 @@ impl Decoder {
     pub(super) fn load_shader(&mut self, [place, size]: [u32; 2]) -> Result<(), Exit> {
         let stage = shader_stage(place)?;
         let range = GuestRange::clamped(place & !3, u64::from(size & 0xFFFF) * 4);
-        self.with_loaded(range, |decoder, words| decoder.load_microcode(stage, words));
+        self.with_loaded(range, |decoder, words| decoder.load_microcode(stage, place, words));
         Ok(())
     }
 
     pub(super) fn load_shader_immediate(&mut self, body: &[u32]) -> Result<(), Exit> {
         let ([stage, size], words) = split(body)?;
         let count = words.len().min(size as usize & 0xFFFF);
-        self.load_microcode(shader_stage(stage)?, &words[..count]);
+        self.load_microcode(shader_stage(stage)?, size, &words[..count]);
         Ok(())
     }
 
     /// Records big-endian microcode, unless the stage has it already.
-    pub(super) fn load_microcode(&mut self, stage: ShaderStage, words: &[u32]) {
-        let (words, hash) = self.known_microcode.get(words);
+    pub(super) fn load_microcode(&mut self, stage: ShaderStage, hint: u32, words: &[u32]) {
+        let (words, hash, number) = self.known_microcode.get(hint, words);
         if self.loaded_hashes[stage as usize].replace(hash) == Some(hash) {
             return;
         }
@@ -101,7 +101,7 @@ impl Decoder {
         self.batch.microcode.push(words.clone());
         self.batch.microcode_words += words.len();
         self.batch_microcode[stage as usize] = Some(microcode);
-        self.batch.records.push(Record::LoadShader(ShaderLoad { stage, hash, microcode }));
+        self.batch.records.push(Record::LoadShader(ShaderLoad { stage, hash, number, microcode }));
     }
 
     pub(super) fn swap(&mut self, [_, _, width, height]: [u32; 4]) -> Result<(), Exit> {

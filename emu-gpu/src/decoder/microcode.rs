@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 /// The table starts afresh at either of these. No title comes near.
 const MAX_SHADERS: usize = 1 << 16;
 const MAX_WORDS: usize = 4 << 20;
+const HINT_BITS: u32 = 12;
 
 #[derive(Debug)]
 struct Microcode {
@@ -16,48 +17,91 @@ struct Microcode {
     hash: Option<u64>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct KnownMicrocode {
-    /// Not by address: Direct3D patches a shader in place for each vertex layout.
-    by_checksum: AHashMap<u64, Microcode>,
+    all: Vec<Microcode>,
+    /// The number of what was last loaded with each hint.
+    by_hint: Box<[u16; 1 << HINT_BITS]>,
+    /// For when that is wrong: Direct3D patches a shader in place for each vertex layout.
+    by_checksum: AHashMap<u64, u16>,
     words: usize,
+}
+
+impl Default for KnownMicrocode {
+    fn default() -> Self {
+        let by_hint = Box::new([0; 1 << HINT_BITS]);
+        Self { all: Vec::new(), by_hint, by_checksum: AHashMap::new(), words: 0 }
+    }
 }
 
 impl KnownMicrocode {
     /// So that each replay of a benchmark does the same work.
     pub fn forget_hashes(&mut self) {
-        self.by_checksum.values_mut().for_each(|known| known.hash = None);
+        self.all.iter_mut().for_each(|known| known.hash = None);
     }
 
-    /// A shared copy of `words`, and their XXH3.
+    /// A shared copy of `words`, their XXH3 and their number. `hint` is anything that tends to be
+    /// the same for the same words.
     #[inline]
-    pub fn get(&mut self, words: &[u32]) -> (&Arc<[u32]>, u64) {
-        if self.by_checksum.len() == MAX_SHADERS || self.words > MAX_WORDS {
+    pub fn get(&mut self, hint: u32, words: &[u32]) -> (&Arc<[u32]>, u64, u16) {
+        let slot = (hint.wrapping_mul(0x9E37_79B1) >> (32 - HINT_BITS)) as usize;
+        if !self.is(self.by_hint[slot], words) {
+            self.by_hint[slot] = self.find_or_add(words);
+        }
+        let (number, hash) = (self.by_hint[slot], || xxh3_64(bytemuck::cast_slice(words)));
+        let known = &mut self.all[usize::from(number)];
+        (&known.words, *known.hash.get_or_insert_with(hash), number)
+    }
+
+    #[inline]
+    fn is(&self, number: u16, words: &[u32]) -> bool {
+        self.all.get(usize::from(number)).is_some_and(|known| *known.words == *words)
+    }
+
+    #[inline(never)]
+    fn find_or_add(&mut self, words: &[u32]) -> u16 {
+        let checksum = checksum(words);
+        if let Some(&number) = self.by_checksum.get(&checksum).filter(|&&it| self.is(it, words)) {
+            return number;
+        }
+        if self.all.len() == MAX_SHADERS || self.words > MAX_WORDS {
             *self = Self::default();
         }
-        let mut copy = || {
-            self.words += words.len();
-            Microcode { words: words.into(), hash: None }
-        };
-        let known = self.by_checksum.entry(checksum(words)).or_insert_with(&mut copy);
-        if *known.words != *words {
-            *known = copy();
-        }
-        (&known.words, *known.hash.get_or_insert_with(|| xxh3_64(bytemuck::cast_slice(words))))
+        let number = self.all.len() as u16;
+        self.all.push(Microcode { words: words.into(), hash: None });
+        self.by_checksum.insert(checksum, number);
+        self.words += words.len();
+        number
     }
 }
 
 /// Fletcher's, in eight lanes so that it vectorizes. Equal sums cost time and nothing else.
-#[inline]
 fn checksum(words: &[u32]) -> u64 {
     let (rows, rest) = words.as_chunks::<8>();
     let (mut sums, mut weighted) = ([0u32; 8], [0u32; 8]);
     for row in rows {
         for lane in 0..8 {
             sums[lane] = sums[lane].wrapping_add(row[lane]);
-            weighted[lane] = weighted[lane].wrapping_add(sums[lane]).rotate_left(1);
+            weighted[lane] = weighted[lane].wrapping_add(sums[lane]);
         }
     }
     let fold = |all: u64, &word: &u32| all.rotate_left(7).wrapping_add(word.into());
-    weighted.iter().chain(rest).fold(words.len() as u64, fold)
+    sums.iter().chain(&weighted).chain(rest).fold(words.len() as u64, fold)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shader_that_is_patched_in_place_is_found_again() {
+        let mut known = KnownMicrocode::default();
+        let mut load = |words: &[u32]| {
+            let (copy, hash, number) = known.get(7, words);
+            assert_eq!((&**copy, hash), (words, xxh3_64(bytemuck::cast_slice(words))));
+            number
+        };
+        let loads = [&[1; 20][..], &[2; 20], &[], &[1; 20], &[2; 20]];
+        assert_eq!(loads.map(&mut load), [0, 1, 2, 0, 1]);
+    }
 }

@@ -10,7 +10,7 @@ mod events;
 mod indirect;
 mod journal;
 mod microcode;
-mod overlay;
+mod pending_stores;
 mod reports;
 mod state;
 #[cfg(test)]
@@ -31,7 +31,7 @@ use crate::warnings::Warnings;
 use indirect::Budget;
 use journal::Journaling;
 use microcode::KnownMicrocode;
-use overlay::Overlay;
+use pending_stores::PendingStores;
 use reports::Unreported;
 
 /// A batch is full when it reaches one of these. Each handover may wake a thread, which costs as
@@ -82,7 +82,7 @@ pub struct Decoder {
     window: Vec<u32>,
     /// A copy of constants or microcode on the way from memory.
     loaded: Vec<u32>,
-    memory: Overlay,
+    memory: PendingStores,
     bulk: Bulk,
     /// Present while a capture is wanted.
     journaling: Option<Journaling>,
@@ -106,7 +106,7 @@ impl Decoder {
             buffer_budget: Budget::FULL,
             window: Vec::new(),
             loaded: vec![0; MAX_LOADED_WORDS],
-            memory: Overlay::new(port),
+            memory: PendingStores::new(port),
             bulk: Bulk::detect(),
             journaling: None,
             warnings,
@@ -183,8 +183,22 @@ impl Decoder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn run_packet(&mut self, header: Header, body: &[u32]) -> Result<(), Break> {
+        match header.kind() {
+            Kind::Command { opcode, predicated } => {
+                if !predicated || self.state.bin_mask & self.state.bin_select != 0 {
+                    return self.run_command(header, opcode, body);
+                }
+            }
+            _ => self.write_registers_of(header, body),
+        }
+        Ok(())
+    }
+
+    /// Runs a packet that is no command.
+    #[inline(always)]
+    fn write_registers_of(&mut self, header: Header, body: &[u32]) {
         match header.kind() {
             Kind::Registers { first, repeat } => self.write_each(first, u32::from(!repeat), body),
             Kind::RegisterPair(registers) => {
@@ -192,14 +206,8 @@ impl Decoder {
                     self.write_register(register, u32::from_be(value));
                 }
             }
-            Kind::Filler => {}
-            Kind::Command { opcode, predicated } => {
-                if !predicated || self.state.bin_mask & self.state.bin_select != 0 {
-                    return self.run_command(header, opcode, body);
-                }
-            }
+            Kind::Filler | Kind::Command { .. } => {}
         }
-        Ok(())
     }
 
     /// Whether the batch should be taken before anything more is added. Microcode is mostly shared

@@ -25,7 +25,7 @@ impl Decoder {
         for stage in [ShaderStage::Vertex, ShaderStage::Pixel] {
             let microcode = &state.microcode[stage as usize];
             if !microcode.is_empty() || self.loaded_hashes[stage as usize].is_some() {
-                self.load_microcode(stage, microcode);
+                self.load_microcode(stage, 0, microcode);
             }
         }
         self.state.bin_mask = state.bin_mask;

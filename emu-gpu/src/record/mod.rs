@@ -86,6 +86,8 @@ pub struct ShaderLoad {
     pub stage: ShaderStage,
     /// XXH3 of the microcode's bytes in the guest's order.
     pub hash: u64,
+    /// A small number that is nearly always the same for the same hash, for a cheaper look-up.
+    pub number: u16,
     /// See [`Batch::microcode`].
     pub(crate) microcode: u32,
 }

@@ -12,7 +12,7 @@ use xenos_submitter::{Device, PipelineCache, PipelinePromise};
 pub(crate) use workers::Urgency;
 use workers::Workers;
 
-use crate::store::{Entry, PipelineStore};
+use crate::pipeline_store::{Entry, PipelineStore};
 use crate::{Error, ErrorKind, Result};
 
 /// What a build runs against: the driver's cache, and the store that it belongs to, if any.

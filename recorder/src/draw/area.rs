@@ -2,11 +2,11 @@
 
 use xenos_emu_gpu::edram::GuestRect;
 
-use super::bounds;
+use super::buffer_reads::BufferReads;
 use super::current::{CurrentDraw, Dropped};
-use super::geometry::Geometry;
 use super::indices::{IndexStep, Vertices};
 use super::plan::Plan;
+use super::unclipped_extent;
 use crate::memo::{HasMemos, Input};
 use crate::resources::Resources;
 
@@ -24,12 +24,12 @@ impl AreaStep {
         draw: &mut CurrentDraw<'_>,
         plan: &Plan,
         vertices: &Vertices,
-        geometry: &Geometry,
+        reads: &BufferReads,
         indices: &mut IndexStep,
     ) -> Result<GuestRect, Dropped> {
         let mut area = plan.area;
         if !plan.is_clipped && !draw.resources.edram.is_prepared(&plan.outputs.targets, area) {
-            area = vertex_bounds(draw, vertices, geometry, indices).map_or(area, |it| {
+            area = vertex_bounds(draw, vertices, reads, indices).map_or(area, |it| {
                 area.intersection(it.moved_down(plan.outputs.targets.first_row.into()))
             });
             if area.is_empty() && !draw.shaders.vertex.shader.exports_memory() {
@@ -45,18 +45,24 @@ impl AreaStep {
 fn vertex_bounds(
     draw: &CurrentDraw<'_>,
     vertices: &Vertices,
-    geometry: &Geometry,
+    reads: &BufferReads,
     indices: &mut IndexStep,
 ) -> Option<GuestRect> {
     let Resources { mirror, .. } = &*draw.resources;
-    if vertices.count > bounds::MAX_VERTICES
+    if vertices.count > unclipped_extent::MAX_VERTICES
         || vertices.restarts
         || vertices.primitive.is_tessellated()
-        || geometry.ranges.iter().any(|&range| mirror.is_gpu_written(range))
+        || reads.ranges.iter().any(|&range| mirror.is_gpu_written(range))
     {
         return None;
     }
     let (shader, memory) = (&draw.shaders.vertex.shader, mirror.guest());
     let indices = indices.list(memory, vertices);
-    bounds::of_vertices(shader, &draw.state.registers, memory, vertices.primitive.class, indices)
+    unclipped_extent::of_vertices(
+        shader,
+        &draw.state.registers,
+        memory,
+        vertices.primitive.class,
+        indices,
+    )
 }

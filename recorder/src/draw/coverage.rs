@@ -7,7 +7,7 @@ use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::PrimitiveType;
 use xenos_shader_xlate::{Outputs as VertexOutputs, Shader, run_vertex};
 
-use super::bounds::{Point, divide_by_w, fourth_corner};
+use super::unclipped_extent::{Point, divide_by_w, fourth_corner};
 use super::viewport::guest_transform;
 
 /// Two triangles as a list.

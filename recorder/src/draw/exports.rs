@@ -6,8 +6,8 @@
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_submitter::RenderingEnd;
 
+use super::buffer_reads::BufferReads;
 use super::current::CurrentDraw;
-use super::geometry::Geometry;
 use super::indices::{IndexOrigin, IndexStep, Vertices};
 use crate::Result;
 use crate::resources::Resources;
@@ -34,16 +34,16 @@ pub(super) fn end_unless_joined(draw: &mut CurrentDraw<'_>, vertices: &Vertices)
 pub(super) fn begin(
     draw: &mut CurrentDraw<'_>,
     vertices: &Vertices,
-    geometry: &mut Geometry,
+    reads: &mut BufferReads,
     indices: &mut IndexStep,
 ) -> Result<()> {
-    let used = geometry.vertex_indices(draw, vertices, indices)?;
+    let used = reads.vertex_indices(draw, vertices, indices)?;
     let can_be_joined = can_share_a_rendering(draw, vertices);
     let (Resources { gpu, mirror, .. }, registers) = (&mut *draw.resources, &draw.state.registers);
     if !mirror.is_exporting(&gpu.encoder) {
         gpu.encoder.end_rendering(RenderingEnd::MemoryWrite);
     }
-    let written = &mut geometry.exported;
+    let written = &mut reads.exported;
     written.clear();
     for shader in draw.shaders.iter().map(|parsed| &parsed.shader).filter(|it| it.exports_memory())
     {

@@ -6,14 +6,13 @@
 mod area;
 mod bands;
 mod bound_state;
-mod bounds;
-mod census;
+mod buffer_reads;
+mod change_counts;
 mod constants;
 mod coverage;
 mod current;
 mod dynamic_state;
 mod exports;
-mod geometry;
 mod indices;
 mod inspect;
 mod outputs;
@@ -28,6 +27,7 @@ mod shared_set;
 mod staging;
 mod system_constants;
 mod textures;
+mod unclipped_extent;
 mod viewport;
 
 use xenos_emu_gpu::record::{Batch, Draw};
@@ -35,10 +35,10 @@ use xenos_emu_gpu::state::GpuState;
 
 use area::AreaStep;
 use bound_state::{BoundState, DrawCall};
+use buffer_reads::BufferReads;
 use constants::ConstantRing;
 use current::{CurrentDraw, Dropped};
 use dynamic_state::DynamicState;
-use geometry::Geometry;
 use indices::IndexStep;
 pub use inspect::DrawPlan;
 use pipeline::PipelineStep;
@@ -53,10 +53,10 @@ use textures::DrawTextures;
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::memo::Input;
+use crate::pipeline_store::Entry;
 use crate::pipelines::Pipelines;
 use crate::queries::Queries;
 use crate::resources::Resources;
-use crate::store::Entry;
 
 /// What became of a draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,7 @@ pub(crate) struct DrawContext {
 struct DrawSteps {
     planner: Planner,
     indices: IndexStep,
-    geometry: Geometry,
+    reads: BufferReads,
     area: AreaStep,
     textures: DrawTextures,
     rendering: RenderingStep,
@@ -99,7 +99,7 @@ impl DrawContext {
         let steps = DrawSteps {
             planner: Planner::for_device(gpu, edram.output_merger()),
             indices,
-            geometry: Geometry::default(),
+            reads: BufferReads::default(),
             area: AreaStep::default(),
             textures: DrawTextures::default(),
             rendering: RenderingStep::default(),
@@ -138,7 +138,7 @@ impl DrawContext {
             Err(Dropped::Failed(error)) => return Err(*error),
         }
         let Gpu { memos, stats, .. } = &mut draw.resources.gpu;
-        census::count(
+        change_counts::count(
             stats,
             memos.take_changes(),
             draw.shaders,
@@ -176,13 +176,13 @@ impl DrawSteps {
         // What it reads. Each of these may end the open rendering.
         draw.resources.gpu.encoder.make_room()?;
         self.constants.make_room(&mut draw.resources.gpu)?;
-        self.geometry.upload(draw, &vertices, &mut self.indices)?;
-        overwrite::take_shortcuts(draw, plan, &vertices, &self.geometry, &mut self.indices)?;
-        let area = self.area.update(draw, plan, &vertices, &self.geometry, &mut self.indices)?;
+        self.reads.upload(draw, &vertices, &mut self.indices)?;
+        overwrite::take_shortcuts(draw, plan, &vertices, &self.reads, &mut self.indices)?;
+        let area = self.area.update(draw, plan, &vertices, &self.reads, &mut self.indices)?;
         self.textures.bind(draw)?;
         let indices = self.indices.place(draw, &vertices)?;
         if plan.exports {
-            exports::begin(draw, &vertices, &mut self.geometry, &mut self.indices)?;
+            exports::begin(draw, &vertices, &mut self.reads, &mut self.indices)?;
         }
 
         // How it is drawn.
@@ -198,7 +198,7 @@ impl DrawSteps {
             constant_window: self.constants.window_offset(),
             parameters,
             textures: &self.textures,
-            reads: &self.geometry.ranges,
+            reads: &self.reads.ranges,
             vertices,
             indices,
             query_samples: draw.counts_samples.then(|| plan.sample_counts()),

@@ -6,9 +6,9 @@ use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::{BlendFactor, BlendOp, CompareFunction, StencilOp};
 use xenos_shader_xlate::{Shader, run_with_inputs};
 
+use super::buffer_reads::BufferReads;
 use super::coverage::{Coverage, MAX_VERTICES};
 use super::current::{CurrentDraw, Dropped};
-use super::geometry::Geometry;
 use super::indices::{IndexStep, Vertices};
 use super::plan::Plan;
 use crate::edram::Fill;
@@ -30,7 +30,7 @@ pub(super) fn take_shortcuts(
     draw: &mut CurrentDraw<'_>,
     plan: &Plan,
     vertices: &Vertices,
-    geometry: &Geometry,
+    reads: &BufferReads,
     indices: &mut IndexStep,
 ) -> Result<(), Dropped> {
     let gpu = &draw.resources.gpu;
@@ -38,7 +38,7 @@ pub(super) fn take_shortcuts(
         && vertices.count as usize <= MAX_VERTICES
         && !vertices.primitive.is_tessellated();
     let is_in_ram =
-        || !geometry.ranges.iter().any(|&range| draw.resources.mirror.is_gpu_written(range));
+        || !reads.ranges.iter().any(|&range| draw.resources.mirror.is_gpu_written(range));
     match is_candidate && gpu.settings.fast_clears && !vertices.restarts && is_in_ram() {
         true => analyse(draw, plan, indices.list(draw.resources.mirror.guest(), vertices)),
         false => Ok(()),

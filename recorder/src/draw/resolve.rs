@@ -8,8 +8,8 @@ use xenos_emu_gpu::types::FetchConstantType;
 use xenos_emu_gpu::warnings::{Warning, Warnings};
 use xenos_shader_xlate::{Shader, run_vertex};
 
-use super::bounds::{Point, divide_by_w};
 use super::indices::IndexBuffer;
+use super::unclipped_extent::{Point, divide_by_w};
 use super::viewport::enabled_viewport;
 
 /// Three pairs of floats.

@@ -62,11 +62,27 @@ pub(crate) struct ShaderCache {
     parsed_words: usize,
     /// For each stage, from the hash of a load to its place in `parsed`.
     places: [AHashMap<u64, usize>; 2],
+    /// For each stage and number of a load, the hash that it last had and that place.
+    by_number: [Vec<Option<(u64, u32)>>; 2],
     loaded: [Option<usize>; 2],
 }
 
 impl ShaderCache {
+    #[inline]
     pub fn load(&mut self, batch: &Batch, load: &ShaderLoad) {
+        let place = self.known_place(load).unwrap_or_else(|| self.find_or_parse(batch, load));
+        self.loaded[load.stage as usize] = Some(place);
+    }
+
+    #[inline]
+    fn known_place(&self, load: &ShaderLoad) -> Option<usize> {
+        let (hash, place) =
+            (*self.by_number[load.stage as usize].get(usize::from(load.number))?)?;
+        (hash == load.hash).then_some(place as usize)
+    }
+
+    #[cold]
+    fn find_or_parse(&mut self, batch: &Batch, load: &ShaderLoad) -> usize {
         if self.parsed.len() == MAX_LOADS || self.parsed_words >= MAX_WORDS {
             self.forget_all_but_the_loaded();
         }
@@ -80,14 +96,17 @@ impl ShaderCache {
             self.parsed.push(parsed.map_err(refusal));
             self.parsed.len() - 1
         });
-        self.loaded[stage] = Some(place);
+        let (by_number, number) = (&mut self.by_number[stage], usize::from(load.number));
+        by_number.resize(by_number.len().max(number + 1), None);
+        by_number[number] = Some((load.hash, place as u32));
+        place
     }
 
     /// Fetches the shaders that `records` load. Together, their cache misses overlap.
     pub fn prefetch(&self, records: &[Record]) {
         for record in records {
             if let Record::LoadShader(load) = record
-                && let Some(&place) = self.places[load.stage as usize].get(&load.hash)
+                && let Some(place) = self.known_place(load)
                 && let Ok(parsed) = &self.parsed[place]
             {
                 prefetch_whole(&*parsed.shader);
@@ -97,7 +116,7 @@ impl ShaderCache {
 
     fn forget_all_but_the_loaded(&mut self) {
         let mut old: Vec<_> = self.parsed.drain(..).map(Some).collect();
-        (self.places, self.parsed_words) = Default::default();
+        (self.places, self.by_number, self.parsed_words) = Default::default();
         for place in self.loaded.iter_mut().flatten() {
             self.parsed.extend(old[*place].take());
             *place = self.parsed.len() - 1;

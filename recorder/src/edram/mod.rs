@@ -34,7 +34,7 @@ use self::transfer::Move;
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::helpers::Helpers;
-use crate::store::Entry;
+use crate::pipeline_store::Entry;
 
 pub(crate) struct Edram {
     targets: RenderTargets,

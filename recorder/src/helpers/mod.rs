@@ -12,7 +12,7 @@ use xenos_submitter::{Device, PipelineSlot};
 pub(crate) use recipe::{Recipe, RecipeKind};
 
 use crate::builds::{Builds, Urgency};
-use crate::store::{Entry, kind};
+use crate::pipeline_store::{Entry, kind};
 use crate::{Error, ErrorKind, Result, Settings};
 
 /// Stores hold these numbers: never change or reuse one.

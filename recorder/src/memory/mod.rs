@@ -6,13 +6,13 @@
 
 mod bits;
 mod compare;
-mod gpu_writes;
 mod gpu_written;
 mod invalidations;
 mod ranges;
 mod readback;
 mod reads;
 mod repeats;
+mod resolves_and_exports;
 mod saving;
 mod scaled;
 mod stores;
@@ -26,7 +26,6 @@ use xenos_emu_gpu::store::StorePort;
 use xenos_submitter::{Access, Buffer, BufferRange, BufferView, Encoder, Memory, RenderingId, vk};
 
 pub(crate) use bits::BitSet;
-use gpu_writes::NextExport;
 use gpu_written::GpuWritten;
 pub(crate) use invalidations::Invalidations;
 use ranges::GuestRanges;
@@ -34,6 +33,7 @@ use readback::Readback;
 pub(crate) use readback::{Deadline, ReadbackFilter};
 use reads::ReadLog;
 use repeats::ResolveHistory;
+use resolves_and_exports::NextExport;
 use saving::Contents;
 pub(crate) use scaled::ScaledRange;
 use scaled::ScaledResolveMemory;

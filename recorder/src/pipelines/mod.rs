@@ -32,8 +32,8 @@ use translation::{Translation, VariantKey};
 use crate::builds::Urgency;
 use crate::edram::{OutputKey, OutputMerger};
 use crate::gpu::Gpu;
+use crate::pipeline_store::{Entry, kind};
 use crate::settings::ShadingRate;
-use crate::store::{Entry, kind};
 
 /// A place in the table, which another pipeline may take after the end of a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -20,7 +20,7 @@ use xenos_shader_xlate::abi::{Expansion, PrimitiveClass, TextureVariant};
 
 use super::{KeyContext, PipelineRequest, ShaderUse};
 use crate::edram::{TargetLayout, TargetWrites};
-use crate::store::{Entry, kind};
+use crate::pipeline_store::{Entry, kind};
 
 const DRAWING_REGISTERS: Range<u32> = 0x2000..0x2400;
 const CLASSES: [PrimitiveClass; 4] = {

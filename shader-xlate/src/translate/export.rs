@@ -11,8 +11,8 @@ use xenos_emu_gpu::types::{Endian, Endian128};
 use super::half;
 use super::machine::{Machine, Vector};
 use crate::builder::{Bool, Builder, Float, Uint};
+use crate::export_stream::{COUNT_BITS, ElementFormat, SIGNATURE};
 use crate::microcode::Export;
-use crate::stream::{COUNT_BITS, ElementFormat, SIGNATURE};
 
 /// A format's entry in the shader's table has four widths of this many bits, then the float flag.
 const WIDTH_BITS: u32 = 6;

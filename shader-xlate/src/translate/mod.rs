@@ -10,7 +10,6 @@ mod attachments;
 mod expansion;
 mod export;
 mod flow;
-mod general;
 mod guest_memory;
 mod half;
 mod interface;
@@ -20,6 +19,7 @@ mod structure;
 mod tessellation;
 mod texture;
 mod texture_query;
+mod unstructured_flow;
 mod vertex;
 mod vertex_fetch;
 

@@ -2,7 +2,6 @@
 
 mod build_counts;
 mod capabilities;
-mod census;
 mod context;
 mod description;
 mod features;
@@ -13,6 +12,7 @@ mod instance;
 mod layouts;
 mod limits;
 mod memory;
+mod pipeline_reports;
 mod properties;
 mod request;
 mod requirements;
@@ -29,14 +29,14 @@ pub use build_counts::{BuildCounts, declare_build_thread};
 pub use capabilities::{
     BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Fallback, MAX_STAGE_TEXTURES,
 };
-pub(crate) use census::{Census, DrawCount};
-pub use census::{Executable, PipelineReport};
 pub(crate) use garbage::{Garbage, Owned};
 pub use host::{HostDevice, QueueLock, VulkanLoader};
 pub use instance::MessageSink;
 pub use layouts::MAX_PUSH_BYTES;
 pub(crate) use layouts::{SetBinding, SetUpdate};
 pub(crate) use memory::Backing;
+pub(crate) use pipeline_reports::{DrawCount, ReportLog};
+pub use pipeline_reports::{Executable, PipelineReport};
 pub use request::Additions;
 pub use requirements::VulkanRequirement;
 pub use selection::DeviceInfo;
@@ -81,7 +81,7 @@ pub struct Device {
     pub(crate) timeline: Timeline,
     layouts: Mutex<layouts::Layouts>,
     pub(crate) build_counts: BuildCounts,
-    pub(crate) census: std::sync::OnceLock<Census>,
+    pub(crate) reports: std::sync::OnceLock<ReportLog>,
     pub(crate) image_indices: Mutex<garbage::Indices>,
     pub(crate) has_encoder: AtomicBool,
     /// Whether the queue may hold work of its own.
@@ -136,7 +136,7 @@ impl Device {
             timeline: Timeline::default(),
             layouts: Mutex::default(),
             build_counts: BuildCounts::default(),
-            census: Default::default(),
+            reports: Default::default(),
             image_indices: Mutex::default(),
             has_encoder: AtomicBool::new(false),
             has_work: AtomicBool::new(false),

@@ -2,9 +2,9 @@
 
 mod access;
 mod barriers;
-mod census;
 mod clear;
 mod draw;
+mod draw_counts;
 mod foreign;
 mod hazards;
 mod outside;
@@ -164,8 +164,8 @@ impl Encoder {
         self.run_old_clears();
         // The submitter ends every submission with one, for read-backs and query results.
         self.counts.barriers[BarrierReason::Readback as usize] += 1;
-        if self.device.census.get().is_some() {
-            census::count_draws(&self.stream);
+        if self.device.reports.get().is_some() {
+            draw_counts::count_draws(&self.stream);
         }
         let serial = self.device.timeline.hand_over();
         self.stream.serial = serial;

@@ -114,7 +114,7 @@ impl PipelinePromise {
     ) -> Result<()> {
         let module = ShaderModule::new(self.device(), code, vk::ShaderStageFlags::COMPUTE)?;
         let info = vk::ComputePipelineCreateInfo::default()
-            .flags(self.device().census_flags())
+            .flags(self.device().statistics_flags())
             .stage(module.stage)
             .layout(self.layout().raw);
         let pipeline = create(self.device(), |raw| {
@@ -136,7 +136,7 @@ impl PipelinePromise {
             GraphicsParts { vertex: Some(vertex), fragment: Some(fragment), output: Some(output) };
         let info = vk::GraphicsPipelineCreateInfo::default().layout(self.layout().raw);
         let pipeline =
-            parts.build(self.device(), cache, info.flags(self.device().census_flags()))?;
+            parts.build(self.device(), cache, info.flags(self.device().statistics_flags()))?;
         let stages = GraphicsStage::ALL.into_iter().filter(|&stage| parts.code(stage).is_some());
         let stages = stages.fold(vk::ShaderStageFlags::empty(), |all, it| all | it.shader_flag());
         self.keep_whole(pipeline, name, stages)

@@ -3,10 +3,10 @@
 mod binding;
 mod build;
 mod cache;
-mod census;
 mod desc;
 mod layout;
 mod slot;
+mod statistics;
 mod textures;
 
 pub use binding::{Binding, BindingKind, DescriptorSet};

@@ -152,7 +152,7 @@ impl PipelinePromise {
         name: &str,
         stages: vk::ShaderStageFlags,
     ) -> Result<()> {
-        self.device().add_to_census(&self.0.slot.draws, name, stages, pipeline.raw)?;
+        self.device().report_pipeline(&self.0.slot.draws, name, stages, pipeline.raw)?;
         self.keep(BuiltPipeline { pipeline, libraries: Vec::new() }, name);
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! What becomes of a draw's samples after the pixel shader: the tests, blending and the writes.
 //!
-//! The draw path and the pipelines know how EDRAM is kept only through [`OutputMerger`].
+//! Dynamic state, viewports, shaders and pipelines depend on how EDRAM is kept only through
+//! [`OutputMerger`].
 
 mod host_targets;
 

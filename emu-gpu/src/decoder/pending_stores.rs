@@ -40,7 +40,7 @@ impl Pending {
 }
 
 #[derive(Debug)]
-pub(super) struct Overlay {
+pub(super) struct PendingStores {
     port: StorePort,
     /// The stores after `committed`, in order.
     pending: VecDeque<Pending>,
@@ -50,7 +50,7 @@ pub(super) struct Overlay {
     last_store: Box<[u64]>,
 }
 
-impl Overlay {
+impl PendingStores {
     pub(super) fn new(port: StorePort) -> Self {
         let last_store = bytemuck::zeroed_slice_box(PAGE_COUNT as usize);
         Self { committed: port.progress().0, port, pending: VecDeque::new(), last_store }

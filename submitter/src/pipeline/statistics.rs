@@ -6,30 +6,30 @@ use std::sync::Arc;
 use ash::khr::pipeline_executable_properties::Device as Executables;
 use ash::vk::{self, PipelineExecutableStatisticFormatKHR as Format};
 
-use crate::device::{Census, DrawCount, Executable, PipelineReport};
+use crate::device::{DrawCount, Executable, PipelineReport, ReportLog};
 use crate::error::During;
 use crate::timeline::lock;
 use crate::{Device, Result};
 
 impl Device {
     /// The flags that a whole pipeline needs to be reported.
-    pub(super) fn census_flags(&self) -> vk::PipelineCreateFlags {
+    pub(super) fn statistics_flags(&self) -> vk::PipelineCreateFlags {
         use vk::PipelineCreateFlags as Flags;
-        match self.census.get().is_some() && self.capabilities().pipeline_executables {
+        match self.reports.get().is_some() && self.capabilities().pipeline_executables {
             true => Flags::CAPTURE_STATISTICS_KHR | Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR,
             false => Flags::empty(),
         }
     }
 
-    /// `pipeline` was built with [`Self::census_flags`].
-    pub(super) fn add_to_census(
+    /// `pipeline` was built with [`Self::statistics_flags`].
+    pub(super) fn report_pipeline(
         &self,
         draws: &DrawCount,
         name: &str,
         stages: vk::ShaderStageFlags,
         pipeline: vk::Pipeline,
     ) -> Result<()> {
-        let Some(Census(pipelines)) = self.census.get() else { return Ok(()) };
+        let Some(ReportLog(pipelines)) = self.reports.get() else { return Ok(()) };
         let executables = match self.capabilities().pipeline_executables {
             true => executables(&Executables::new(self.instance(), self.raw()), pipeline)
                 .during("asking what a pipeline was compiled to")?,

@@ -34,20 +34,20 @@ pub struct PipelineReport {
 }
 
 #[derive(Default)]
-pub(crate) struct Census(pub Mutex<Vec<(DrawCount, PipelineReport)>>);
+pub(crate) struct ReportLog(pub Mutex<Vec<(DrawCount, PipelineReport)>>);
 
-/// Counted only during a census.
+/// Counted only while reports are kept.
 pub(crate) type DrawCount = Arc<AtomicU64>;
 
 impl Device {
     /// Keeps a report of every pipeline that is built whole from now on.
-    pub fn start_census(&self) {
-        self.census.get_or_init(Census::default);
+    pub fn keep_pipeline_reports(&self) {
+        self.reports.get_or_init(ReportLog::default);
     }
 
     /// The reports of the pipelines that have been used.
     pub fn pipeline_reports(&self) -> Vec<PipelineReport> {
-        let Some(Census(pipelines)) = self.census.get() else { return Vec::new() };
+        let Some(ReportLog(pipelines)) = self.reports.get() else { return Vec::new() };
         let counted = |(draws, report): &(DrawCount, PipelineReport)| PipelineReport {
             draws: draws.load(Relaxed),
             ..report.clone()

@@ -25,7 +25,7 @@ const FEW_INDICES: u32 = 24;
 const MAX_KNOWN_BOUNDS: usize = 1 << 16;
 
 #[derive(Default)]
-pub(super) struct Geometry {
+pub(super) struct BufferReads {
     /// The vertex shader's buffers come first.
     pub ranges: Vec<GuestRange>,
     /// What it may write, if it exports.
@@ -34,7 +34,7 @@ pub(super) struct Geometry {
     known_bounds: AHashMap<(IndexBuffer, bool), (u64, [u32; 2])>,
 }
 
-impl Geometry {
+impl BufferReads {
     /// Lists the ranges of a draw, and uploads what is stale of them.
     #[inline(always)]
     pub fn upload(
