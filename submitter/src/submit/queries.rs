@@ -34,6 +34,9 @@ impl Pool {
         let words = size * info.pipeline_statistics.as_raw().count_ones().max(1);
         let (bytes, usage) = (u64::from(words) * 8, vk::BufferUsageFlags::empty());
         let results = Buffer::new(device, "query results", bytes, usage, Memory::Cached)?;
+        // So that a driver which executes nothing counts nothing.
+        // SAFETY: the buffer is mapped, and nothing else has it yet.
+        unsafe { results.whole().mapping().as_mut().fill(0) };
         Ok(Self { pool, size, results })
     }
 
