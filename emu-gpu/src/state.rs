@@ -133,6 +133,12 @@ impl GpuState {
         Groups(std::mem::take(&mut self.dirty_groups))
     }
 
+    /// Whether [`Self::take_dirty_floats`] would give any.
+    #[inline]
+    pub fn has_dirty_floats(&self, stage: ShaderStage) -> bool {
+        self.dirty_floats[stage as usize].iter().fold(0, |any, bits| any | bits) != 0
+    }
+
     /// A bit for each float constant of a stage that has changed since the last call.
     #[inline]
     pub fn take_dirty_floats(&mut self, stage: ShaderStage) -> [u64; 4] {

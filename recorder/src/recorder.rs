@@ -178,7 +178,7 @@ impl Recorder {
     }
 
     /// Lets RAM catch up, in the rare case that a record reads there what is waiting for the GPU.
-    #[inline]
+    #[inline(never)]
     fn wait_for_ram(&mut self, batch: &Batch, record: Record) -> Result<()> {
         if !self.signals.is_empty()
             && self.read_from_ram(batch, &record).any(|it| self.resources.mirror.is_due_in_ram(it))
@@ -190,7 +190,7 @@ impl Recorder {
     }
 
     /// What draws and resolves begin with. Tells whether this one is to be carried out.
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, batch: &Batch, draw: &Draw) -> bool {
         self.state.apply_draw(batch, draw);
         self.resources.notice_writes();
@@ -208,7 +208,9 @@ impl Recorder {
             return Ok(());
         }
         let fast_clears = self.hooked_pass.is_some().then(|| self.begin_hooked_draw());
-        self.wait_for_ram(batch, Record::Draw(*draw))?;
+        if !self.signals.is_empty() && matches!(draw.indices, Indices::Guest { .. }) {
+            self.wait_for_ram(batch, Record::Draw(*draw))?;
+        }
         let outcome = self.resources.evicting_if_needed(|resources| {
             self.draws.draw(resources, &mut self.state, &self.shaders, batch, draw)
         })?;

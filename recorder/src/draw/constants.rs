@@ -13,13 +13,14 @@ use xenos_shader_xlate::abi::{
     DrawParameters, FACTOR_LIMIT, Features, FloatBlock, FlowConstants, MAX_TEXTURES, StageBlocks,
     SystemConstants, TextureParameters, WINDOW_VECTORS,
 };
-use xenos_submitter::{BufferRange, Memory, Ring, vk};
+use xenos_submitter::{BufferRange, Memory, Ring, TextureHandle, vk};
 
 use super::current::CurrentDraw;
+use super::shaders::{DrawShaders, ParsedShader};
 use super::textures::DrawTextures;
 use crate::Result;
 use crate::gpu::Gpu;
-use crate::memo::{Input, Inputs, MemoKind};
+use crate::memo::{HasMemos, Input, Inputs, MemoKind};
 use crate::pipelines::shader_features;
 use crate::resources::Resources;
 
@@ -44,6 +45,8 @@ struct StagePlaces {
     floats: [(Place, [u64; 4]); 2],
     are_clamped: bool,
     textures: Place,
+    /// All of them, if the last draw ran this stage.
+    blocks: Option<StageBlocks>,
 }
 
 #[derive(Default)]
@@ -91,7 +94,7 @@ impl ConstantWindow {
         self.used = (self.used + self.alignment_mask) & !self.alignment_mask;
     }
 
-    /// The start of a block that holds what `fill` writes. Shaders read only its vectors in `read`.
+    /// The start of a block that holds what `fill` writes. Shaders read only its bytes in `read`.
     #[inline(always)]
     fn place(
         &mut self,
@@ -117,14 +120,14 @@ impl ConstantWindow {
         len: usize,
         fill: impl FnOnce(&mut [u8]),
     ) -> u32 {
-        self.place(gpu, place, len, 0..len / VECTOR_BYTES, fill)
+        self.place(gpu, place, len, 0..len, fill)
     }
 
     #[cold]
     fn differ(&mut self, blocks: [u32; 2], mut read: impl Iterator<Item = usize>) -> bool {
-        let vectors = self.ring.bytes(self.offset, WINDOW_BYTES).as_chunks::<VECTOR_BYTES>().0;
-        let [old, new] = blocks.map(|start| start as usize / VECTOR_BYTES);
-        read.any(|n| vectors[old + n] != vectors[new + n])
+        let bytes = self.ring.bytes(self.offset, WINDOW_BYTES);
+        let [old, new] = blocks.map(|start| start as usize);
+        read.any(|n| bytes[old + n] != bytes[new + n])
     }
 }
 
@@ -182,19 +185,20 @@ impl ConstantRing {
         self.window.prefetch_ahead();
         self.expire(&draw.resources.gpu, textures);
         let (mut parameters, mut changed) = (DrawParameters::default(), false);
-        let (vertex, pixel) =
-            (&*draw.shaders.vertex.shader, draw.shaders.pixel.map(|it| &*it.shader));
-        parameters.vertex =
-            self.write_stage(draw, ShaderStage::Vertex, vertex, textures, &mut changed);
-        if let Some(pixel) = pixel {
-            parameters.pixel =
-                self.write_stage(draw, ShaderStage::Pixel, pixel, textures, &mut changed);
+        let DrawShaders { vertex, pixel } = draw.shaders;
+        parameters.vertex = self.stage(draw, ShaderStage::Vertex, vertex, textures, &mut changed);
+        match pixel {
+            Some(pixel) => {
+                parameters.pixel =
+                    self.stage(draw, ShaderStage::Pixel, pixel, textures, &mut changed)
+            }
+            None => self.places.stages[ShaderStage::Pixel as usize].blocks = None,
         }
 
         let (Self { window, places, .. }, gpu, registers) =
             (self, &mut draw.resources.gpu, &draw.state.registers);
         gpu.stats.draws_changing_constants += u64::from(changed);
-        if vertex.reads_flow_constants() || pixel.is_some_and(Shader::reads_flow_constants) {
+        if draw.shaders.iter().any(|parsed| parsed.shader.reads_flow_constants()) {
             parameters.flow =
                 window.place_whole(gpu, &mut places.flow, size_of::<FlowConstants>(), |bytes| {
                     bytes.copy_from_slice(bytemuck::bytes_of(&FlowConstants::of(registers)));
@@ -225,6 +229,40 @@ impl ConstantRing {
 
     /// Sets `changed` if a float that the shader reads has changed since the stage last ran.
     #[inline(always)]
+    fn stage(
+        &mut self,
+        draw: &mut CurrentDraw<'_>,
+        stage: ShaderStage,
+        parsed: &ParsedShader,
+        textures: &DrawTextures,
+        changed: &mut bool,
+    ) -> StageBlocks {
+        let shader = [Input::VertexShader, Input::PixelShader][stage as usize];
+        let reads = textures.stage(stage).inputs().with(shader.into());
+        let held = self.places.stages[stage as usize].blocks.filter(|_| {
+            !draw.state.has_dirty_floats(stage)
+                && !draw.memos().has_changed(reads)
+                && parsed.vertex_slots & textures.changed_slots() == 0
+        });
+        let mut blocks = held.unwrap_or_default();
+        let Ok(()) = MemoKind::StageConstants.refresh(draw, held.is_some(), |draw| {
+            blocks = self.write_stage(draw, stage, &parsed.shader, textures, changed);
+            self.places.stages[stage as usize].blocks = Some(blocks);
+            // The other blocks verify themselves.
+            let fetched = parsed.shader.vertex_slots().len() + self.handles(textures, stage).len();
+            Ok::<_, Infallible>(held.is_some_and(|old| {
+                self.window.differ([old.fetches, blocks.fetches], 0..8 * fetched)
+            }))
+        });
+        blocks
+    }
+
+    #[inline(always)]
+    fn handles<'a>(&self, textures: &'a DrawTextures, stage: ShaderStage) -> &'a [TextureHandle] {
+        if self.features.bindless_textures() { textures.stage(stage).handles() } else { &[] }
+    }
+
+    #[inline(always)]
     fn write_stage(
         &mut self,
         draw: &mut CurrentDraw<'_>,
@@ -235,6 +273,7 @@ impl ConstantRing {
     ) -> StageBlocks {
         let (Resources { gpu, textures: cache, .. }, dirty) =
             (&mut *draw.resources, draw.state.take_dirty_floats(stage));
+        let (slots, handles) = (shader.vertex_slots(), self.handles(textures, stage));
         let (window, places, registers) =
             (&mut self.window, &mut self.places.stages[stage as usize], &draw.state.registers);
         let (textures, mut blocks) = (textures.stage(stage), StageBlocks::default());
@@ -253,7 +292,8 @@ impl ConstantRing {
                 if is_dirty || mask != block.mask() {
                     (*place, *mask) = (None, *block.mask());
                 }
-                let read = (0..=u8::MAX).filter_map(|index| block.place(index));
+                let vectors = (0..=u8::MAX).filter_map(|index| block.place(index));
+                let read = vectors.flat_map(|n| n * VECTOR_BYTES..(n + 1) * VECTOR_BYTES);
                 if n == 0 {
                     window.align();
                 }
@@ -268,10 +308,6 @@ impl ConstantRing {
         }
 
         // These change with nearly every draw, and cost less to write than to check.
-        let (slots, handles) = (
-            shader.vertex_slots(),
-            if self.features.bindless_textures() { textures.handles() } else { &[] },
-        );
         blocks.fetches = window.append(gpu, 8 * (slots.len() + handles.len()), |bytes| {
             let (buffers, images) = bytes.as_chunks_mut::<8>().0.split_at_mut(slots.len());
             for (words, &slot) in buffers.iter_mut().zip(slots) {

@@ -132,11 +132,14 @@ impl IndexStep {
         primitive: Primitive,
     ) -> Result<Vertices, Dropped> {
         let vertices = self.vertices(draw, primitive);
-        draw.memos().observe(
-            Input::Assembly,
-            &mut self.assembly,
-            (vertices.primitive, vertices.restarts),
-        );
+        // Beyond the plan, only a rewriting changes a primitive, and then only its expansion.
+        let (memos, (last, restarted)) = (draw.memos(), &self.assembly);
+        if memos.has_changed(Input::Plan)
+            || (last.expansion, *restarted) != (vertices.primitive.expansion, vertices.restarts)
+        {
+            let assembly = (vertices.primitive, vertices.restarts);
+            memos.observe(Input::Assembly, &mut self.assembly, assembly);
+        }
         match vertices.primitive.host_vertices(vertices.count) {
             0 => Err(Dropped::Empty),
             _ => Ok(vertices),

@@ -8,14 +8,15 @@ use xenos_submitter::vk::PrimitiveTopology as Topology;
 use crate::pipelines::polygon_type;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub(super) struct Primitive {
     pub class: PrimitiveClass,
     pub expansion: Expansion,
-    pub topology: Topology,
     /// The vertices of each primitive, if it is a list.
     pub list_size: Option<u8>,
-    /// The indices of a patch, and the host's vertices for it, if it is tessellated.
-    patch_size: Option<[u16; 2]>,
+    pub topology: Topology,
+    /// The indices of a patch, and the host's vertices for it, if it is tessellated; or zeros.
+    patch_size: [u16; 2],
 }
 
 impl Default for Primitive {
@@ -55,7 +56,7 @@ impl Primitive {
                 return None;
             }
         };
-        Some(Self { class, expansion, topology, list_size, patch_size: None })
+        Some(Self { class, expansion, topology, list_size, patch_size: [0; 2] })
     }
 
     /// The same through the tessellator, which takes lists and patches.
@@ -70,7 +71,7 @@ impl Primitive {
             QuadPatch => (TriangleList, Expansion::QuadPatches),
             _ => return Option::None,
         };
-        let patch_size = Tessellator::new(registers).patch_size(expansion);
+        let patch_size = Tessellator::new(registers).patch_size(expansion).unwrap_or_default();
         Some(Self { expansion, patch_size, ..Self::of(list, true)? })
     }
 
@@ -88,17 +89,15 @@ impl Primitive {
 
     #[inline]
     pub fn is_tessellated(self) -> bool {
-        self.patch_size.is_some()
+        self.patch_size[0] != 0
     }
 
     /// How many vertices the host draws for `count` of the guest's indices.
     #[inline]
     pub fn host_vertices(self, count: u32) -> u32 {
         match self.patch_size {
-            None => self.expansion.host_vertices(count),
-            Some([indices, vertices]) => {
-                (count / u32::from(indices)).saturating_mul(vertices.into())
-            }
+            [0, _] => self.expansion.host_vertices(count),
+            [indices, vertices] => (count / u32::from(indices)).saturating_mul(vertices.into()),
         }
     }
 

@@ -93,6 +93,11 @@ impl DrawTextures {
         }
     }
 
+    #[inline(always)]
+    pub fn changed_slots(&self) -> u128 {
+        self.changed_slots
+    }
+
     /// For when a draw has been recorded.
     #[inline(always)]
     pub fn take_changed_slots(&mut self) -> u128 {
@@ -148,7 +153,7 @@ impl StageTextures {
         // In a new generation the same numbers may stand for other things.
         let kept = if is_new_generation { 0 } else { self.count };
         if is_new_generation || self.count != wanted.len() {
-            gpu.memos.mark(Inputs::of(&[], &[Input::Textures]).with(self.parameters_input.into()));
+            gpu.memos.mark(self.inputs());
         }
         // Nothing is kept if a binding fails.
         self.count = 0;
@@ -175,6 +180,12 @@ impl StageTextures {
         }
         self.count = wanted.len();
         Ok(())
+    }
+
+    /// What later steps call its handles and its parameters.
+    #[inline(always)]
+    pub fn inputs(&self) -> Inputs {
+        Inputs::from(Input::Textures).with(self.parameters_input.into())
     }
 
     #[inline(always)]

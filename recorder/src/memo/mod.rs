@@ -46,6 +46,7 @@ memo_kinds! {
     VertexStage = "vertex_stage",
     FragmentStage = "fragment_stage",
     OutputState = "output_state",
+    StageConstants = "stage_constants",
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
