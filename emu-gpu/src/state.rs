@@ -28,7 +28,9 @@ pub struct GpuState {
     dirty_floats: [[u64; 4]; 2],
     /// For each stage, whether its constants last started elsewhere than Direct3D puts them.
     moved_floats: [bool; 2],
-    dirty_fetch_slots: u128,
+    /// The low and the high bits. As one number they would be stored in halves and loaded whole,
+    /// which stalls.
+    dirty_fetch_slots: (u64, u32),
 }
 
 impl Default for GpuState {
@@ -38,7 +40,7 @@ impl Default for GpuState {
             dirty_groups: Groups::of(Group::ALL).bits(),
             dirty_floats: [[u64::MAX; 4]; 2],
             moved_floats: [false; 2],
-            dirty_fetch_slots: (1 << 96) - 1,
+            dirty_fetch_slots: (u64::MAX, u32::MAX),
         }
     }
 }
@@ -91,7 +93,7 @@ impl GpuState {
             let even = (changed | changed >> 1) & 0x55;
             let pairs = (even | even >> 1) & 0x33;
             let slots = (pairs | pairs >> 2) & 0xF;
-            self.dirty_fetch_slots |= (u128::from(slots) << (fetch_word / 2)) & ((1 << 96) - 1);
+            self.mark_fetch_slots(fetch_word / 2, slots);
         } else {
             self.mark_each(change);
         }
@@ -107,6 +109,13 @@ impl GpuState {
         self.dirty_floats.as_flattened_mut()[first as usize / 64] |= constants << (first % 64);
     }
 
+    #[inline(always)]
+    fn mark_fetch_slots(&mut self, first: u32, slots: u32) {
+        let bits = u128::from(slots) << first;
+        self.dirty_fetch_slots.0 |= bits as u64;
+        self.dirty_fetch_slots.1 |= (bits >> 64) as u32;
+    }
+
     #[inline]
     fn mark_register(&mut self, register: u32) {
         if let Some(&bit) = GROUP_BITS.get(register.wrapping_sub(RB_SURFACE_INFO) as usize) {
@@ -118,7 +127,7 @@ impl GpuState {
                 self.mark_floats((register - FLOAT_CONSTANTS) / 4, 1);
             }
             FETCH_CONSTANTS..FETCH_CONSTANTS_END => {
-                self.dirty_fetch_slots |= 1 << ((register - FETCH_CONSTANTS) / 2);
+                self.mark_fetch_slots((register - FETCH_CONSTANTS) / 2, 1);
             }
             BOOL_CONSTANTS..LOOP_CONSTANTS_END => {
                 self.dirty_groups |= Groups::of(&[Group::Flow]).bits()
@@ -152,6 +161,7 @@ impl GpuState {
     /// constant `n` is slots `3 * n` to `3 * n + 2`.
     #[inline]
     pub fn take_dirty_fetch_slots(&mut self) -> u128 {
-        std::mem::take(&mut self.dirty_fetch_slots)
+        let (low, high) = std::mem::take(&mut self.dirty_fetch_slots);
+        u128::from(high) << 64 | u128::from(low)
     }
 }

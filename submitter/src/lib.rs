@@ -15,6 +15,7 @@ mod encoder;
 mod error;
 mod format;
 mod pipeline;
+mod prefetch;
 mod present;
 mod probe;
 mod queue;

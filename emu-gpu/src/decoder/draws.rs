@@ -4,7 +4,7 @@ use super::commands::{Exit, split};
 use super::{Break, Decoder, Stop};
 use crate::gamma::GammaRamp;
 use crate::memory::GuestRange;
-use crate::record::{Draw, Indices, Payload, Record, ShaderLoad, Swap};
+use crate::record::{Draw, Indices, Payload, Record, ShaderLoad, Span, Swap};
 use crate::registers::{PaScVizQuery, RbModeControl, VgtDmaSize, VgtDrawInitiator, index};
 use crate::types::{EdramMode, IndexFormat, ShaderStage, SourceSelect};
 use crate::warnings::Warning;
@@ -26,7 +26,7 @@ impl Decoder {
         let indices = match initiator.source_select() {
             SourceSelect::AutoIndex => Indices::Auto,
             SourceSelect::Dma => self.guest_indices(initiator, split(rest)?.0),
-            SourceSelect::Immediate => self.inline_indices(initiator, rest)?,
+            SourceSelect::Immediate => Indices::Inline(self.inline_indices(initiator, rest)?),
             SourceSelect::Reserved => return Err(Exit::Malformed("has no source of indices")),
         };
 
@@ -35,6 +35,8 @@ impl Decoder {
         if query.viz_query_ena() && query.kill_pix_post_hi_z() {
             return Ok(());
         }
+        // With room for it, the record is written in place and not by way of the stack.
+        self.batch.records.reserve(1);
         let draw = Draw { changes: self.claim_changes(), initiator, indices };
         self.batch.records.push(match self.state.registers.get::<RbModeControl>().edram_mode() {
             EdramMode::Copy => Record::Resolve(draw),
@@ -43,7 +45,7 @@ impl Decoder {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn guest_indices(&mut self, initiator: VgtDrawInitiator, [base, size]: [u32; 2]) -> Indices {
         let size = VgtDmaSize::from(size);
         self.state.registers.set_word(index::VGT_DMA_BASE, base);
@@ -59,22 +61,18 @@ impl Decoder {
         Indices::Guest { address: range.start, size: range.len(), endian: size.swap_mode() }
     }
 
-    fn inline_indices(
-        &mut self,
-        initiator: VgtDrawInitiator,
-        words: &[u32],
-    ) -> Result<Indices, Exit> {
+    fn inline_indices(&mut self, initiator: VgtDrawInitiator, words: &[u32]) -> Result<Span, Exit> {
         let count = initiator.num_indices() as usize;
         if count * initiator.index_size().bytes() as usize > size_of_val(words) {
             return Err(Exit::Malformed("holds fewer indices than it draws"));
         }
         let words = words.iter().map(|&word| u32::from_be(word));
-        Ok(Indices::Inline(match initiator.index_size() {
+        Ok(match initiator.index_size() {
             IndexFormat::U16 => {
                 self.push_words(words.flat_map(|word| [word & 0xFFFF, word >> 16]).take(count))
             }
             IndexFormat::U32 => self.push_words(words.take(count)),
-        }))
+        })
     }
 
     pub(super) fn load_shader(&mut self, [place, size]: [u32; 2]) -> Result<(), Exit> {

@@ -1,8 +1,8 @@
 //! Writes a draw into the host command stream, leaving out what the rendering already has bound.
 
 use xenos_emu_gpu::memory::GuestRange;
-use xenos_emu_gpu::types::{Endian, IndexFormat, ShaderStage};
-use xenos_shader_xlate::abi::{DrawParameters, Expansion, IndexSource};
+use xenos_emu_gpu::types::{IndexFormat, ShaderStage};
+use xenos_shader_xlate::abi::{DrawParameters, Expansion};
 use xenos_submitter::{Buffer, DescriptorSet, Encoder, PipelineSlot, RenderingId, vk};
 
 use super::dynamic_state::DynamicState;
@@ -20,12 +20,11 @@ pub(super) struct DrawCall<'a> {
     pub dynamic_state: &'a DynamicState,
     /// Where the window of constants starts in their ring.
     pub constant_window: u32,
-    /// Without the indices.
-    pub parameters: DrawParameters,
+    pub parameters: &'a DrawParameters,
     pub textures: &'a DrawTextures,
     /// The guest memory of its indices and vertices.
     pub reads: &'a [GuestRange],
-    pub vertices: Vertices,
+    pub vertices: &'a Vertices,
     pub indices: Option<HostIndices>,
     /// The guest's and the host's samples in a pixel, if samples are counted.
     pub query_samples: Option<[u32; 2]>,
@@ -124,17 +123,10 @@ impl BoundState {
 
     #[inline(always)]
     fn draw(&mut self, encoder: &mut Encoder, guest_memory: &Buffer, call: &DrawCall<'_>) {
-        let DrawCall { vertices, indices, mut parameters, .. } = *call;
-        let (source, endian, buffer) = match vertices.origin {
-            IndexOrigin::Auto => (IndexSource::Auto, Endian::None, guest_memory),
-            IndexOrigin::Staged => (IndexSource::Staged, Endian::None, &self.staged_indices),
-            IndexOrigin::Guest(buffer) => match buffer.format {
-                IndexFormat::U16 => (IndexSource::Guest16, buffer.endian, guest_memory),
-                IndexFormat::U32 => (IndexSource::Guest32, buffer.endian, guest_memory),
-            },
-        };
-        parameters.set_indices(source, indices.map_or(0, |it| it.address), endian, vertices.count);
-        encoder.push_constants(bytemuck::bytes_of(&parameters));
+        let DrawCall { vertices, indices, parameters, .. } = *call;
+        encoder.push_fresh_constants::<{ size_of::<DrawParameters>() / 4 }>(bytemuck::cast_ref(
+            parameters,
+        ));
 
         let expansion = vertices.primitive.expansion;
         let Some(HostIndices { format, address }) =
@@ -146,6 +138,8 @@ impl BoundState {
             IndexFormat::U16 => (vk::IndexType::UINT16, address / 2),
             IndexFormat::U32 => (vk::IndexType::UINT32, address / 4),
         };
+        let is_staged = matches!(vertices.origin, IndexOrigin::Staged);
+        let buffer = if is_staged { &self.staged_indices } else { guest_memory };
         // Bound whole, so that moving to other indices costs no call.
         if self.index_buffer.replace((buffer.raw(), kind)) != self.index_buffer {
             encoder.bind_index_buffer(buffer, 0, kind);

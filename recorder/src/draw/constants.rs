@@ -45,8 +45,8 @@ struct StagePlaces {
     floats: [(Place, [u64; 4]); 2],
     are_clamped: bool,
     textures: Place,
-    /// All of them, if the last draw ran this stage.
-    blocks: Option<StageBlocks>,
+    /// Whether the last draw ran this stage, so that the parameters have all its blocks.
+    has_run: bool,
 }
 
 #[derive(Default)]
@@ -67,6 +67,8 @@ struct ConstantWindow {
 pub(super) struct ConstantRing {
     window: ConstantWindow,
     places: Places,
+    /// Changed in place: a copy would wait for the stores to the ring, which miss the cache.
+    parameters: DrawParameters,
     features: Features,
 }
 
@@ -104,10 +106,17 @@ impl ConstantWindow {
         read: impl Iterator<Item = usize>,
         fill: impl FnOnce(&mut [u8]),
     ) -> u32 {
-        let Ok(()) = MemoKind::Constants.refresh(gpu, place.is_some(), |gpu| {
-            let new = self.append(gpu, len, fill);
-            Ok::<_, Infallible>(place.replace(new).is_none_or(|old| self.differ([old, new], read)))
-        });
+        let Ok(()) = MemoKind::Constants.refresh(
+            gpu,
+            place.is_some(),
+            #[inline(always)]
+            |gpu| {
+                let new = self.append(gpu, len, fill);
+                Ok::<_, Infallible>(
+                    place.replace(new).is_none_or(|old| self.differ([old, new], read)),
+                )
+            },
+        );
         place.unwrap_or_default()
     }
 
@@ -141,6 +150,7 @@ impl ConstantRing {
         Ok(Self {
             window: ConstantWindow { ring, offset: 0, used: WINDOW_BYTES, alignment_mask },
             places: Places::default(),
+            parameters: DrawParameters::default(),
             features: shader_features(gpu),
         })
     }
@@ -181,21 +191,20 @@ impl ConstantRing {
         draw: &mut CurrentDraw<'_>,
         textures: &DrawTextures,
         system: &SystemConstants,
-    ) -> DrawParameters {
+    ) -> &mut DrawParameters {
         self.window.prefetch_ahead();
         self.expire(&draw.resources.gpu, textures);
-        let (mut parameters, mut changed) = (DrawParameters::default(), false);
         let DrawShaders { vertex, pixel } = draw.shaders;
-        parameters.vertex = self.stage(draw, ShaderStage::Vertex, vertex, textures, &mut changed);
+        let mut changed = false;
+        self.update_stage(draw, ShaderStage::Vertex, vertex, textures, &mut changed);
         match pixel {
             Some(pixel) => {
-                parameters.pixel =
-                    self.stage(draw, ShaderStage::Pixel, pixel, textures, &mut changed)
+                self.update_stage(draw, ShaderStage::Pixel, pixel, textures, &mut changed)
             }
-            None => self.places.stages[ShaderStage::Pixel as usize].blocks = None,
+            None => self.places.stages[ShaderStage::Pixel as usize].has_run = false,
         }
 
-        let (Self { window, places, .. }, gpu, registers) =
+        let (Self { window, places, parameters, .. }, gpu, registers) =
             (self, &mut draw.resources.gpu, &draw.state.registers);
         gpu.stats.draws_changing_constants += u64::from(changed);
         if draw.shaders.iter().any(|parsed| parsed.shader.reads_flow_constants()) {
@@ -229,32 +238,34 @@ impl ConstantRing {
 
     /// Sets `changed` if a float that the shader reads has changed since the stage last ran.
     #[inline(always)]
-    fn stage(
+    fn update_stage(
         &mut self,
         draw: &mut CurrentDraw<'_>,
         stage: ShaderStage,
         parsed: &ParsedShader,
         textures: &DrawTextures,
         changed: &mut bool,
-    ) -> StageBlocks {
+    ) {
         let shader = [Input::VertexShader, Input::PixelShader][stage as usize];
         let reads = textures.stage(stage).inputs().with(shader.into());
-        let held = self.places.stages[stage as usize].blocks.filter(|_| {
-            !draw.state.has_dirty_floats(stage)
-                && !draw.memos().has_changed(reads)
-                && parsed.vertex_slots & textures.changed_slots() == 0
-        });
-        let mut blocks = held.unwrap_or_default();
-        let Ok(()) = MemoKind::StageConstants.refresh(draw, held.is_some(), |draw| {
-            blocks = self.write_stage(draw, stage, &parsed.shader, textures, changed);
-            self.places.stages[stage as usize].blocks = Some(blocks);
-            // The other blocks verify themselves.
-            let fetched = parsed.shader.vertex_slots().len() + self.handles(textures, stage).len();
-            Ok::<_, Infallible>(held.is_some_and(|old| {
-                self.window.differ([old.fetches, blocks.fetches], 0..8 * fetched)
-            }))
-        });
-        blocks
+        let holds = std::mem::replace(&mut self.places.stages[stage as usize].has_run, true)
+            && !draw.state.has_dirty_floats(stage)
+            && !draw.memos().has_changed(reads)
+            && parsed.vertex_slots & textures.changed_slots() == 0;
+        let Ok(()) = MemoKind::StageConstants.refresh(
+            draw,
+            holds,
+            #[inline(always)]
+            |draw| {
+                let old = blocks_of(&mut self.parameters, stage).fetches;
+                self.write_stage(draw, stage, &parsed.shader, textures, changed);
+                // The other blocks verify themselves.
+                let fetched =
+                    parsed.shader.vertex_slots().len() + self.handles(textures, stage).len();
+                let new = blocks_of(&mut self.parameters, stage).fetches;
+                Ok::<_, Infallible>(holds && self.window.differ([old, new], 0..8 * fetched))
+            },
+        );
     }
 
     #[inline(always)]
@@ -270,13 +281,13 @@ impl ConstantRing {
         shader: &Shader,
         textures: &DrawTextures,
         changed: &mut bool,
-    ) -> StageBlocks {
+    ) {
         let (Resources { gpu, textures: cache, .. }, dirty) =
             (&mut *draw.resources, draw.state.take_dirty_floats(stage));
         let (slots, handles) = (shader.vertex_slots(), self.handles(textures, stage));
         let (window, places, registers) =
             (&mut self.window, &mut self.places.stages[stage as usize], &draw.state.registers);
-        let (textures, mut blocks) = (textures.stage(stage), StageBlocks::default());
+        let (textures, blocks) = (textures.stage(stage), blocks_of(&mut self.parameters, stage));
 
         let clamps = self.features.needs_clamped_constants(shader);
         if places.are_clamped != clamps {
@@ -286,6 +297,7 @@ impl ConstantRing {
             let (place, mask) = &mut places.floats[n];
             if block.vectors() == 0 {
                 place.take_if(|_| intersect(mask, &dirty));
+                blocks.floats[n] = 0;
             } else {
                 let is_dirty = intersect(block.mask(), &dirty);
                 *changed |= is_dirty;
@@ -327,7 +339,14 @@ impl ConstantRing {
                     }
                 });
         }
-        blocks
+    }
+}
+
+#[inline(always)]
+fn blocks_of(parameters: &mut DrawParameters, stage: ShaderStage) -> &mut StageBlocks {
+    match stage {
+        ShaderStage::Vertex => &mut parameters.vertex,
+        ShaderStage::Pixel => &mut parameters.pixel,
     }
 }
 

@@ -7,7 +7,7 @@ use xenos_emu_gpu::memory::{GuestMemory, GuestRange};
 use xenos_emu_gpu::record::Indices;
 use xenos_emu_gpu::registers::{PaSuScModeCntl, RegisterFile, VgtMultiPrimIbResetIndx};
 use xenos_emu_gpu::types::{Endian, IndexFormat, PrimitiveType};
-use xenos_shader_xlate::abi::Expansion;
+use xenos_shader_xlate::abi::{DrawParameters, Expansion, IndexSource};
 use xenos_submitter::Buffer;
 
 use super::current::{CurrentDraw, Dropped};
@@ -49,6 +49,28 @@ pub(super) struct Vertices {
     pub count: u32,
     /// Whether an index of all ones restarts the strip.
     pub restarts: bool,
+}
+
+impl Vertices {
+    /// Tells the vertex shader where they are.
+    #[inline(always)]
+    pub fn describe_indices(&self, indices: Option<HostIndices>, parameters: &mut DrawParameters) {
+        let (source, endian) = match self.origin {
+            IndexOrigin::Auto => (IndexSource::Auto, Endian::None),
+            IndexOrigin::Staged => (IndexSource::Staged, Endian::None),
+            IndexOrigin::Guest(buffer) => match buffer.format {
+                IndexFormat::U16 => (IndexSource::Guest16, buffer.endian),
+                IndexFormat::U32 => (IndexSource::Guest32, buffer.endian),
+            },
+        };
+        parameters.set_indices(source, indices.map_or(0, |it| it.address), endian, self.count);
+    }
+
+    #[inline(always)]
+    fn set(&mut self, primitive: Primitive, origin: IndexOrigin, count: u32, restarts: bool) {
+        (self.primitive, self.origin, self.count, self.restarts) =
+            (primitive, origin, count, restarts);
+    }
 }
 
 /// Where the host finds a draw's indices.
@@ -125,13 +147,15 @@ impl IndexStep {
         &self.decoded
     }
 
+    /// Fills in `vertices`. A copy of what has just been written in pieces would stall.
     #[inline(always)]
     pub fn prepare(
         &mut self,
         draw: &mut CurrentDraw<'_>,
-        primitive: Primitive,
-    ) -> Result<Vertices, Dropped> {
-        let vertices = self.vertices(draw, primitive);
+        primitive: &Primitive,
+        vertices: &mut Vertices,
+    ) -> Result<(), Dropped> {
+        self.find_vertices(draw, primitive, vertices);
         // Beyond the plan, only a rewriting changes a primitive, and then only its expansion.
         let (memos, (last, restarted)) = (draw.memos(), &self.assembly);
         if memos.has_changed(Input::Plan)
@@ -142,12 +166,17 @@ impl IndexStep {
         }
         match vertices.primitive.host_vertices(vertices.count) {
             0 => Err(Dropped::Empty),
-            _ => Ok(vertices),
+            _ => Ok(()),
         }
     }
 
     #[inline(always)]
-    fn vertices(&mut self, current: &mut CurrentDraw<'_>, primitive: Primitive) -> Vertices {
+    fn find_vertices(
+        &mut self,
+        current: &mut CurrentDraw<'_>,
+        &primitive: &Primitive,
+        vertices: &mut Vertices,
+    ) {
         let (draw, batch, registers) = (current.record, current.batch, &current.state.registers);
         let resources = &mut *current.resources;
         let format = draw.initiator.index_size();
@@ -158,12 +187,12 @@ impl IndexStep {
         }
         let buffer = match draw.indices {
             Indices::Auto => {
-                return Vertices { primitive, origin: IndexOrigin::Auto, count, restarts: false };
+                return vertices.set(primitive, IndexOrigin::Auto, count, false);
             }
             Indices::Inline(span) => {
                 self.decoded.clear();
                 self.decoded.extend(batch.inline_indices(span).iter().take(count as usize));
-                return self.stage(primitive, reset);
+                return *vertices = self.stage(primitive, reset);
             }
             Indices::Guest { address, size, endian } => {
                 count = count.min(size / format.bytes());
@@ -192,9 +221,9 @@ impl IndexStep {
         let readable = expands || format == IndexFormat::U16 || self.takes_any_index;
         if readable && (resets == Resets::None || resets == Resets::AllOnes && host_restarts) {
             let restarts = resets == Resets::AllOnes;
-            return Vertices { primitive, origin: IndexOrigin::Guest(buffer), count, restarts };
+            return vertices.set(primitive, IndexOrigin::Guest(buffer), count, restarts);
         }
-        self.stage_buffer(resources, buffer, primitive, reset)
+        *vertices = self.stage_buffer(resources, buffer, primitive, reset);
     }
 
     #[inline(never)]

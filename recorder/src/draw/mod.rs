@@ -39,7 +39,7 @@ use buffer_reads::BufferReads;
 use constants::ConstantRing;
 use current::{CurrentDraw, Dropped};
 use dynamic_state::DynamicState;
-use indices::IndexStep;
+use indices::{IndexStep, Vertices};
 pub use inspect::DrawPlan;
 use pipeline::PipelineStep;
 use plan::Planner;
@@ -81,6 +81,7 @@ pub(crate) struct DrawContext {
 struct DrawSteps {
     planner: Planner,
     indices: IndexStep,
+    vertices: Vertices,
     reads: BufferReads,
     area: AreaStep,
     textures: DrawTextures,
@@ -99,6 +100,7 @@ impl DrawContext {
         let steps = DrawSteps {
             planner: Planner::for_device(gpu, edram.output_merger()),
             indices,
+            vertices: Vertices::default(),
             reads: BufferReads::default(),
             area: AreaStep::default(),
             textures: DrawTextures::default(),
@@ -171,31 +173,34 @@ impl DrawSteps {
 
         // What it writes, and from which vertices.
         let (plan, merger) = self.planner.plan_draw(draw)?;
-        let vertices = self.indices.prepare(draw, plan.primitive)?;
+        self.indices.prepare(draw, &plan.primitive, &mut self.vertices)?;
+        let vertices = &self.vertices;
 
         // What it reads. Each of these may end the open rendering.
         draw.resources.gpu.encoder.make_room()?;
         self.constants.make_room(&mut draw.resources.gpu)?;
-        self.reads.upload(draw, &vertices, &mut self.indices)?;
-        overwrite::take_shortcuts(draw, plan, &vertices, &self.reads, &mut self.indices)?;
-        let area = self.area.update(draw, plan, &vertices, &self.reads, &mut self.indices)?;
+        self.reads.upload(draw, vertices, &mut self.indices)?;
+        overwrite::take_shortcuts(draw, plan, vertices, &self.reads, &mut self.indices)?;
+        let area = self.area.update(draw, plan, vertices, &self.reads, &mut self.indices)?;
         self.textures.bind(draw)?;
-        let indices = self.indices.place(draw, &vertices)?;
+        let indices = self.indices.place(draw, vertices)?;
         if plan.exports {
-            exports::begin(draw, &vertices, &mut self.reads, &mut self.indices)?;
+            exports::begin(draw, vertices, &mut self.reads, &mut self.indices)?;
         }
 
         // How it is drawn.
         let targets = self.rendering.open(draw, plan, area)?;
-        self.dynamic_state.update(draw, plan, merger, &vertices, area, &targets);
+        self.dynamic_state.update(draw, plan, merger, vertices, area, &targets);
         let system = self.system_constants.update(draw, plan);
-        let pipeline = self.pipeline.choose(draw, plan, &vertices, &self.textures, &targets)?;
+        let pipeline = self.pipeline.choose(draw, plan, vertices, &self.textures, &targets)?;
+        let constant_window = self.constants.window_offset();
         let parameters = self.constants.write(draw, &self.textures, system);
+        vertices.describe_indices(indices, parameters);
 
         Ok(DrawCall {
             pipeline,
             dynamic_state: &self.dynamic_state,
-            constant_window: self.constants.window_offset(),
+            constant_window,
             parameters,
             textures: &self.textures,
             reads: &self.reads.ranges,

@@ -120,6 +120,18 @@ impl Encoder {
         }
     }
 
+    /// The same for words that have just been written one by one. They are read in the same way,
+    /// since a wider load would wait until every earlier store has reached the cache.
+    #[inline(always)]
+    pub fn push_fresh_constants<const N: usize>(&mut self, words: &[u32; N]) {
+        let start = self.stream.bytes.len();
+        self.push_constants(&[0; MAX_PUSH_BYTES][..4 * N]);
+        for (to, word) in self.stream.bytes[start..].as_chunks_mut().0.iter_mut().zip(words) {
+            // SAFETY: it is a reference.
+            *to = unsafe { std::ptr::read_volatile(word) }.to_ne_bytes();
+        }
+    }
+
     /// Binds set 1 of a draw's layout, with these textures for each [`GraphicsStage`]. Where
     /// textures are bindless it binds the whole table, and is needed once for a rendering.
     /// Declare each image with [`Encoder::sample`].

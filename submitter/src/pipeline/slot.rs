@@ -11,6 +11,8 @@ use crate::device::{DrawCount, Garbage, Owned};
 use crate::timeline::lock;
 use crate::{Device, Layout, PipelineLibrary, Result};
 
+/// What a bind reads comes first, in one cache line.
+#[repr(C, align(64))]
 pub(crate) struct Slot {
     /// The handle of the best pipeline so far, or 0.
     pipeline: AtomicU64,
@@ -45,6 +47,11 @@ pub(crate) struct SlotRef(NonNull<Slot>);
 unsafe impl Send for SlotRef {}
 
 impl SlotRef {
+    #[inline]
+    pub fn prefetch(self) {
+        crate::prefetch::prefetch(self.0.as_ptr().cast());
+    }
+
     /// # Safety
     /// The stream that holds it must not be complete: until then the graveyard keeps the slot.
     #[inline]

@@ -14,6 +14,7 @@ use super::dynamic::DynamicState;
 use super::labels::Label;
 use super::submission::Submission;
 use crate::pipeline::{Slot, SlotRef, color_attachment_count};
+use crate::prefetch::prefetch_after;
 use crate::stream::{Attachment, Barrier, Command, Rendering, Span, Stream, Work};
 use crate::{Device, GraphicsStage, Layout, Result, StreamPosition, Totals};
 
@@ -28,6 +29,8 @@ pub(super) struct Replay<'a> {
     dynamic: DynamicState<'a>,
     /// The pipeline that each bind point has, graphics first.
     bound: [vk::Pipeline; 2],
+    /// How many of the stream's graphics pipelines have been reached.
+    binds: usize,
     indices: (vk::Buffer, u32, bool),
     writes: Vec<vk::WriteDescriptorSet<'a>>,
 }
@@ -50,6 +53,7 @@ impl<'a> Replay<'a> {
             totals,
             pipeline_wait,
             bound: Default::default(),
+            binds: 0,
             indices: Default::default(),
             writes: Vec::new(),
         }
@@ -59,12 +63,6 @@ impl<'a> Replay<'a> {
         let (raw, commands, stream) = (self.raw, self.commands, self.stream);
         let (source, target) =
             (ImageLayout::TRANSFER_SRC_OPTIMAL, ImageLayout::TRANSFER_DST_OPTIMAL);
-        // Read together, the slots' cache misses overlap.
-        for slot in &stream.pipelines {
-            // SAFETY: the stream has not even been submitted.
-            let slot = unsafe { slot.get() };
-            std::hint::black_box((slot.layout.raw, slot.is_settled()));
-        }
         for work in &stream.work {
             let _label = Label::begin(self.device, commands, work, stream);
             // SAFETY: see above.
@@ -167,10 +165,15 @@ impl<'a> Replay<'a> {
         // No query begins before the command buffer has had a pipeline to draw with.
         let (mut can_draw, mut held_query) = (false, None);
         for (place, command) in (body.start()..).zip(body.of(&stream.commands)) {
+            prefetch_after(command);
             // SAFETY: see above; the stream has not even been submitted.
             unsafe {
                 match *command {
                     Command::BindPipeline(slot) => {
+                        self.binds += 1;
+                        if let Some(later) = stream.pipelines.get(self.binds + 1) {
+                            later.prefetch();
+                        }
                         layout = &slot.get().layout;
                         can_draw = self.bind_pipeline(Point::GRAPHICS, slot.get(), place)?;
                         if let Some(query) = held_query.take_if(|_| can_draw) {
@@ -191,7 +194,10 @@ impl<'a> Replay<'a> {
                         self.totals.skipped_draws += 1
                     }
                     Command::SetStates(states) => {
-                        states.of(&stream.states).iter().for_each(|state| self.dynamic.set(state));
+                        for state in states.of(&stream.states) {
+                            prefetch_after(state);
+                            self.dynamic.set(state);
+                        }
                     }
                     Command::BindSet { set, number, is_dynamic, offset } => {
                         let offsets = &[offset][..usize::from(is_dynamic)];
@@ -269,6 +275,7 @@ impl<'a> Replay<'a> {
     #[inline]
     fn push_constants(&self, layout: &Layout, bytes: Span) {
         let bytes = bytes.of(&self.stream.bytes);
+        prefetch_after(bytes);
         // SAFETY: see above.
         unsafe { self.raw.cmd_push_constants(self.commands, layout.raw, layout.stages, 0, bytes) };
     }
