@@ -208,7 +208,10 @@ impl Recorder {
             return Ok(());
         }
         let fast_clears = self.hooked_pass.is_some().then(|| self.begin_hooked_draw());
-        if !self.signals.is_empty() && matches!(draw.indices, Indices::Guest { .. }) {
+        if let Indices::Guest { address, size, .. } = draw.indices
+            && !self.signals.is_empty()
+            && self.resources.mirror.is_due_in_ram(GuestRange::clamped(address, size.into()))
+        {
             self.wait_for_ram(batch, Record::Draw(*draw))?;
         }
         let outcome = self.resources.evicting_if_needed(|resources| {

@@ -70,6 +70,8 @@ pub(super) struct ConstantRing {
     /// Changed in place: a copy would wait for the stores to the ring, which miss the cache.
     parameters: DrawParameters,
     features: Features,
+    /// Otherwise those of plain textures are left out, since their shaders do not read them.
+    pub keeps_all_texture_parameters: bool,
 }
 
 impl ConstantWindow {
@@ -152,6 +154,7 @@ impl ConstantRing {
             places: Places::default(),
             parameters: DrawParameters::default(),
             features: shader_features(gpu),
+            keeps_all_texture_parameters: false,
         })
     }
 
@@ -247,7 +250,7 @@ impl ConstantRing {
         changed: &mut bool,
     ) {
         let shader = [Input::VertexShader, Input::PixelShader][stage as usize];
-        let reads = textures.stage(stage).inputs().with(shader.into());
+        let reads = textures.stage(stage).inputs().with(shader.into()).with(Input::Pipeline.into());
         let holds = std::mem::replace(&mut self.places.stages[stage as usize].has_run, true)
             && !draw.state.has_dirty_floats(stage)
             && !draw.memos().has_changed(reads)
@@ -330,7 +333,11 @@ impl ConstantRing {
             }
         });
 
-        if let ids @ [_, ..] = textures.parameters() {
+        if let ids @ [_, ..] = textures.parameters()
+            && (self.keeps_all_texture_parameters
+                || shader.measures_textures()
+                || !textures.are_plain())
+        {
             const SIZE: usize = size_of::<TextureParameters>();
             blocks.textures =
                 window.place_whole(gpu, &mut places.textures, ids.len() * SIZE, |bytes| {

@@ -21,7 +21,7 @@ const DYNAMIC_STATE: Step = Step {
             Group::DepthStencil,
             Group::BlendColor,
         ],
-        &[Input::Outputs, Input::Viewport, Input::Assembly, Input::Area, Input::Rendering],
+        &[Input::Outputs, Input::Viewport, Input::Faces, Input::Area, Input::Rendering],
     ),
     result: Input::DynamicState,
 };
@@ -53,6 +53,10 @@ impl DynamicState {
     ) {
         let (gpu, registers) = (&mut draw.resources.gpu, &draw.state.registers);
         let settings = &gpu.settings;
+        // These two change far more often than the rest.
+        let Raster { topology, primitive_restart, .. } = &mut self.raster;
+        gpu.memos.observe(Input::DynamicState, topology, vertices.primitive.topology);
+        gpu.memos.observe(Input::DynamicState, primitive_restart, vertices.restarts);
         DYNAMIC_STATE.run(&mut gpu.memos, self, || {
             let (scale, has_faces) = (settings.scale(), vertices.primitive.has_faces());
             let depth_range = plan.viewport.depth_range;

@@ -193,12 +193,14 @@ impl DrawSteps {
         self.dynamic_state.update(draw, plan, merger, vertices, area, &targets);
         let system = self.system_constants.update(draw, plan);
         let pipeline = self.pipeline.choose(draw, plan, vertices, &self.textures, &targets)?;
+        let pipelines = &self.pipeline.cache;
+        self.constants.keeps_all_texture_parameters = pipelines.has_general_pipelines;
         let constant_window = self.constants.window_offset();
         let parameters = self.constants.write(draw, &self.textures, system);
         vertices.describe_indices(indices, parameters);
 
         Ok(DrawCall {
-            pipeline,
+            pipeline: pipelines.slot(pipeline),
             dynamic_state: &self.dynamic_state,
             constant_window,
             parameters,

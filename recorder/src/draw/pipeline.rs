@@ -2,7 +2,6 @@
 
 use xenos_emu_gpu::registers::RegisterFile;
 use xenos_shader_xlate::abi::TextureVariant;
-use xenos_submitter::PipelineSlot;
 
 use super::current::{CurrentDraw, Dropped};
 use super::indices::Vertices;
@@ -77,7 +76,7 @@ impl PipelineStep {
         vertices: &Vertices,
         textures: &DrawTextures,
         targets: &BoundTargets,
-    ) -> Result<&PipelineSlot, Dropped> {
+    ) -> Result<PipelineId, Dropped> {
         let Self { cache, shaders: [vertex_hash, pixel_hash], parts, chosen } = self;
         let (memos, shaders) = (&mut draw.resources.gpu.memos, draw.shaders);
         memos.observe(Input::VertexShader, vertex_hash, shaders.vertex.shader.hash().0);
@@ -102,7 +101,7 @@ impl PipelineStep {
             OUTPUT_STATE.run(memos, output, || cache.output_state(&request));
             Ok::<_, Dropped>(cache.get(*parts, &request))
         })?;
-        Ok(cache.slot(chosen.ok_or(Dropped::Skipped)?))
+        chosen.ok_or(Dropped::Skipped)
     }
 }
 

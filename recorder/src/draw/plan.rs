@@ -22,7 +22,7 @@ const OUTPUTS: Step = Step {
     memo: MemoKind::Targets,
     reads: Inputs::of(
         &[Group::Targets, Group::WriteMasks, Group::Raster, Group::DepthStencil, Group::AlphaTest],
-        &[Input::SideEffects, Input::PrimitiveType],
+        &[Input::SideEffects, Input::Faces],
     ),
     result: Input::Outputs,
 };
@@ -42,7 +42,7 @@ const PLAN: Step = Step {
     reads: OUTPUTS
         .reads
         .with(VIEWPORT.reads)
-        .with(Inputs::of(&[Group::Scissor, Group::Tessellation], &[])),
+        .with(Inputs::of(&[Group::Scissor, Group::Tessellation], &[Input::PrimitiveType])),
     result: Input::Plan,
 };
 
@@ -90,6 +90,7 @@ struct PlanParts {
     viewport: HostViewport,
     bands: Bands,
     first_row: u16,
+    has_faces: bool,
     native_fans: bool,
     /// The longest side of a viewport, in guest pixels.
     largest_side: u32,
@@ -105,6 +106,7 @@ impl Planner {
             viewport,
             bands: Bands::default(),
             first_row: 0,
+            has_faces: false,
             native_fans: true,
             largest_side: u16::MAX.into(),
             merger,
@@ -178,6 +180,7 @@ impl PlanParts {
                 .ok_or(Unsupported::PrimitiveType)?
                 .in_polygon_mode(registers),
         };
+        memos.observe(Input::Faces, &mut self.has_faces, primitive.has_faces());
         OUTPUTS.run(memos, &mut self.outputs, || {
             Outputs::derive(registers, effects, primitive.has_faces())
         });

@@ -194,6 +194,11 @@ impl StageTextures {
     }
 
     #[inline(always)]
+    pub fn are_plain(&self) -> bool {
+        self.variants[..self.count].iter().all(|variant| variant.is_plain())
+    }
+
+    #[inline(always)]
     pub fn parameters(&self) -> &[ParametersId] {
         &self.parameters[..self.count]
     }

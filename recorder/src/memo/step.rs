@@ -15,6 +15,8 @@ pub(crate) enum Input {
     /// What the shaders do besides shading, and whether samples are being counted.
     SideEffects,
     PrimitiveType,
+    /// Whether the primitive has a front and a back.
+    Faces,
     /// The host's primitive, and whether its strips restart.
     Assembly,
     /// The pixels that the draw may touch.

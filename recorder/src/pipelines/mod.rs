@@ -58,6 +58,8 @@ pub(crate) struct Pipelines {
     cached: Vec<Option<CachedPipeline>>,
     vacant: Vec<PipelineId>,
     held_stages: Vec<shipped::HeldStage>,
+    /// Whether a draw may have a pipeline from [`Self::without_shortcuts`].
+    pub has_general_pipelines: bool,
     frame: u64,
     /// How many stay at the end of a frame. Within one, there are never twice as many.
     budget: usize,
@@ -92,6 +94,7 @@ impl Pipelines {
             cached: Vec::new(),
             vacant: Vec::new(),
             held_stages: Vec::new(),
+            has_general_pipelines: false,
             frame: 1,
             budget: budget(gpu),
             builder: PipelineBuilder {
@@ -228,7 +231,7 @@ impl Pipelines {
             self.evict(self.budget, u64::MAX);
         }
         match self.without_shortcuts(request) {
-            Some(general) => slot = general,
+            Some(general) => (slot, self.has_general_pipelines) = (general, true),
             None => self.builder.start(&slot, &parts, request, urgency),
         }
 

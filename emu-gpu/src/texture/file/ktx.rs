@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::Read;
 
-use ktx2::{Header, Index, LevelIndex, Reader, SupercompressionScheme, dfd};
+use ktx2::{Header, Index, LevelIndex, ParseError, SupercompressionScheme, dfd};
 use ruzstd::decoding::StreamingDecoder;
 
 use super::masks::{BitMasks, Stored};
@@ -11,22 +11,30 @@ use super::{FileError, FileFormat, FileShape, TextureFile};
 use crate::texture::Dimension;
 
 pub(super) fn parse(bytes: &[u8]) -> Result<TextureFile, FileError> {
-    let reader = Reader::new(bytes)?;
-    let header = reader.header();
+    // The crate's own reader panics on some data format descriptors, which say nothing new.
+    let (header, rest) = bytes.split_first_chunk().ok_or(ParseError::UnexpectedEnd)?;
+    let header = Header::from_bytes(header)?;
     let stored = stored_as(&header)?;
     let shape = shape_of(&header, stored.format())?;
     shape.check(header.level_count.max(1))?;
-    let levels = (0..).zip(reader.levels()).map(|(index, level)| {
+    let levels = (0..header.level_count.max(1)).map(|index| {
+        let data = level_data(bytes, rest, index).ok_or(ParseError::UnexpectedEnd)?;
         let expected = stored.length(shape.level_bytes(index));
         let texels = match header.supercompression_scheme {
-            None => Some(Cow::Borrowed(level.data)),
-            Some(SupercompressionScheme::Zstandard) => unzstd(level.data, expected).map(Cow::Owned),
+            None => Some(Cow::Borrowed(data)),
+            Some(SupercompressionScheme::Zstandard) => unzstd(data, expected).map(Cow::Owned),
             Some(other) => return Err(FileError::Unsupported(format!("{other:?} compression"))),
         };
         let texels = texels.filter(|texels| texels.len() == expected);
         Ok(stored.read(&texels.ok_or(FileError::Damaged(index))?))
     });
     Ok(TextureFile { shape, levels: levels.collect::<Result<_, _>>()? })
+}
+
+/// The bytes of a level, which the file's `table` of levels points to.
+fn level_data<'a>(file: &'a [u8], table: &[u8], level: u32) -> Option<&'a [u8]> {
+    let entry = LevelIndex::from_bytes(table.as_chunks().0.get(level as usize)?);
+    file.get(entry.byte_offset.try_into().ok()?..)?.get(..entry.byte_length.try_into().ok()?)
 }
 
 pub(super) fn write(file: &TextureFile) -> Result<Vec<u8>, FileError> {

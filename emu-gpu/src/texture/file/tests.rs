@@ -116,6 +116,17 @@ fn a_damaged_header_never_panics_or_gives_levels_of_the_wrong_size() {
 }
 
 #[test]
+fn no_single_byte_of_a_ktx2_file_makes_its_reader_panic() {
+    let file = noisy_chain(TextureFormat::Dxt5, Dimension::Cube, 6).to_ktx2().unwrap();
+    let opens = (0..240).filter(|&place| {
+        let mut bytes = file.clone();
+        bytes[place] = 0xFF;
+        parse(&bytes).is_ok()
+    });
+    assert!((1..240).contains(&opens.count()));
+}
+
+#[test]
 fn texels_under_bit_masks_are_widened() {
     let cases: [([u32; 7], &[u8], &[u8]); 8] = [
         ([0x40, 0, 24, 0xFF_0000, 0xFF00, 0xFF, 0], &[3, 2, 1], &[1, 2, 3, 255]),
