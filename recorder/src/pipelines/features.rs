@@ -22,6 +22,7 @@ pub(crate) fn shader_features(gpu: &Gpu) -> Features {
         .with_zero_rule(zero_rule(gpu))
         .with_fast_math(settings.shader_math == ShaderMath::Fast)
         .with_sparse_no_contraction(gpu.device.workarounds().avoid_no_contraction)
+        .with_folds_sums_with_zero(gpu.device.workarounds().folds_sums_with_zero)
         .with_general_flow(!settings.structured_flow);
     settings.without_shader_passes.iter().fold(features, |features, &pass| features.without(pass))
 }

@@ -49,6 +49,9 @@ pub struct Features {
     pub memory_in_storage_buffers: bool,
     /// There are no clip distances, so pixel shaders test the user clip planes.
     pub pixels_clip: bool,
+    /// Adding +0 may be dropped, and so does not turn -0 into +0.
+    pub folds_sums_with_zero: bool,
+    #[bits(7)]
     __: u8,
 }
 

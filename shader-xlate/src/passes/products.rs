@@ -18,6 +18,9 @@ pub fn relax(function: &mut Function, features: Features) {
         if features.zero_rule() == ZeroRule::Minimum && !has_constant {
             return None;
         }
+        if shown[id] && features.folds_sums_with_zero() {
+            return None;
+        }
         let [a, b] = match [spoils(function, a, b), spoils(function, b, a)] {
             // Zero times an infinity is a NaN, which saturates to zero.
             _ if saturated[id] => [a, b],

@@ -41,6 +41,8 @@ pub struct Workarounds {
     pub bind_constant_blocks: bool,
     /// MoltenVK makes each `NoContraction` operation a call that is not optimized.
     pub avoid_no_contraction: bool,
+    /// Lavapipe 22.3 drops a sum with +0, which a -0 then survives.
+    pub folds_sums_with_zero: bool,
     /// After a pipeline that names no colour attachment, lavapipe 26 gives every attachment the
     /// first one's write mask and blend. Naming an unused one avoids that.
     pub always_name_a_color_attachment: bool,
@@ -72,6 +74,7 @@ impl Workarounds {
             bind_constant_blocks: [DriverId::MESA_NVK, DriverId::INTEL_OPEN_SOURCE_MESA]
                 .contains(&driver),
             avoid_no_contraction: driver == DriverId::MOLTENVK,
+            folds_sums_with_zero: driver == DriverId::MESA_LLVMPIPE,
             always_name_a_color_attachment: driver == DriverId::MESA_LLVMPIPE,
             write_unused_textures: driver == DriverId::MESA_LLVMPIPE,
             keep_linked_pipelines: driver == DriverId::MESA_LLVMPIPE,
