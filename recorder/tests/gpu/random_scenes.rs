@@ -3,7 +3,7 @@
 //! `XENOS_SCENES=FIRST..END` runs those seeds in place of the first few.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::{env, fs};
 
 use xenos_emu_gpu::edram::{EDRAM_BYTES, TILE_BYTES};
@@ -24,6 +24,26 @@ const PLAIN: &[&str] = &[
     "without=push_descriptors",
     "without=stencil_export",
 ];
+
+/// Lavapipe 22.3 draws some samples of the pixels beside a scissor, which a clear rightly leaves
+/// alone. On such a driver the plain path is no judge of the clears.
+static LEAKS_PAST_SCISSORS: LazyLock<bool> = LazyLock::new(|| {
+    let mut guest = Guest::new(128, 16);
+    guest.target(Target::new(128, 16).msaa(MsaaSamples::X4));
+    guest.clear(0xFF00_0000, FAR);
+    guest.preserving_registers(|guest| {
+        guest.scissor([33, 0, 63, 8]);
+        guest.fill([0, 0, 128, 16], [1.0; 4]);
+    });
+    guest.present();
+    let frame = render_with(&guest, &["fast_clears=off"]);
+    assert_eq!(frame.pixel(40, 4), [255; 3]);
+    let leaks = frame.pixel(32, 4) != [0; 3];
+    if leaks {
+        eprintln!("the driver draws past a scissor, so both sides have fast_clears=on");
+    }
+    leaks
+});
 
 /// All that a scene leaves behind.
 struct Outcome {
@@ -91,7 +111,9 @@ fn scene_settings(seed: u64, changes: &[&str]) -> Settings {
     let capabilities: Vec<_> =
         changes.iter().filter_map(|it| it.strip_prefix("without=")).collect();
     let without = format!("without={}", capabilities.join(","));
-    settings(&[changes, &[&without, if seed % 4 == 3 { "scale=2" } else { "scale=1" }]].concat())
+    let scale = if seed % 4 == 3 { "scale=2" } else { "scale=1" };
+    let clears = LEAKS_PAST_SCISSORS.then_some("fast_clears=on");
+    settings(&[changes, &[&without, scale], clears.as_slice()].concat())
 }
 
 /// Saves the scene for `xenos-replay bisect`, and finds the shortcuts that matter to it.
