@@ -76,9 +76,9 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(gpu: Gpu, mirror: Mirror, hooks: Hooks) -> Result<Self> {
-        let mut resources =
-            Resources { mirror, textures: Textures::new(&gpu)?, edram: Edram::new(&gpu), gpu };
+    pub fn new(mut gpu: Gpu, mirror: Mirror, hooks: Hooks) -> Result<Self> {
+        let edram = Edram::new(&mut gpu)?;
+        let mut resources = Resources { mirror, textures: Textures::new(&gpu)?, edram, gpu };
         Ok(Self {
             state: GpuState::new(),
             shaders: ShaderCache::default(),

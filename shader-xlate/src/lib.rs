@@ -33,5 +33,5 @@ pub use interpret::{
 };
 pub use shader::{Shader, ShaderHash};
 pub use spirv::disassemble_spirv;
-pub use translate::{StageKey, list_ir, translate_pixel, translate_vertex};
+pub use translate::{StageKey, list_ir, translate_interlocked, translate_pixel, translate_vertex};
 pub use xsh::{Xsh, XshError};

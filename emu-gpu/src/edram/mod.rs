@@ -16,4 +16,6 @@ pub use ownership::Ownership;
 pub use resolve::{Clear, Comparison, Resolve, ResolveCopy, bound_view, window_offset};
 pub use scissor::scissor;
 pub use storage::Storage;
-pub use view::{EDRAM_BYTES, TILE_BYTES, TILE_COUNT, TILE_HEIGHT, TILE_WIDTH, View, WideLayout};
+pub use view::{
+    EDRAM_BYTES, LOW_WORD_SHIFT, TILE_BYTES, TILE_COUNT, TILE_HEIGHT, TILE_WIDTH, View, WideLayout,
+};

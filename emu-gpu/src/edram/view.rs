@@ -16,7 +16,7 @@ pub const TILE_BYTES: u32 = TILE_WIDTH * TILE_HEIGHT * 4;
 /// The size of EDRAM, and of a snapshot: tile after tile, each row after row of little-endian words.
 pub const EDRAM_BYTES: usize = (TILE_COUNT * TILE_BYTES) as usize;
 /// How far along its row the low word of a 64-bit sample lies from the place of the high one.
-const LOW_WORD_SHIFT: u32 = 16;
+pub const LOW_WORD_SHIFT: u32 = 16;
 
 /// Where a snapshot has the two words of a 64-bit sample.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -10,8 +10,8 @@ use xenos_emu_gpu::registers::{Group, VgtIndxOffset};
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::abi::{
-    DrawParameters, FACTOR_LIMIT, Features, FloatBlock, FlowConstants, MAX_TEXTURES, StageBlocks,
-    SystemConstants, TextureParameters, WINDOW_VECTORS,
+    DrawParameters, EdramConstants, FACTOR_LIMIT, Features, FloatBlock, FlowConstants,
+    MAX_TEXTURES, StageBlocks, SystemConstants, TextureParameters, WINDOW_VECTORS,
 };
 use xenos_submitter::{BufferRange, Memory, Ring, TextureHandle, vk};
 
@@ -34,6 +34,7 @@ const MAX_DRAW_BYTES: usize = 2
     * (257 * 16 + 96 * 8 + MAX_TEXTURES * (8 + size_of::<TextureParameters>()))
     + size_of::<FlowConstants>()
     + size_of::<SystemConstants>()
+    + size_of::<EdramConstants>()
     + DrawParameters::BOUND_BLOCKS.len() * WINDOW_ALIGNMENT as usize;
 
 /// Where a block starts in the window, in bytes, for as long as it is up to date.
@@ -194,6 +195,7 @@ impl ConstantRing {
         draw: &mut CurrentDraw<'_>,
         textures: &DrawTextures,
         system: &SystemConstants,
+        edram: Option<&EdramConstants>,
     ) -> &mut DrawParameters {
         self.window.prefetch_ahead();
         self.expire(&draw.resources.gpu, textures);
@@ -217,10 +219,14 @@ impl ConstantRing {
                 });
         }
         window.align();
-        parameters.system =
-            window.place_whole(gpu, &mut places.system, size_of_val(system), |bytes| {
-                bytes.copy_from_slice(bytemuck::bytes_of(system));
-            });
+        let len = size_of_val(system) + edram.map_or(0, size_of_val);
+        parameters.system = window.place_whole(gpu, &mut places.system, len, |bytes| {
+            let (first, rest) = bytes.split_at_mut(size_of_val(system));
+            first.copy_from_slice(bytemuck::bytes_of(system));
+            if let Some(edram) = edram {
+                rest.copy_from_slice(bytemuck::bytes_of(edram));
+            }
+        });
         parameters.base_vertex = registers.get::<VgtIndxOffset>().indx_offset();
         parameters
     }

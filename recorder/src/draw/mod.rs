@@ -15,6 +15,7 @@ mod dynamic_state;
 mod exports;
 mod indices;
 mod inspect;
+mod interlock;
 mod outputs;
 mod overwrite;
 mod pipeline;
@@ -41,6 +42,7 @@ use current::{CurrentDraw, Dropped};
 use dynamic_state::DynamicState;
 use indices::{IndexStep, Vertices};
 pub use inspect::DrawPlan;
+use interlock::InterlockStep;
 use pipeline::PipelineStep;
 use plan::Planner;
 use rendering::RenderingStep;
@@ -88,6 +90,7 @@ struct DrawSteps {
     rendering: RenderingStep,
     dynamic_state: DynamicState,
     system_constants: SystemConstantsStep,
+    interlock: Option<Box<InterlockStep>>,
     pipeline: PipelineStep,
     constants: ConstantRing,
 }
@@ -95,7 +98,7 @@ struct DrawSteps {
 impl DrawContext {
     pub fn new(Resources { gpu, mirror, edram, .. }: &Resources) -> Result<Self> {
         let (indices, constants) = (IndexStep::new(gpu)?, ConstantRing::new(gpu)?);
-        let shared = SharedSet::new(gpu, mirror, &constants, &indices)?;
+        let shared = SharedSet::new(gpu, mirror, edram, &constants, &indices)?;
         let bound = BoundState::new(gpu, shared.set, indices.staging_buffer().clone());
         let steps = DrawSteps {
             planner: Planner::for_device(gpu, edram.output_merger()),
@@ -107,6 +110,7 @@ impl DrawContext {
             rendering: RenderingStep::default(),
             dynamic_state: DynamicState::default(),
             system_constants: SystemConstantsStep::default(),
+            interlock: InterlockStep::new(edram),
             pipeline: PipelineStep::new(Pipelines::new(gpu, shared.layout, edram.output_merger())),
             constants,
         };
@@ -192,11 +196,12 @@ impl DrawSteps {
         let targets = self.rendering.open(draw, plan, area)?;
         self.dynamic_state.update(draw, plan, merger, vertices, area, &targets);
         let system = self.system_constants.update(draw, plan);
+        let edram = self.interlock.as_mut().map(|step| step.update(draw, plan));
         let pipeline = self.pipeline.choose(draw, plan, vertices, &self.textures, &targets)?;
         let pipelines = &self.pipeline.cache;
         self.constants.keeps_all_texture_parameters = pipelines.has_general_pipelines;
         let constant_window = self.constants.window_offset();
-        let parameters = self.constants.write(draw, &self.textures, system);
+        let parameters = self.constants.write(draw, &self.textures, system, edram);
         vertices.describe_indices(indices, parameters);
 
         Ok(DrawCall {

@@ -11,7 +11,7 @@ use super::coverage::{Coverage, MAX_VERTICES};
 use super::current::{CurrentDraw, Dropped};
 use super::indices::{IndexStep, Vertices};
 use super::plan::Plan;
-use crate::edram::Fill;
+use crate::edram::{Edram, Fill};
 use crate::memo::Input;
 use crate::resources::Resources;
 
@@ -49,6 +49,8 @@ pub(super) fn take_shortcuts(
 fn analyse(draw: &mut CurrentDraw<'_>, plan: &Plan, indices: &[u32]) -> Result<(), Dropped> {
     let (Resources { gpu, mirror, edram, .. }, registers) =
         (&mut *draw.resources, &draw.state.registers);
+    // In the buffer, no draw needs a transfer.
+    let Edram::Images(edram) = edram else { return Ok(()) };
     let (targets, pixel) = (&plan.outputs.targets, draw.shaders.pixel.map(|it| &*it.shader));
     let is_plain = !plan.outputs.rejects_samples && targets.first_row == 0;
     let Some([depth, stencil]) = depth_stencil_writes(registers, plan).filter(|_| is_plain) else {

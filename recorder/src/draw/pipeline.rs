@@ -33,6 +33,7 @@ const FRAGMENT_STAGE: Step = Step {
             Input::Assembly,
             Input::Outputs,
             Input::Rendering,
+            Input::ShaderBlend,
             Input::PipelineCache,
         ],
     ),

@@ -6,6 +6,7 @@ use xenos_submitter::{Binding, DescriptorSet, Layout};
 use super::constants::ConstantRing;
 use super::indices::IndexStep;
 use crate::Result;
+use crate::edram::Edram;
 use crate::gpu::Gpu;
 use crate::memory::Mirror;
 
@@ -19,6 +20,7 @@ impl SharedSet {
     pub fn new(
         gpu: &Gpu,
         mirror: &Mirror,
+        edram: &Edram,
         constants: &ConstantRing,
         indices: &IndexStep,
     ) -> Result<Self> {
@@ -46,6 +48,9 @@ impl SharedSet {
         ];
         if gpu.binds_constant_blocks() {
             bindings.extend(constants.block_ranges().map(Binding::DynamicUniformBuffer));
+        }
+        if let Edram::Buffer(buffer) = edram {
+            bindings.push(Binding::StorageTexelBuffer(&buffer.texels));
         }
         let layout = device.draw_layout(&Vec::from_iter(bindings.iter().map(Binding::kind)))?;
         Ok(Self { set: DescriptorSet::new(device, &bindings)?, layout })

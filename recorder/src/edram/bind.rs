@@ -4,8 +4,9 @@ use xenos_emu_gpu::edram::{Claim, Claims, DEPTH_SLOT, GuestRect, HostRect, Targe
 use xenos_emu_gpu::types::MsaaSamples;
 use xenos_submitter::{Attachments, ImageView, RenderingEnd, RenderingId};
 
+use super::TargetLayout;
+use super::images::EdramImages;
 use super::targets::{Role, TargetId};
-use super::{Edram, TargetLayout};
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::memo::MemoKind;
@@ -55,7 +56,7 @@ impl ClaimedTargets {
     }
 }
 
-impl Edram {
+impl EdramImages {
     /// Claims the tiles under `area`, and leaves a rendering open that covers it.
     ///
     /// `None` means that the draw cannot be made, which has been reported.
@@ -90,7 +91,7 @@ impl Edram {
         slots.map(|id| id.map(|id| self.targets[id].attachment.clone()))
     }
 
-    /// Whether no tile has changed hands since the last [`Edram::prepare`].
+    /// Whether no tile has changed hands since the last [`Self::prepare`].
     #[inline]
     pub fn keeps_last_claims(&self) -> bool {
         self.prepared.is_some()

@@ -10,8 +10,8 @@ use arrayvec::ArrayVec;
 use xenos_emu_gpu::edram::{Claim, Clear, GuestRect, Storage, TILE_COUNT, TargetUse, View};
 use xenos_submitter::ClearValue;
 
-use super::Edram;
 use super::fill::{Fill, clear_value, overwrites, word_of};
+use super::images::EdramImages;
 use super::targets::{Role, TargetId};
 use crate::Result;
 use crate::gpu::Gpu;
@@ -68,7 +68,7 @@ impl TargetClear {
     }
 }
 
-impl Edram {
+impl EdramImages {
     /// The clear of a resolve.
     pub fn clear(&mut self, gpu: &mut Gpu, rect: GuestRect, clear: &Clear) -> Result<()> {
         let view = clear.view;

@@ -1,12 +1,13 @@
 //! The host's formats and sample counts for the guest's.
 
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::edram::{DEPTH_SLOT, Storage};
+use xenos_emu_gpu::edram::{DEPTH_SLOT, GuestRect, HostRect, Scale, Storage};
 use xenos_emu_gpu::types::MsaaSamples;
-use xenos_submitter::Device;
 use xenos_submitter::vk::{self, Format, FormatFeatureFlags as Features};
+use xenos_submitter::{Device, OutputDesc, Rect};
 
-use crate::settings::{Msaa, Settings, TargetFormats};
+use crate::gpu::Gpu;
+use crate::settings::{EdramMode, Msaa, Settings, TargetFormats};
 
 /// A rendering's attachments in the guest's terms, so that it can be part of a stored key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
@@ -35,6 +36,19 @@ impl TargetLayout {
     pub fn msaa(self) -> MsaaSamples {
         MsaaSamples::from_bits(self.msaa.into())
     }
+}
+
+/// The most guest pixels that an image or a rendering can hold.
+pub(super) fn largest_target(gpu: &Gpu) -> GuestRect {
+    let limits = gpu.device.limits();
+    let [width, height] = [limits.max_framebuffer_width, limits.max_framebuffer_height]
+        .map(|side| side.min(limits.max_image_dimension2_d) / gpu.scale().get() / 16 * 16);
+    GuestRect::of_size(width, height)
+}
+
+pub(super) fn host_rect(scale: Scale, rect: GuestRect) -> Rect {
+    let HostRect { left, top, right, bottom, .. } = scale.to_host(rect);
+    Rect { left, top, right, bottom }
 }
 
 /// How the samples of a host image stand for the guest's.
@@ -67,6 +81,20 @@ impl HostSamples {
         };
         let mask = host_of.iter().fold(0, |mask, sample| mask | 1 << sample);
         Self { count, mask, host_of, guest_of }
+    }
+
+    /// Where a host sample lies, in sixteenths of a pixel.
+    pub(super) fn position(self, host: u8) -> [u8; 2] {
+        match self.count {
+            1 => [8, 8],
+            2 => [[12, 12], [4, 4]][usize::from(host)],
+            _ => [[6, 2], [14, 6], [2, 10], [10, 14]][usize::from(host)],
+        }
+    }
+
+    /// A pipeline's output with these samples, and no attachment.
+    pub(super) fn output(self) -> OutputDesc {
+        OutputDesc { samples: self.flags(), sample_mask: self.mask, ..OutputDesc::default() }
     }
 
     pub fn flags(self) -> vk::SampleCountFlags {
@@ -143,7 +171,11 @@ impl HostFormats {
             & limits.sampled_image_stencil_sample_counts;
         let most = match settings.msaa {
             // A transfer writes each sample apart.
-            _ if !device.capabilities().sample_rate_shading => 1,
+            _ if settings.edram == EdramMode::Targets
+                && !device.capabilities().sample_rate_shading =>
+            {
+                1
+            }
             Msaa::Guest => 4,
             Msaa::Two => 2,
             Msaa::Off => 1,

@@ -1,17 +1,16 @@
-//! EDRAM as host images.
-//!
-//! Each view that the guest draws to has a host image, and each tile is owned by the image that
-//! holds its present contents. A draw claims tiles, which transfers them from their last owner;
-//! resolves and snapshots read them where they are.
+//! EDRAM, kept in one of two ways: as [host images](images) or as [one buffer](buffer).
 
 mod bind;
+mod buffer;
 mod clears;
 mod fill;
 mod formats;
+mod images;
 mod merger;
 mod pairs;
 mod recipes;
 mod resolve;
+mod side_by_side;
 mod snapshot;
 mod source;
 mod targets;
@@ -22,121 +21,109 @@ use std::sync::Arc;
 pub(crate) use bind::BoundTargets;
 pub(crate) use fill::Fill;
 pub(crate) use formats::TargetLayout;
-pub(crate) use merger::{HostTargetMerger, MergerState, OutputKey, OutputMerger, TargetWrites};
-use xenos_emu_gpu::edram::{GuestRect, HostRect, Ownership, Storage, TILE_COUNT, TILE_WIDTH, View};
-use xenos_emu_gpu::types::MsaaSamples;
-use xenos_emu_gpu::warnings::Warning;
-use xenos_submitter::Rect;
+pub(crate) use merger::{
+    HostTargetMerger, InterlockMerger, MergerState, OutputKey, OutputMerger, TargetWrites,
+};
+use xenos_emu_gpu::edram::{Clear, GuestRect, TargetUse};
+use xenos_submitter::ImageView;
 
-use self::bind::{ClaimedTargets, OpenRendering};
-use self::targets::{RenderTargets, Role, TargetId};
-use self::transfer::Move;
+use self::buffer::EdramBuffer;
+use self::images::EdramImages;
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::helpers::Helpers;
 use crate::pipeline_store::Entry;
+use crate::settings::EdramMode;
 
-pub(crate) struct Edram {
-    targets: RenderTargets,
-    owners: Ownership<TargetId>,
-    /// For each tile, the last owner whose depth is finer than the guest's.
-    last_fine_depth: Ownership<TargetId>,
-    /// The last draw's claims, for as long as they hold.
-    prepared: Option<ClaimedTargets>,
-    /// The last rendering that was opened here.
-    attached: Option<OpenRendering>,
-    /// Draws that only clear, in order, until something uses their tiles. They come after whatever
-    /// the owners of those tiles hold.
-    pending_clears: Vec<clears::TargetClear>,
-    /// The transfers of the claim in progress; kept for its allocation.
-    moves: Vec<Move>,
+#[allow(clippy::large_enum_variant, reason = "there is one, and every draw reads it")]
+pub(crate) enum Edram {
+    Images(EdramImages),
+    Buffer(EdramBuffer),
 }
 
-impl Edram {
-    pub fn new(gpu: &Gpu) -> Self {
-        Self {
-            targets: RenderTargets::new(gpu),
-            owners: Ownership::default(),
-            last_fine_depth: Ownership::default(),
-            prepared: None,
-            attached: None,
-            pending_clears: Vec::new(),
-            moves: Vec::new(),
+/// Calls a method that both ways have.
+macro_rules! either {
+    ($edram:expr, $method:ident($($argument:expr),*)) => {
+        match $edram {
+            Edram::Images(it) => it.$method($($argument),*),
+            Edram::Buffer(it) => it.$method($($argument),*),
         }
+    };
+}
+use either;
+
+impl Edram {
+    pub fn new(gpu: &mut Gpu) -> Result<Self> {
+        Ok(match gpu.settings.edram {
+            EdramMode::Targets => Self::Images(EdramImages::new(gpu)),
+            EdramMode::Interlock => Self::Buffer(EdramBuffer::new(gpu)?),
+        })
     }
 
     /// How draws reach it.
     pub fn output_merger(&self) -> Arc<dyn OutputMerger> {
-        Arc::new(HostTargetMerger { formats: self.targets.formats, scale: self.targets.scale })
+        match self {
+            Self::Images(images) => images.output_merger(),
+            Self::Buffer(buffer) => Arc::new(buffer.merger),
+        }
     }
 
-    /// Starts to build the transfers, resolves and snapshots of a store.
+    /// Starts to build the helpers of a store.
     pub fn build_stored(helpers: &mut Helpers, entries: &[Entry]) {
         helpers.build_stored::<transfer::TransferKey>(entries);
         helpers.build_stored::<resolve::ResolveKey>(entries);
         helpers.build_stored::<snapshot::SnapshotKey>(entries);
+        helpers.build_stored::<buffer::ClearKey>(entries);
+    }
+
+    /// Leaves a rendering open in which a draw within `area` reaches its targets.
+    ///
+    /// `None` means that the draw cannot be made, which has been reported.
+    #[inline]
+    pub fn prepare(
+        &mut self,
+        gpu: &mut Gpu,
+        targets: &TargetUse,
+        area: GuestRect,
+    ) -> Result<Option<BoundTargets>> {
+        either!(self, prepare(gpu, targets, area))
+    }
+
+    /// Whether the last [`Edram::prepare`] holds for as long as its rendering is open.
+    #[inline]
+    pub fn keeps_last_claims(&self) -> bool {
+        either!(self, keeps_last_claims())
+    }
+
+    /// Whether a draw anywhere in `area` would move no tiles.
+    #[inline]
+    pub fn is_prepared(&self, targets: &TargetUse, area: GuestRect) -> bool {
+        either!(self, is_prepared(targets, area))
+    }
+
+    /// The clear of a resolve.
+    pub fn clear(&mut self, gpu: &mut Gpu, rect: GuestRect, clear: &Clear) -> Result<()> {
+        either!(self, clear(gpu, rect, clear))
+    }
+
+    /// The colour images and then the depth image of the rendering that the last draw was given.
+    pub fn attachments(&self) -> [Option<ImageView>; 5] {
+        match self {
+            Self::Images(images) => images.attachments(),
+            Self::Buffer(_) => Default::default(),
+        }
     }
 
     pub fn end_frame(&mut self, gpu: &mut Gpu) {
-        self.targets.end_frame();
-        self.drop_targets(false);
-        gpu.stats.target_memory_bytes = self.targets.bytes();
+        either!(self, end_frame(gpu))
     }
 
-    /// Drops every target that owns no tile.
+    /// Frees the memory that holds no tile.
     pub fn drop_ownerless(&mut self) {
-        self.drop_targets(true);
-    }
-
-    /// Drops the targets that own no tile: all of them, or only those long unused.
-    fn drop_targets(&mut self, all: bool) {
-        (self.prepared, self.attached) = (None, None);
-        self.targets.drop_unneeded(all, |id| {
-            let owns_tiles = self.owners.owns_any(id);
-            if !owns_tiles {
-                self.last_fine_depth.release(id);
-            }
-            owns_tiles
-        });
-    }
-
-    /// Bounds the memory that a guest can make targets take.
-    fn make_room(&mut self, gpu: &mut Gpu) -> Result<()> {
-        if self.targets.are_crowded() {
-            self.drop_ownerless();
+        if let Self::Images(images) = self {
+            images.drop_ownerless();
         }
-        if self.targets.are_crowded() {
-            let view = all_tiles();
-            let keeper =
-                self.targets.obtain(gpu, view, Role::Drawn, view.extent(TILE_COUNT).bottom)?;
-            self.claim(gpu, keeper, std::iter::once(0..TILE_COUNT))?;
-            self.drop_ownerless();
-        }
-        Ok(())
     }
-
-    /// Whether the device can have an image as wide as `view`. If not, `work` is reported skipped.
-    fn fits(&self, gpu: &Gpu, view: View, work: &str) -> bool {
-        let (width, widest) = (view.extent(1).right, self.targets.largest.right);
-        if width > widest {
-            gpu.warnings.raise(Warning::BadTarget, || {
-                format!(
-                    "skipped {work}: its target is {width} pixels wide, and the limit is {widest}"
-                )
-            });
-        }
-        width <= widest
-    }
-
-    fn host_rect(&self, rect: GuestRect) -> Rect {
-        let HostRect { left, top, right, bottom, .. } = self.targets.scale.to_host(rect);
-        Rect { left, top, right, bottom }
-    }
-}
-
-/// A view that holds every bit of EDRAM, and that fits any device at any scale.
-fn all_tiles() -> View {
-    View::new(0, 24 * TILE_WIDTH, MsaaSamples::X1, Storage::Rgba8)
 }
 
 #[cfg(test)]

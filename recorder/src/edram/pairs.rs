@@ -5,8 +5,8 @@ use std::ops::Range;
 use xenos_emu_gpu::edram::{GuestRect, Storage, TILE_COUNT, View};
 use xenos_submitter::vk::ColorComponentFlags as Components;
 
+use super::images::{EdramImages, all_tiles};
 use super::targets::Role;
-use super::{Edram, all_tiles};
 use crate::Result;
 use crate::gpu::Gpu;
 
@@ -51,7 +51,7 @@ impl Words {
     }
 }
 
-impl Edram {
+impl EdramImages {
     /// Gives both tiles of each pair under `rect` to one image, so that a pass can read them.
     pub(super) fn join_pairs(&mut self, gpu: &mut Gpu, view: View, rect: GuestRect) -> Result<()> {
         let runs = view.spans(rect, u32::MAX).flat_map(|span| self.owners.runs(view.base(), span));

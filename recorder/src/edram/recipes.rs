@@ -4,14 +4,16 @@ use xenos_emu_gpu::edram::Storage;
 use xenos_emu_gpu::texture::Encoding;
 use xenos_emu_gpu::types::{MsaaSamples, NumberFormat};
 use xenos_submitter::vk::Format;
-use xenos_submitter::{BindingKind, ColorTarget, OutputDesc};
+use xenos_submitter::{BindingKind, ColorTarget};
 
+use super::buffer::{ClearKey, LOWER_PLANES};
 use super::formats::{HostFormats, depth_range};
 use super::resolve::{CopyKey, ResolveKey};
 use super::snapshot::SnapshotKey;
 use super::source::TileSourceKey;
 use super::transfer::{Output, TransferKey, TransferPass};
 use crate::helpers::{HelperContext, HelperKey, HelperKind, Recipe, RecipeKind};
+use crate::settings::EdramMode;
 use crate::textures::{Conversion, FLOATS_WGSL, TILING_WGSL, texel_writer};
 
 /// The types of a source, single-sampled and multisampled.
@@ -82,7 +84,7 @@ impl HelperKey for TransferKey {
     const KIND: HelperKind = HelperKind::Transfer;
 
     fn recipe(self, context: &HelperContext<'_>) -> Option<Recipe> {
-        RecipeBuilder::for_source(self.source, context)?.transfer(self.pass, context)
+        RecipeBuilder::for_image(self.source, context)?.transfer(self.pass, context)
     }
 }
 
@@ -90,7 +92,11 @@ impl HelperKey for ResolveKey {
     const KIND: HelperKind = HelperKind::Resolve;
 
     fn recipe(self, context: &HelperContext<'_>) -> Option<Recipe> {
-        RecipeBuilder::for_source(self.source, context)?.resolve(self.copy, self.conversion)
+        let builder = match self.source.in_buffer() {
+            true => RecipeBuilder::for_buffer(self.source, context),
+            false => RecipeBuilder::for_image(self.source, context),
+        };
+        builder?.resolve(self.copy, self.conversion)
     }
 }
 
@@ -98,7 +104,17 @@ impl HelperKey for SnapshotKey {
     const KIND: HelperKind = HelperKind::Snapshot;
 
     fn recipe(self, context: &HelperContext<'_>) -> Option<Recipe> {
-        Some(RecipeBuilder::for_source(self.0, context)?.snapshot())
+        Some(RecipeBuilder::for_image(self.0, context)?.snapshot())
+    }
+}
+
+impl HelperKey for ClearKey {
+    const KIND: HelperKind = HelperKind::BufferClear;
+
+    fn recipe(self, context: &HelperContext<'_>) -> Option<Recipe> {
+        let mut recipe = RecipeBuilder::for_view(self.0, EdramMode::Interlock, context)?.recipe;
+        recipe.sources.push(include_str!("shaders/buffer_clear.wgsl"));
+        Some(Recipe { name: "clear", bindings: vec![BindingKind::StorageBuffer], ..recipe })
     }
 }
 
@@ -114,9 +130,45 @@ fn packed(samples: [u8; 4]) -> u32 {
 }
 
 impl RecipeBuilder {
-    fn for_source(key: TileSourceKey, context: &HelperContext<'_>) -> Option<Self> {
-        let formats = HostFormats::new(context.device, context.settings);
+    /// `None` unless EDRAM is kept in this `mode`: a store may have helpers of the other.
+    fn for_view(key: TileSourceKey, mode: EdramMode, context: &HelperContext<'_>) -> Option<Self> {
         let view = Storage::from_number(key.view_storage() as u8)?;
+        let recipe = Recipe {
+            name: "",
+            sources: vec![
+                FLOATS_WGSL,
+                include_str!("shaders/storage.wgsl"),
+                codecs(view)[1],
+                include_str!("shaders/view.wgsl"),
+            ],
+            constants: vec![
+                ("SCALE", context.settings.scale().get()),
+                ("VIEW_WORDS", view.words()),
+                ("VIEW_DEPTH_RANGE", depth_range(view)),
+                ("VIEW_SAMPLES", key.view_samples().into_bits()),
+            ],
+            bindings: Vec::new(),
+            kind: RecipeKind::Compute,
+        };
+        let formats = HostFormats::new(context.device, context.settings);
+        (context.settings.edram == mode).then_some(Self {
+            recipe,
+            formats,
+            view: (view, key.view_samples()),
+        })
+    }
+
+    fn for_buffer(key: TileSourceKey, context: &HelperContext<'_>) -> Option<Self> {
+        let mut builder = Self::for_view(key, EdramMode::Interlock, context)?;
+        builder.recipe.sources.push(include_str!("shaders/buffer_source.wgsl"));
+        builder.recipe.constants.push(("LOWER_PLANES", LOWER_PLANES));
+        builder.recipe.bindings = vec![BindingKind::StorageBuffer; 2];
+        Some(builder)
+    }
+
+    fn for_image(key: TileSourceKey, context: &HelperContext<'_>) -> Option<Self> {
+        let mut builder = Self::for_view(key, EdramMode::Targets, context)?;
+        let Self { recipe, formats, view: (view, _) } = &mut builder;
         let source = Storage::from_number(key.source_storage() as u8)?;
         let host_samples = formats.samples(key.source_samples());
         let (fetch, images) = match source.is_depth() {
@@ -126,36 +178,25 @@ impl RecipeBuilder {
         let reads_high = context.device.workarounds().depth24_reads_high
             && formats.format(source) == Format::D24_UNORM_S8_UINT;
         let is_aligned = !key.straddles_pairs();
-        let recipe = Recipe {
-            name: "",
-            sources: vec![
-                FLOATS_WGSL,
-                include_str!("shaders/storage.wgsl"),
-                codecs(source)[0],
-                codecs(view)[1],
-                include_str!("shaders/source.wgsl"),
-                SOURCE_TYPES[usize::from(host_samples.count > 1)],
-                fetch,
-            ],
-            constants: vec![
-                ("SCALE", context.settings.scale().get()),
-                ("VIEW_WORDS", view.words()),
-                ("VIEW_DEPTH_RANGE", depth_range(view)),
-                ("VIEW_SAMPLES", key.view_samples().into_bits()),
-                ("SOURCE_WORDS", source.words()),
-                ("SOURCE_DEPTH_RANGE", depth_range(source)),
-                ("SOURCE_SAMPLES", key.source_samples().into_bits()),
-                ("SOURCE_HOST_SAMPLES", packed(host_samples.host_of)),
-                ("DEPTH_READS_HIGH", reads_high.into()),
-                ("SAME_FORMAT", (view == source && is_aligned).into()),
-                ("SAME_PAIRS", (view.words() == source.words() && is_aligned).into()),
-                ("SIDE_BY_SIDE", key.side_by_side().into()),
-                ("SAME_VIEW", key.same_view().into()),
-            ],
-            bindings: vec![BindingKind::SampledImage; images],
-            kind: RecipeKind::Compute,
-        };
-        Some(Self { recipe, formats, view: (view, key.view_samples()) })
+        recipe.sources.extend([
+            codecs(source)[0],
+            include_str!("shaders/source.wgsl"),
+            SOURCE_TYPES[usize::from(host_samples.count > 1)],
+            fetch,
+        ]);
+        recipe.constants.extend([
+            ("SOURCE_WORDS", source.words()),
+            ("SOURCE_DEPTH_RANGE", depth_range(source)),
+            ("SOURCE_SAMPLES", key.source_samples().into_bits()),
+            ("SOURCE_HOST_SAMPLES", packed(host_samples.host_of)),
+            ("DEPTH_READS_HIGH", reads_high.into()),
+            ("SAME_FORMAT", (*view == source && is_aligned).into()),
+            ("SAME_PAIRS", (view.words() == source.words() && is_aligned).into()),
+            ("SIDE_BY_SIDE", key.side_by_side().into()),
+            ("SAME_VIEW", key.same_view().into()),
+        ]);
+        recipe.bindings = vec![BindingKind::SampledImage; images];
+        Some(builder)
     }
 
     /// Adds a piece that declares one binding, whose number it takes from `constant`.
@@ -191,8 +232,7 @@ impl RecipeBuilder {
         } else {
             self.recipe.sources.push(NO_EARLIER_DEPTH);
         }
-        let (samples, sample_mask) = (samples.flags(), samples.mask);
-        let mut output = OutputDesc { samples, sample_mask, ..OutputDesc::default() };
+        let mut output = samples.output();
         match self.formats.format(storage) {
             format if storage.is_depth() => output.depth_format = format,
             format => {

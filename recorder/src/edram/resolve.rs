@@ -7,8 +7,8 @@ use xenos_emu_gpu::texture::{Encoding, TextureFormat};
 use xenos_emu_gpu::types::{Endian128, NumberFormat};
 use xenos_submitter::{BarrierReason, Binding, Dispatch};
 
-use super::Edram;
 use super::source::{TileSource, TileSourceConstants, TileSourceKey};
+use super::{Edram, either};
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::memory::{Mirror, ScaledRange};
@@ -162,37 +162,24 @@ impl Edram {
             ResolveConstants::new(rect, copy, memory_offset, scaled.as_ref(), texture);
         let info = copy.destination.format.info();
         let [across, down] = [(4 / info.block_bytes).max(info.block_width), info.block_height];
-        let scale = self.targets.scale.get();
+        let scale = gpu.scale().get();
         let groups = |invocations: u32| (invocations * scale).div_ceil(GROUP_SIDE);
 
-        // Whole rows of tiles, so that one owner means one dispatch.
-        let rows = GuestRect::new(0, rect.top, view.extent(1).right, rect.bottom);
-        let mut rest = view.spans(rows, u32::MAX).next().unwrap_or_default();
-        self.run_clears_under(gpu, &[(view, rest.clone())])?;
-        if view.storage.words() == 2 {
-            self.join_pairs(gpu, view, rect)?;
-        }
-        while let Some((run, source)) = self.next_run(gpu, view.base(), &mut rest)? {
-            let tile_source = TileSource::new(view, &run, &self.targets[source]);
-            constants.tile_source = tile_source.constants;
-            let parts = view.rects(run).map(|part| part.intersection(rect));
-            for part in parts.filter(|part| !part.is_empty()) {
-                constants.start = [part.left, part.top];
-                constants.end = [part.right, part.bottom];
-                let pipeline = gpu.helpers.get(ResolveKey {
-                    source: tile_source.key,
-                    copy: copy_key,
-                    conversion,
-                })?;
-                gpu.encoder.dispatch(Dispatch {
-                    pipeline: &pipeline,
-                    bindings: tile_source.bindings(outputs).as_slice(),
-                    push: bytemuck::bytes_of(&constants),
-                    groups: [groups(part.width() / across), groups(part.height() / down), 1],
-                    reason: BarrierReason::Resolve,
-                });
-            }
-        }
-        Ok(())
+        let copy_part = |gpu: &mut Gpu, source: &TileSource<'_>, part: GuestRect| {
+            constants.tile_source = source.constants;
+            constants.start = [part.left, part.top];
+            constants.end = [part.right, part.bottom];
+            let key = ResolveKey { source: source.key, copy: copy_key, conversion };
+            let pipeline = gpu.helpers.get(key)?;
+            gpu.encoder.dispatch(Dispatch {
+                pipeline: &pipeline,
+                bindings: source.bindings(outputs).as_slice(),
+                push: bytemuck::bytes_of(&constants),
+                groups: [groups(part.width() / across), groups(part.height() / down), 1],
+                reason: BarrierReason::Resolve,
+            });
+            Ok(())
+        };
+        either!(self, read_parts(gpu, view, rect, copy_part))
     }
 }

@@ -10,10 +10,11 @@ use xenos_emu_gpu::types::MsaaSamples;
 use xenos_submitter::vk::BufferUsageFlags;
 use xenos_submitter::{BarrierReason, Binding, Buffer, Dispatch, ImageRegion, Memory};
 
+use super::images::{EdramImages, all_tiles};
 use super::resolve::GROUP_SIDE;
 use super::source::{TileSource, TileSourceConstants, TileSourceKey};
 use super::targets::Role;
-use super::{Edram, all_tiles};
+use super::{Edram, either};
 use crate::Result;
 use crate::gpu::Gpu;
 
@@ -38,6 +39,37 @@ impl Edram {
         snapshot: &[u8],
         layout: WideLayout,
     ) -> Result<()> {
+        either!(self, load_snapshot(gpu, snapshot, layout))
+    }
+
+    /// Waits for the GPU, and returns every tile at the guest's resolution.
+    pub fn snapshot(&mut self, gpu: &mut Gpu) -> Result<Vec<u8>> {
+        let buffer = Self::tile_buffer(gpu)?;
+        self.copy_tiles(gpu, 0..TILE_COUNT, [gpu.scale().get() / 2; 2], &buffer)?;
+        Ok(gpu.encoder.download_buffer(buffer.whole())?)
+    }
+
+    /// A buffer for [`Self::copy_tiles`].
+    pub fn tile_buffer(gpu: &Gpu) -> Result<Buffer> {
+        let (size, usage) = (EDRAM_BYTES as u64, BufferUsageFlags::STORAGE_BUFFER);
+        Ok(Buffer::new(&gpu.device, "EDRAM snapshot", size, usage, Memory::Device)?)
+    }
+
+    /// Copies some tiles to their places in a snapshot. `plane` picks one of each guest pixel's
+    /// host pixels.
+    pub fn copy_tiles(
+        &mut self,
+        gpu: &mut Gpu,
+        tiles: Range<u32>,
+        plane: [u32; 2],
+        buffer: &Buffer,
+    ) -> Result<()> {
+        either!(self, copy_tiles(gpu, tiles, plane, buffer))
+    }
+}
+
+impl EdramImages {
+    fn load_snapshot(&mut self, gpu: &mut Gpu, snapshot: &[u8], layout: WideLayout) -> Result<()> {
         const ROW_BYTES: usize = TILE_WIDTH as usize * 4;
         let (view, extent) = (all_tiles(), all_tiles().extent(TILE_COUNT));
         let id = self.targets.obtain(gpu, view, Role::Snapshot(layout), extent.bottom)?;
@@ -54,22 +86,7 @@ impl Edram {
         Ok(())
     }
 
-    /// Waits for the GPU, and returns every tile at the guest's resolution.
-    pub fn snapshot(&mut self, gpu: &mut Gpu) -> Result<Vec<u8>> {
-        let buffer = Self::tile_buffer(gpu)?;
-        self.copy_tiles(gpu, 0..TILE_COUNT, [self.targets.scale.get() / 2; 2], &buffer)?;
-        Ok(gpu.encoder.download_buffer(buffer.whole())?)
-    }
-
-    /// A buffer for [`Self::copy_tiles`].
-    pub fn tile_buffer(gpu: &Gpu) -> Result<Buffer> {
-        let (size, usage) = (EDRAM_BYTES as u64, BufferUsageFlags::STORAGE_BUFFER);
-        Ok(Buffer::new(&gpu.device, "EDRAM snapshot", size, usage, Memory::Device)?)
-    }
-
-    /// Copies some tiles to their places in a snapshot. `plane` picks one of each guest pixel's
-    /// host pixels.
-    pub fn copy_tiles(
+    fn copy_tiles(
         &mut self,
         gpu: &mut Gpu,
         mut rest: Range<u32>,

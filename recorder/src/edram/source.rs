@@ -1,16 +1,17 @@
-//! What every helper needs to read one view's samples from the image that owns their tiles.
+//! What every helper needs to read one view's samples: from the image that owns their tiles, or
+//! from the buffer.
 
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
 use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::edram::{TILE_COUNT, View, WideLayout};
+use xenos_emu_gpu::edram::{GuestRect, TILE_COUNT, View, WideLayout};
 use xenos_emu_gpu::types::MsaaSamples;
-use xenos_submitter::Binding;
+use xenos_submitter::{Binding, BufferRange};
 
+use super::images::{EdramImages, all_tiles};
 use super::targets::{RenderTarget, Role, TargetId};
-use super::{Edram, all_tiles};
 use crate::Result;
 use crate::gpu::Gpu;
 
@@ -32,11 +33,13 @@ pub(super) struct TileSourceKey {
     pub straddles_pairs: bool,
     /// Whether 64-bit samples are read from a snapshot in [`WideLayout::SideBySide`].
     pub side_by_side: bool,
-    #[bits(17)]
+    /// Whether the source is the buffer of EDRAM, of which the fields above say nothing.
+    pub in_buffer: bool,
+    #[bits(16)]
     __: u32,
 }
 
-/// `TileSource` in source.wgsl.
+/// `TileSource` in view.wgsl.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct TileSourceConstants {
@@ -47,11 +50,11 @@ pub(super) struct TileSourceConstants {
     source_scale: u32,
 }
 
-/// A span of a view, and the image that it is read from.
+/// A span of a view, and what it is read from.
 pub(super) struct TileSource<'a> {
     pub key: TileSourceKey,
     pub constants: TileSourceConstants,
-    source: &'a RenderTarget,
+    bindings: [Option<Binding<'a>>; 2],
 }
 
 impl<'a> TileSource<'a> {
@@ -74,7 +77,21 @@ impl<'a> TileSource<'a> {
             source_pitch: source.view.pitch(),
             source_scale: source.scale,
         };
-        Self { key, constants, source }
+        Self { key, constants, bindings: [Some(source.values()), source.stencil()] }
+    }
+
+    /// Any span of a view, in the two parts of the buffer.
+    pub fn in_buffer(view: View, parts: [BufferRange<'a>; 2]) -> Self {
+        let key = TileSourceKey::new()
+            .with_view_storage(view.storage as u32)
+            .with_view_samples(view.samples)
+            .with_in_buffer(true);
+        let constants = TileSourceConstants {
+            view_base: view.base(),
+            view_pitch: view.pitch(),
+            ..TileSourceConstants::zeroed()
+        };
+        Self { key, constants, bindings: parts.map(|part| Some(Binding::ReadBuffer(part))) }
     }
 
     /// The source's bindings, then those of `others` that are there.
@@ -82,12 +99,34 @@ impl<'a> TileSource<'a> {
         &self,
         others: [Option<Binding<'a>>; N],
     ) -> ArrayVec<Binding<'a>, 5> {
-        let source = [Some(self.source.values()), self.source.stencil()];
-        source.into_iter().chain(others).flatten().collect()
+        self.bindings.into_iter().chain(others).flatten().collect()
     }
 }
 
-impl Edram {
+impl EdramImages {
+    /// Has `read` run a helper over each part of `rect` that one image holds.
+    pub(super) fn read_parts(
+        &mut self,
+        gpu: &mut Gpu,
+        view: View,
+        rect: GuestRect,
+        mut read: impl FnMut(&mut Gpu, &TileSource<'_>, GuestRect) -> Result<()>,
+    ) -> Result<()> {
+        // Whole rows of tiles, so that one owner means one dispatch.
+        let rows = GuestRect::new(0, rect.top, view.extent(1).right, rect.bottom);
+        let mut rest = view.spans(rows, u32::MAX).next().unwrap_or_default();
+        self.run_clears_under(gpu, &[(view, rest.clone())])?;
+        if view.storage.words() == 2 {
+            self.join_pairs(gpu, view, rect)?;
+        }
+        while let Some((run, source)) = self.next_run(gpu, view.base(), &mut rest)? {
+            let source = TileSource::new(view, &run, &self.targets[source]);
+            let parts = view.rects(run).map(|part| part.intersection(rect));
+            parts.filter(|part| !part.is_empty()).try_for_each(|part| read(gpu, &source, part))?;
+        }
+        Ok(())
+    }
+
     /// Takes from the start of `span` the tiles that one image holds, and tells which image.
     pub(super) fn next_run(
         &mut self,

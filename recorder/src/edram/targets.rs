@@ -7,7 +7,7 @@ use xenos_submitter::vk::{ImageAspectFlags as Aspects, ImageUsageFlags as Usage}
 use xenos_submitter::{Binding, Image, ImageDesc, ImageView, ViewDesc};
 
 use super::fill::clear_value;
-use super::formats::HostFormats;
+use super::formats::{HostFormats, largest_target};
 use crate::Result;
 use crate::gpu::Gpu;
 
@@ -74,13 +74,10 @@ pub(super) struct RenderTargets {
 
 impl RenderTargets {
     pub fn new(gpu: &Gpu) -> Self {
-        let (limits, scale) = (gpu.device.limits(), gpu.scale());
-        let [width, height] = [limits.max_framebuffer_width, limits.max_framebuffer_height]
-            .map(|side| side.min(limits.max_image_dimension2_d) / scale.get() / 16 * 16);
         Self {
             formats: HostFormats::new(&gpu.device, &gpu.settings),
-            scale,
-            largest: GuestRect::of_size(width, height),
+            scale: gpu.scale(),
+            largest: largest_target(gpu),
             slots: Vec::new(),
             count: 0,
             bytes: 0,

@@ -7,8 +7,8 @@ use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::edram::DEPTH_SLOT;
 use xenos_submitter::{DepthStencil, Pass, RenderingEnd};
 
-use super::Edram;
 use super::bind::{OpenRendering, Slots};
+use super::images::EdramImages;
 use super::pairs::Words;
 use super::source::{TileSource, TileSourceConstants, TileSourceKey};
 use super::targets::{Role, TargetId};
@@ -72,7 +72,7 @@ struct TransferConstants {
     stencil_bit: u32,
 }
 
-impl Edram {
+impl EdramImages {
     /// Gives `spans` to a target, with their contents. If that fails, no tile has changed hands.
     pub(super) fn claim(
         &mut self,

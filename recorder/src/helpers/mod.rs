@@ -23,6 +23,7 @@ pub(crate) enum HelperKind {
     Transfer = 2,
     Resolve = 3,
     Snapshot = 4,
+    BufferClear = 5,
 }
 
 /// What specializes a helper: at most seven words, which stores hold as they are. They are in the

@@ -23,6 +23,8 @@ pub(crate) enum Input {
     Area,
     /// The last draw's rendering has ended, or its targets have lost tiles.
     RenderingLost,
+    /// The blend equations, where pixel shaders apply them.
+    ShaderBlend,
     /// Pipelines may have been evicted.
     PipelineCache,
     /// The views and samplers of either stage.

@@ -7,7 +7,8 @@ use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::{PolygonMode, PolygonType};
 use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::abi::{
-    DrawSetup, Expansion, Features, PixelKey, PrimitiveClass, TextureVariant, VertexKey,
+    DrawSetup, EdramOutput, Expansion, Features, PixelKey, PrimitiveClass, TextureVariant,
+    VertexKey,
 };
 use xenos_submitter::{FragmentDesc, ShaderCode, VertexDesc, vk};
 
@@ -52,8 +53,9 @@ pub(crate) struct FragmentStageKey {
     /// 0 without a pixel shader.
     pub hash: u64,
     pub variant: PixelKey,
+    pub edram: EdramOutput,
     coarse_shading: u8,
-    padding: [u8; 7],
+    padding: u8,
 }
 
 /// Derives keys for one device and one set of settings.
@@ -71,7 +73,7 @@ impl KeyContext {
     /// The register groups that [`Self::vertex`] reads.
     pub const VERTEX_READS: &[Group] =
         &[Group::Program, Group::ClipControl, Group::Raster, Group::AlphaTest];
-    /// The same for [`Self::fragment`].
+    /// The same for [`Self::fragment`], which also reads the next where the merger is in the shader.
     pub const FRAGMENT_READS: &[Group] =
         &[Group::Program, Group::ClipControl, Group::AlphaTest, Group::Targets, Group::Raster];
     /// The same for [`Self::output`].
@@ -108,9 +110,9 @@ impl KeyContext {
         let mut key = FragmentStageKey::zeroed();
         key.coarse_shading = self.shades_coarsely(registers).into();
         if let Some(ShaderUse { shader, textures }) = self.pixel_shader(request) {
-            let output = self.merger.shader_output(registers, shader, writes);
+            let (output, edram) = self.merger.shader_output(registers, shader, writes);
             let setup = self.setup(request);
-            key.hash = self.hash(shader);
+            (key.hash, key.edram) = (self.hash(shader), edram);
             key.variant = PixelKey::new(registers, shader, interpolators, &setup, output);
             key.variant.mask_samples(registers, self.merger.sample_mask(writes.layout.msaa()));
             key.variant.textures.iter_mut().zip(textures).for_each(|(to, from)| *to = *from);
@@ -118,13 +120,15 @@ impl KeyContext {
         key
     }
 
-    /// The guest's, or an empty one where there is none and user clip planes or the sample mask need one.
+    /// The guest's, or an empty one where there is none and user clip planes, the sample mask or
+    /// the depth test need one.
     #[inline]
     pub fn pixel_shader<'a>(&self, request: &PipelineRequest<'a>) -> Option<ShaderUse<'a>> {
         static EMPTY: LazyLock<Arc<Shader>> = LazyLock::new(|| Shader::empty_pixel().into());
         request.pixel.or_else(|| {
             let clips = PixelKey::planes_tested(request.registers, self.features) > 0;
-            (clips || PixelKey::masks_samples(request.registers))
+            let tests = self.merger.is_in_shader() && request.writes.layout.depth().is_some();
+            (clips || tests || PixelKey::masks_samples(request.registers))
                 .then(|| ShaderUse { shader: &EMPTY, textures: &[] })
         })
     }

@@ -81,7 +81,9 @@ impl Pipelines {
         Self {
             keys: KeyContext {
                 features: shader_features(gpu),
-                coarse_shading: settings.shading_rate == ShadingRate::Coarse,
+                // An interlocked shader writes only its own pixel.
+                coarse_shading: settings.shading_rate == ShadingRate::Coarse
+                    && !merger.is_in_shader(),
                 names_shaders: settings.shader_statistics
                     || settings.shader_folder.is_some()
                     || settings.shader_dump_folder.is_some(),
@@ -146,7 +148,7 @@ impl Pipelines {
         let key = self.keys.fragment(request);
         self.fragment_stages.get(key, || {
             let shader = self.keys.pixel_shader(request)?.shader;
-            Some(Translation::new(shader.clone(), VariantKey::Pixel(key.variant)))
+            Some(Translation::new(shader.clone(), VariantKey::Pixel(key.variant, key.edram)))
         })
     }
 

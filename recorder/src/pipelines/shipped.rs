@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use xenos_emu_gpu::edram::Storage;
-use xenos_emu_gpu::registers::PaClVteCntl;
-use xenos_emu_gpu::types::{MsaaSamples, ShaderStage};
+use xenos_emu_gpu::registers::{PaClVteCntl, RbBlendControl};
+use xenos_emu_gpu::types::{BlendFactor, MsaaSamples, ShaderStage};
 use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::abi::{Expansion, PrimitiveClass, TextureBinding, TextureVariant};
 use xenos_submitter::{PipelineCache, PipelineLibrary};
@@ -25,6 +25,10 @@ impl Pipelines {
     pub fn build_usual_stage(&mut self, shader: &Arc<Shader>) {
         let mut registers = super::stored::unstored();
         registers.set(PaClVteCntl::new().with_vtx_w0_fmt(true));
+        let opaque = RbBlendControl::new()
+            .with_color_srcblend(BlendFactor::One)
+            .with_alpha_srcblend(BlendFactor::One);
+        registers.set(opaque);
         let variant =
             |&binding: &TextureBinding| TextureVariant::of(&binding.usual_texture(), binding);
         let textures = Vec::from_iter(shader.textures().iter().map(variant));
@@ -47,8 +51,12 @@ impl Pipelines {
             }
             ShaderStage::Pixel => {
                 let key = self.keys.fragment_after(&request, u16::MAX);
-                let translation =
-                    || Some(Translation::new(shader.clone(), VariantKey::Pixel(key.variant)));
+                let translation = || {
+                    Some(Translation::new(
+                        shader.clone(),
+                        VariantKey::Pixel(key.variant, key.edram),
+                    ))
+                };
                 let part = self.fragment_stages.get(key, translation).1.clone();
                 self.build_alone(part, BuildContext::fragment_library);
             }

@@ -4,15 +4,18 @@ use std::sync::{Arc, OnceLock};
 
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_emu_gpu::warnings::{Warning, Warnings};
-use xenos_shader_xlate::abi::{PixelKey, VertexKey};
-use xenos_shader_xlate::{Shader, ShaderError, translate_pixel, translate_vertex};
+use xenos_shader_xlate::abi::{EdramOutput, PixelKey, VertexKey};
+use xenos_shader_xlate::{
+    Shader, ShaderError, translate_interlocked, translate_pixel, translate_vertex,
+};
 use xenos_submitter::ShaderCode;
 
 use super::shader_files::ShaderFolders;
 
 pub(super) enum VariantKey {
     Vertex(VertexKey),
-    Pixel(PixelKey),
+    /// Without targets in EDRAM, it writes to attachments.
+    Pixel(PixelKey, EdramOutput),
 }
 
 pub(super) struct Translation {
@@ -44,7 +47,10 @@ impl Translation {
         let shader = &*self.shader;
         let translated = match &self.key {
             VariantKey::Vertex(key) => translate_vertex(shader, key),
-            VariantKey::Pixel(key) => translate_pixel(shader, key),
+            VariantKey::Pixel(key, edram) if edram.has_targets() => {
+                translate_interlocked(shader, key, edram)
+            }
+            VariantKey::Pixel(key, _) => translate_pixel(shader, key),
         };
         let report = |cause| report_bad_shader(warnings, shader.stage(), shader.hash().0, &cause);
         let spirv = translated.map_err(report).ok()?;

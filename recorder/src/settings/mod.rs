@@ -93,6 +93,9 @@ settings! {
     fixed scale: Number<1, 4> = Number(1),
     /// Host samples for a multisampled target: as many as the guest asks for, at most two, or one.
     fixed msaa: Msaa = Msaa::Guest,
+    /// How EDRAM is kept: in host render `targets`, or as the guest's own bits, which the pixel
+    /// shader tests, blends and packs under fragment `interlock`. That is exact, and slower.
+    fixed edram: EdramMode = EdramMode::Targets,
     /// `fallback` keeps targets in the formats meant for a device that cannot blend 32-bit floats,
     /// or that has only one depth format. Inexact.
     fixed target_formats: TargetFormats = TargetFormats::Exact,

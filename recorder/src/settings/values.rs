@@ -54,6 +54,7 @@ words!(PresentMode {
 
 choices! {
     Msaa { Guest = "guest", Two = "2", Off = "off" }
+    EdramMode { Targets = "targets", Interlock = "interlock" }
     TargetFormats { Exact = "exact", Fallback = "fallback" }
     ReadbackMode { Auto = "auto", Off = "off", On = "on", Late = "late", Once = "once" }
     ExportReadback { Auto = "auto", Off = "off", On = "on", Late = "late" }

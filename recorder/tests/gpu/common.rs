@@ -1,7 +1,7 @@
 //! Renders a guest's stream and reads the outcome.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::{env, mem, thread};
 
 pub use xenos_recorder::{Backend, FrameStats, Host, LogLevel, Options, Settings, Trace};
@@ -50,6 +50,19 @@ pub fn options() -> Options {
     let mut options = Options::default();
     options.validate = env::var_os("XENOS_VALIDATE").is_some_and(|value| value == "1");
     options
+}
+
+/// Whether the device can run `edram=interlock`. One that cannot must say what it lacks.
+pub fn has_interlock() -> bool {
+    static HAS_IT: LazyLock<bool> = LazyLock::new(|| {
+        let host = Arc::new(Witness::default());
+        let refusal = Backend::headless(&settings(&["edram=interlock"]), &options(), host).err();
+        let message = refusal.map(|error| error.to_string());
+        message
+            .inspect(|it| assert!(it.contains("VK_EXT_fragment_shader_interlock"), "{it}"))
+            .is_none()
+    });
+    *HAS_IT
 }
 
 pub fn trace(guest: &Guest) -> Trace {

@@ -9,6 +9,7 @@ mod draws;
 mod edram;
 mod fallbacks;
 mod guest_memory;
+mod interlock;
 mod live;
 mod mutations;
 mod out_of_memory;

@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use xenos_emu_gpu::edram::{EDRAM_BYTES, TILE_BYTES};
 use xenos_emu_gpu::save::SaveState;
-use xenos_tools::random_scene::{RandomScene, random_scene};
+use xenos_tools::random_scene::{RandomScene, exact_scene, random_scene};
 use xenos_tools::seeds;
 
 use crate::common::*;
@@ -116,10 +116,16 @@ fn scene_settings(seed: u64, changes: &[&str]) -> Settings {
     settings(&[changes, &[&without, scale], clears.as_slice()].concat())
 }
 
-/// Saves the scene for `xenos-replay bisect`, and finds the shortcuts that matter to it.
-fn explain(seed: u64, scene: &RandomScene, default: &Outcome) -> String {
+/// Saves the scene for `xenos-replay bisect`, and tells where.
+fn save(seed: u64, scene: &RandomScene) -> String {
     let path = format!("{}/scene-{seed}.xtr", env!("CARGO_TARGET_TMPDIR"));
     fs::write(&path, scene.stream.to_trace()).unwrap();
+    path
+}
+
+/// Finds the shortcuts that matter to a scene.
+fn explain(seed: u64, scene: &RandomScene, default: &Outcome) -> String {
+    let path = save(seed, scene);
     let matters =
         |change: &&&str| !default.differences(&Outcome::of(seed, scene, &[change])).is_empty();
     let suspects: Vec<_> = PLAIN.iter().filter(matters).collect();
@@ -137,6 +143,23 @@ fn the_default_path_gives_the_bits_of_the_plainest() {
             differences.is_empty(),
             "seed {seed} differs in {differences:?}. {}",
             explain(seed, &scene, &default)
+        );
+    }
+}
+
+#[test]
+fn host_targets_give_the_bits_of_the_interlock_where_they_are_exact() {
+    for seed in seeds("XENOS_SCENES", 4).filter(|_| has_interlock()) {
+        let scene = exact_scene(seed);
+        let [host, own] = [&[][..], &["edram=interlock", "memo=verify"]]
+            .map(|changes| Outcome::of(seed, &scene, changes));
+        let colors: HashSet<_> = own.pictures.iter().flat_map(|it| it.1.chunks(4)).collect();
+        assert!(colors.len() > 100, "seed {seed} has {} colours", colors.len());
+        let differences = host.differences(&own);
+        assert!(
+            differences.is_empty(),
+            "seed {seed} differs in {differences:?}. Its trace is {}.",
+            save(seed, &scene)
         );
     }
 }

@@ -88,6 +88,20 @@ fn a_store_serves_a_device_with_other_capabilities() {
 }
 
 #[test]
+fn one_store_serves_both_ways_of_keeping_edram() {
+    if !has_interlock() {
+        return;
+    }
+    let root = store_holding(VERSION_1);
+    // Only the clears and resolves of the buffer are new.
+    run(root.path(), &["edram=interlock"]);
+    for mode in ["edram=interlock", "edram=targets"] {
+        let warm = run(root.path(), &[mode]);
+        assert_eq!((warm.stats.pipelines_waited_for, warm.warnings), (0, vec![]), "with {mode}");
+    }
+}
+
+#[test]
 fn a_damaged_tail_costs_one_pipeline_and_is_made_good() {
     let whole = run(store_holding(VERSION_1).path(), &[]).stored;
     let root = store_holding(&VERSION_1[..VERSION_1.len() - 5]);

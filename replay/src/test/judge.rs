@@ -2,11 +2,11 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Instant;
 
 use maud::Markup;
-use xenos_recorder::Trace;
+use xenos_recorder::{Backend, Host, Trace};
 
 use super::cases::Case;
 use super::compare::Comparison;
@@ -45,7 +45,8 @@ pub enum Figures {
 pub enum Status {
     #[default]
     Failed,
-    /// It was not run, because `cases.toml` calls it unfinished.
+    /// It was not run, because `cases.toml` calls it unfinished, or gives it settings that the
+    /// device cannot have.
     Skipped,
     Passed,
 }
@@ -83,6 +84,11 @@ impl Outcome {
     }
 }
 
+/// The host of a backend that only has to start.
+struct Unheard;
+
+impl Host for Unheard {}
+
 /// The pictures of a case by their captions, which also end the names of their files.
 type Pictures = Vec<(&'static str, Image)>;
 
@@ -114,6 +120,9 @@ impl Judge {
                 ..outcome
             });
         }
+        if let Some(lack) = self.lack_of_device(&case.name)? {
+            return Ok(Outcome { status: Status::Skipped, verdict: lack, ..outcome });
+        }
         let mut pictures = Pictures::new();
         let verdict = match (&case.reference, Trace::open(&case.trace)) {
             (None, Ok(_)) => Err("it was read, but must be refused".into()),
@@ -137,6 +146,20 @@ impl Judge {
             save(out, &pictures, &mut outcome);
         }
         Ok(outcome)
+    }
+
+    /// Why the device cannot start with a case's own settings, if it can with those of the run.
+    fn lack_of_device(&self, case: &str) -> Result<Option<String>> {
+        let start = |Setup { settings, options, .. }: &Setup| -> Result {
+            Ok(Backend::headless(settings, options, Arc::new(Unheard)).map(drop)?)
+        };
+        match self.rules.manifest.settings(case) {
+            [] => Ok(None),
+            settings => match start(&self.setup.with(settings)?) {
+                Err(Failure::Vulkan(lack)) => start(&self.setup).map(|()| Some(lack)),
+                _ => Ok(None),
+            },
+        }
     }
 
     fn check(

@@ -9,6 +9,7 @@
 //! | 0 | [`UPPER_MEMORY_BINDING`], [`UPPER_EXPORT_BINDING`] | the second half of guest memory, under [`Features::split_memory`] |
 //! | 0 | [`MEMORY_QUARTER_BINDINGS`] | in place of those four texel buffers, a storage buffer for each quarter, under [`Features::memory_in_storage_buffers`] |
 //! | 0 | from [`BOUND_BLOCKS_BINDING`] | a uniform buffer for each of [`DrawParameters::BOUND_BLOCKS`], under [`Features::bound_blocks`] |
+//! | 0 | [`edram_binding`] | EDRAM, as a storage texel buffer of `R32_UINT`, if the shader is interlocked: a snapshot for each plane |
 //! | 1 | [`IMAGES_BINDING`], [`SAMPLERS_BINDING`] | arrays of every view and sampler, under [`Features::bindless_textures`] |
 //! | 1 | from [`first_texture_binding`] | otherwise, a combined image sampler for each of a stage's textures |
 //!
@@ -18,6 +19,7 @@
 //! A stage is translated without the other: interpolator `n` is at location `n`, and the position
 //! within a point at [`POINT_COORDINATES_LOCATION`].
 
+mod edram;
 mod features;
 mod keys;
 mod output;
@@ -31,6 +33,8 @@ use xenos_emu_gpu::types::ShaderStage;
 
 pub use crate::float_block::FloatBlock;
 pub use crate::texture_binding::{MAX_TEXTURES, TextureBinding};
+pub(crate) use edram::{ColorOutput, FaceConstants};
+pub use edram::{EdramConstants, EdramDraw, EdramOutput, RasterSample};
 pub use features::{FACTOR_LIMIT, Features, Pass, ZeroRule};
 pub(crate) use keys::VertexKill;
 pub use keys::{DrawSetup, Expansion, PixelKey, PrimitiveClass, VertexKey};
@@ -65,6 +69,12 @@ pub const MEMORY_QUARTER_BINDINGS: [u32; 4] =
     [MEMORY_BINDING, EXPORT_BINDING, UPPER_MEMORY_BINDING, UPPER_EXPORT_BINDING];
 /// The first of the blocks that are bound apart from the window.
 pub const BOUND_BLOCKS_BINDING: u32 = 6;
+
+/// That of EDRAM, which follows all others.
+pub const fn edram_binding(features: Features) -> u32 {
+    let bound = if features.bound_blocks() { DrawParameters::BOUND_BLOCKS.len() } else { 0 };
+    BOUND_BLOCKS_BINDING + bound as u32
+}
 
 /// In the set of textures, the array of views.
 pub const IMAGES_BINDING: u32 = 0;

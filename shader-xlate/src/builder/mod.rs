@@ -67,6 +67,11 @@ impl Builder {
         add_once(&mut self.0.borrow_mut().declarations.capabilities, capability);
     }
 
+    /// Declares an extension.
+    pub fn extend(&self, extension: &'static str) {
+        add_once(&mut self.0.borrow_mut().declarations.extensions, extension);
+    }
+
     /// Gives the entry point an execution mode.
     pub fn mode(&self, mode: ExecutionMode, argument: Option<u32>) {
         add_once(&mut self.0.borrow_mut().declarations.modes, (mode, argument));

@@ -13,6 +13,7 @@ mod flow;
 mod guest_memory;
 mod half;
 mod interface;
+mod interlock;
 mod machine;
 mod pixel;
 mod structure;
@@ -25,7 +26,7 @@ mod vertex_fetch;
 
 use rspirv::spirv::{Capability, ExecutionMode, ExecutionModel};
 
-use crate::abi::{Features, Pass, PixelKey, VertexKey};
+use crate::abi::{EdramOutput, Features, Pass, PixelKey, VertexKey};
 use crate::builder::Builder;
 use crate::ir::Function;
 use crate::{Shader, ShaderError, passes, spirv};
@@ -37,6 +38,8 @@ pub enum StageKey<'a> {
     Vertex(&'a VertexKey),
     /// That of a pixel shader.
     Pixel(&'a PixelKey),
+    /// That of a pixel shader which merges its samples into EDRAM.
+    Interlocked(&'a PixelKey, &'a EdramOutput),
 }
 
 /// Translates a vertex shader.
@@ -47,6 +50,16 @@ pub fn translate_vertex(shader: &Shader, key: &VertexKey) -> Result<Vec<u32>, Sh
 /// Translates a pixel shader.
 pub fn translate_pixel(shader: &Shader, key: &PixelKey) -> Result<Vec<u32>, ShaderError> {
     translate(shader, StageKey::Pixel(key), |_, _| ())
+}
+
+/// Translates a pixel shader that tests, blends and packs its samples in EDRAM.
+/// The device needs `fragmentShaderPixelInterlock` and `fragmentStoresAndAtomics`.
+pub fn translate_interlocked(
+    shader: &Shader,
+    key: &PixelKey,
+    output: &EdramOutput,
+) -> Result<Vec<u32>, ShaderError> {
+    translate(shader, StageKey::Interlocked(key, output), |_, _| ())
 }
 
 /// The IR as text: as it was built, and after each pass that runs.
@@ -68,7 +81,11 @@ fn translate(
             (ExecutionModel::Vertex, key.features)
         }
         StageKey::Pixel(key) => {
-            pixel::emit(&builder, shader, key);
+            pixel::emit(&builder, shader, key, None);
+            (ExecutionModel::Fragment, key.features)
+        }
+        StageKey::Interlocked(key, output) => {
+            pixel::emit(&builder, shader, key, Some(output));
             (ExecutionModel::Fragment, key.features)
         }
     };

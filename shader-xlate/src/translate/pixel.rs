@@ -1,5 +1,6 @@
 //! A pixel shader around its program: its first registers, and the tests that drop a pixel.
 
+use std::cell::OnceCell;
 use std::mem::offset_of;
 
 use rspirv::spirv::{BuiltIn, ExecutionMode};
@@ -7,10 +8,12 @@ use xenos_emu_gpu::types::CompareFunction;
 
 use super::attachments;
 use super::interface::{Block, Port, Resources, set_bits};
+use super::interlock::{self, Fragment};
 use super::machine::{Machine, Variant, Vector};
 use crate::Shader;
 use crate::abi::{
-    PLANE_DISTANCES_LOCATION, POINT_COORDINATES_LOCATION, PixelKey, PrimitiveClass, SystemConstants,
+    EdramOutput, PLANE_DISTANCES_LOCATION, POINT_COORDINATES_LOCATION, PixelKey, PrimitiveClass,
+    SystemConstants,
 };
 use crate::builder::{Bool, Builder, Float, Uint};
 use crate::microcode::{Destination, Export, Register};
@@ -21,29 +24,42 @@ struct PixelEmitter<'b> {
     machine: Machine<'b>,
     key: &'b PixelKey,
     system: Block<'b>,
+    /// An input can be declared only once.
+    is_front: OnceCell<Bool<'b>>,
 }
 
-pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey) {
+/// With `edram`, the results go there and not to attachments.
+pub fn emit(builder: &Builder, shader: &Shader, key: &PixelKey, edram: Option<&EdramOutput>) {
     builder.mode(ExecutionMode::OriginUpperLeft, None);
     let (state, resources) = (key.state, Resources::declare(builder, shader, key.features));
     let variant =
         Variant { features: key.features, textures: &key.textures, registers: state.registers() };
-    let mut pixel = [builder.constant(0); 2];
+    let (mut pixel, mut depth) = ([builder.constant(0); 2], builder.constant(0.0));
     let has_sprites = key.textures.iter().any(|it| it.shortcuts().at_guest_pixels());
     let has_coverage = state.alpha_to_coverage() || key.masked_samples != 0;
-    if state.has_parameters() || has_coverage || has_sprites || shader.exports_memory() {
-        let [x, y, ..]: Vector = Port::BuiltIn(BuiltIn::FragCoord).read(builder);
-        pixel = [x.truncated(), y.truncated()];
+    let writes_memory = shader.exports_memory() || edram.is_some();
+    if state.has_parameters() || has_coverage || has_sprites || writes_memory {
+        let [x, y, z, _]: Vector = Port::BuiltIn(BuiltIn::FragCoord).read(builder);
+        (pixel, depth) = ([x.truncated(), y.truncated()], z);
     }
     let mut machine = Machine::new(builder, &resources, shader, variant);
     machine.host_pixel = pixel;
-    let mut stage = PixelEmitter { builder, machine, key, system: resources.system() };
+    let system = resources.system();
+    let mut stage = PixelEmitter { builder, machine, key, system, is_front: OnceCell::new() };
     stage.load_registers();
     let is_clipped = stage.is_clipped();
     stage.choose_exporter(is_clipped);
     stage.machine.run();
-    stage.drop_rejected(is_clipped);
-    attachments::write(&stage.machine, key.output);
+    let (is_rejected, coverage) = stage.rejections(is_clipped);
+    if let Some(output) = edram {
+        let fragment = Fragment { depth, is_front: stage.is_front(), is_rejected, coverage };
+        let passed = interlock::merge(&stage.machine, output, &fragment);
+        // The host's occlusion queries count what is left.
+        stage.drop_samples(builder.constant(false), Some(passed));
+    } else {
+        stage.drop_samples(is_rejected, coverage);
+        attachments::write(&stage.machine, key.output);
+    }
 }
 
 impl<'b> PixelEmitter<'b> {
@@ -70,6 +86,11 @@ impl<'b> PixelEmitter<'b> {
         self.machine.write(self.builder.constant(true), register, value.map(Some));
     }
 
+    fn is_front(&self) -> Bool<'b> {
+        let read = || Port::BuiltIn(BuiltIn::FrontFacing).read::<bool, 1>(self.builder)[0];
+        *self.is_front.get_or_init(read)
+    }
+
     /// The pixel's position and its place within a point. The signs of the first three tell a back
     /// face, a point and a line.
     fn parameters(&self) -> Vector<'b> {
@@ -86,9 +107,7 @@ impl<'b> PixelEmitter<'b> {
             _ => [self.machine.zero(); 2],
         };
         let back = match state.primitive() {
-            PrimitiveClass::Polygons => {
-                !Port::BuiltIn(BuiltIn::FrontFacing).read::<bool, 1>(builder)[0]
-            }
+            PrimitiveClass::Polygons => !self.is_front(),
             _ => builder.constant(false),
         };
         // Through the bits, since a zero must take the sign too.
@@ -118,9 +137,9 @@ impl<'b> PixelEmitter<'b> {
         self.machine.may_export.set(x & y & !is_clipped);
     }
 
-    /// Applies kills, the alpha test, alpha to coverage and the sample mask, all before the
-    /// exponent bias.
-    fn drop_rejected(&self, is_clipped: Bool<'b>) {
+    /// Whether a kill or the alpha test drops the pixel, and the host samples that alpha to
+    /// coverage and the sample mask leave. All come before the exponent bias.
+    fn rejections(&self, is_clipped: Bool<'b>) -> (Bool<'b>, Option<Uint<'b>>) {
         let (builder, key) = (self.builder, self.key);
         let alpha = self.machine.exported(Export::Color(0))[3];
         let mut rejected =
@@ -133,11 +152,15 @@ impl<'b> PixelEmitter<'b> {
             key.state.alpha_to_coverage().then(|| self.coverage(alpha.saturate())),
             (key.masked_samples != 0).then(|| self.enabled_samples()),
         ];
-        if let Some(coverage) = masks.into_iter().flatten().reduce(|a, b| a & b) {
-            Port::BuiltIn(BuiltIn::SampleMask).write_array(builder, &[coverage]);
+        (rejected, masks.into_iter().flatten().reduce(|a, b| a & b))
+    }
+
+    fn drop_samples(&self, mut rejected: Bool<'b>, coverage: Option<Uint<'b>>) {
+        if let Some(coverage) = coverage {
+            Port::BuiltIn(BuiltIn::SampleMask).write_array(self.builder, &[coverage]);
             rejected = rejected | coverage.eq(0);
         }
-        builder.kill_when(rejected);
+        self.builder.kill_when(rejected);
     }
 
     fn is_written(&self, target: u8) -> Bool<'b> {

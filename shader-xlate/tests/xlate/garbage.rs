@@ -63,6 +63,9 @@ fn exercise(words: &[u32], key: &[u8]) -> bool {
     pixel_key.features.set_float_controls2(false);
     validated(translate_vertex(&vertex, &vertex_key));
     validated(translate_pixel(&pixel, &pixel_key));
+    let output: EdramOutput =
+        bytemuck::pod_read_unaligned(&key[key.len() - size_of::<EdramOutput>()..]);
+    validated(translate_interlocked(&pixel, &pixel_key, &output));
     true
 }
 

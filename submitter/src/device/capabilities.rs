@@ -89,6 +89,8 @@ capabilities! {
     vertex_stores, VertexStores;
     /// Fragment shaders can write buffers.
     fragment_stores, FragmentStores;
+    /// The fragment shaders of a pixel can take turns, in the order of their primitives.
+    pixel_interlock, PixelInterlock;
     /// Fragment shaders can run once a sample.
     sample_rate_shading, SampleRateShading;
     /// Samplers can filter anisotropically.

@@ -96,6 +96,9 @@ const TABLE: &[RequirementRow] = {
         row(For(NonSeamlessCube), &[ext::non_seamless_cube_map::NAME], &[
             vk_feature!("nonSeamlessCubeMap", PhysicalDeviceNonSeamlessCubeMapFeaturesEXT.non_seamless_cube_map),
         ]),
+        row(For(PixelInterlock), &[ext::fragment_shader_interlock::NAME], &[
+            vk_feature!("fragmentShaderPixelInterlock", PhysicalDeviceFragmentShaderInterlockFeaturesEXT.fragment_shader_pixel_interlock),
+        ]),
         row(For(ShadingRate), &[khr::fragment_shading_rate::NAME], &[
             vk_feature!("pipelineFragmentShadingRate", PhysicalDeviceFragmentShadingRateFeaturesKHR.pipeline_fragment_shading_rate),
         ]),

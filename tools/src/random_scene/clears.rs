@@ -1,8 +1,8 @@
 //! Direct3D's clears in each of their forms, and draws that are almost clears.
 
-use super::Builder;
 use super::dice::Dice;
 use super::targets::Targets;
+use super::{Builder, exact};
 use crate::prelude::*;
 
 impl Builder {
@@ -14,7 +14,12 @@ impl Builder {
             return self.resolve_and_clear(targets, rect);
         }
         let clear = self.clear_values(targets, rect);
-        let Self { guest, plan, values, .. } = self;
+        let Self { guest, plan, values, is_exact, .. } = self;
+        // A near miss blends, slopes, or has colours that a host must round.
+        let draw = |guest: &mut Guest, plan: &mut Dice, clear| match plan.one_in(3) && !*is_exact {
+            true => guest.preserving_registers(|guest| near_miss(guest, plan, clear)),
+            false => guest.clear_draw(clear),
+        };
         guest.preserving_registers(|guest| {
             if targets.colors.len() > 1 && plan.one_in(3) {
                 guest.color_target(0, targets.color_base(1), targets.colors[1]);
@@ -22,7 +27,9 @@ impl Builder {
             let is_32_bit = !guest.registers().color_info(0).color_format().is_64bpp();
             match (targets.msaa, plan.within(0..6)) {
                 (MsaaSamples::X1, 0 | 1) if clear.color.is_some() && is_32_bit => {
-                    color_as_depth(guest, plan, rect, values.bits() as u32);
+                    let clear = color_as_depth(guest, rect, values.bits() as u32);
+                    let clear = as_4x(guest, clear);
+                    draw(guest, plan, clear);
                 }
                 (MsaaSamples::X1, 2) => {
                     // The whole tiles go at 4x, and what is left of each row at 1x.
@@ -34,20 +41,28 @@ impl Builder {
                         ClearDraw { rect: [x + fast, y, width - fast, height], ..clear },
                     );
                     if fast > 0 {
-                        draw_as_4x(guest, plan, ClearDraw { rect: [x, y, fast, height], ..clear });
+                        let clear = as_4x(guest, ClearDraw { rect: [x, y, fast, height], ..clear });
+                        draw(guest, plan, clear);
                     }
                 }
-                (MsaaSamples::X1, ..5) => draw_as_4x(guest, plan, clear),
+                (MsaaSamples::X1, ..5) => {
+                    let clear = as_4x(guest, clear);
+                    draw(guest, plan, clear);
+                }
                 _ => draw(guest, plan, clear),
             }
         });
     }
 
     fn clear_values(&mut self, targets: &Targets, rect: Rect) -> ClearDraw {
-        let Self { plan, values, .. } = self;
+        let Self { plan, values, is_exact, .. } = self;
         let (color, depth) = (values.vector(-0.2..1.5), values.float(0.0..1.0));
         let color = plan.pick(&[color, color, [0.0; 4], [0.5, 0.5, 0.5, 1.0]]);
         let depth = plan.pick(&[depth, 1.0, 1.0, 0.0]);
+        let (color, depth) = match is_exact {
+            true => (color.map(f32::round), exact::depth(values)),
+            false => (color, depth),
+        };
         let [has_color, has_depth, has_stencil] = match plan.within(0..8) {
             0 => [false, true, false],
             1 => [false, false, true],
@@ -65,27 +80,19 @@ impl Builder {
     }
 }
 
-/// Clears a 1x target as a 4x one of half the pitch.
-fn draw_as_4x(guest: &mut Guest, plan: &mut Dice, clear: ClearDraw) {
+/// The clear of a 1x target as one of a 4x target of half the pitch, which it binds.
+fn as_4x(guest: &mut Guest, clear: ClearDraw) -> ClearDraw {
     guest.update(|surface: RbSurfaceInfo| {
         surface.with_surface_pitch(surface.surface_pitch() / 2).with_msaa_samples(MsaaSamples::X4)
     });
-    draw(guest, plan, ClearDraw { rect: clear.rect.map(|value| value / 2), ..clear });
+    ClearDraw { rect: clear.rect.map(|value| value / 2), ..clear }
 }
 
-/// Clears colour target 0 to these bits as 4x depth at its base, with the low byte as the stencil.
-fn color_as_depth(guest: &mut Guest, plan: &mut Dice, rect: Rect, bits: u32) {
+/// The clear of colour target 0 to these bits as one of depth, which it binds at the same base.
+fn color_as_depth(guest: &mut Guest, rect: Rect, bits: u32) -> ClearDraw {
     guest.set(RbDepthInfo::new().with_depth_base(guest.registers().color_info(0).color_base()));
     let depth = Some((bits >> 8) as f32 / 0xFF_FFFF as f32);
-    draw_as_4x(guest, plan, ClearDraw { rect, color: None, depth, stencil: Some(bits as u8) });
-}
-
-fn draw(guest: &mut Guest, plan: &mut Dice, clear: ClearDraw) {
-    if plan.one_in(3) {
-        guest.preserving_registers(|guest| near_miss(guest, plan, clear));
-    } else {
-        guest.clear_draw(clear);
-    }
+    ClearDraw { rect, color: None, depth, stencil: Some(bits as u8) }
 }
 
 /// Draws the clear with one thing changed, so that it no longer fills its rectangle evenly.

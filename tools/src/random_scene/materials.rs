@@ -1,6 +1,7 @@
 //! The state that makes a pipeline. A pass has few materials, since pipelines are slow to build.
 
 use super::dice::Dice;
+use super::exact;
 use super::targets::Targets;
 use crate::prelude::*;
 
@@ -86,9 +87,14 @@ impl Material {
         }
     }
 
-    pub fn bind(&self, guest: &mut Guest, targets: &Targets) {
+    pub fn bind(&self, guest: &mut Guest, targets: &Targets, is_exact: bool) {
         let mask = |slot: usize| if slot < targets.colors.len() { self.masks[slot] } else { 0 };
-        guest.shaders(self.shaders[0], self.shaders[1]);
+        match self.shaders {
+            [vertex, pixel] if is_exact => {
+                guest.shaders(&exact::vertex_shader(vertex), &exact::pixel_shader(pixel))
+            }
+            [vertex, pixel] => guest.shaders(vertex, pixel),
+        }
         guest.set(RbColorMask::new().with_target0(mask(0)).with_target1(mask(1)));
         guest.set(self.blends[0]);
         guest.set_words(index::RB_BLENDCONTROL1, &[self.blends[1].into()]);

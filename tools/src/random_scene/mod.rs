@@ -6,6 +6,7 @@
 
 mod clears;
 mod dice;
+mod exact;
 mod geometry;
 mod materials;
 mod resolves;
@@ -37,11 +38,21 @@ pub struct RandomScene {
 
 /// The scene of a seed.
 pub fn random_scene(seed: u64) -> RandomScene {
+    build(seed, false)
+}
+
+/// The same passes, without anything that host targets only approximate.
+pub fn exact_scene(seed: u64) -> RandomScene {
+    build(seed, true)
+}
+
+fn build(seed: u64, is_exact: bool) -> RandomScene {
     let (mut guest, mut dice) = (Guest::new(SCREEN[0], SCREEN[1]), Dice::new(seed));
     let mut builder = Builder {
         buffers: Buffers::new(&mut guest, &mut dice),
         textures: Textures::new(&mut guest, &mut dice),
         guest,
+        is_exact,
         plan: Dice::new(dice.bits()),
         values: Dice::new(dice.bits()),
     };
@@ -77,6 +88,7 @@ impl Pass {
 
 struct Builder {
     guest: Guest,
+    is_exact: bool,
     /// Decides what a pass does, alike in every frame.
     plan: Dice,
     /// Decides its positions, colours and other values, anew in every frame.
@@ -98,9 +110,10 @@ impl Builder {
         }
         for _ in 0..self.plan.within(4..8) {
             let material = self.plan.choose(&pass.materials);
-            material.bind(&mut self.guest, targets);
+            material.bind(&mut self.guest, targets, self.is_exact);
             for _ in 0..self.plan.within(1..5) {
                 self.change_state(targets);
+                self.keep_exact(targets);
                 self.draw(material.primitive);
             }
             match self.plan.within(0..10) {

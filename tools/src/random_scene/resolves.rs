@@ -4,7 +4,7 @@ use xenos_emu_gpu::memory::PAGE_SIZE;
 
 use super::dice::Dice;
 use super::targets::Targets;
-use super::{Builder, SCREEN};
+use super::{Builder, SCREEN, exact};
 use crate::prelude::*;
 
 /// Where destinations start in the shared memory, in pages. Most of them reach into the next.
@@ -150,6 +150,11 @@ impl Builder {
     pub(super) fn present_textures(&mut self) {
         let [width, height] = [SCREEN[0] / 4, SCREEN[1] / 2];
         let textures = &self.textures;
+        let shader =
+            if self.is_exact { exact::pixel_shader(TEXTURE_PS) } else { TEXTURE_PS.into() };
+        if self.is_exact {
+            exact::set_grids(&mut self.guest, &[ColorTargetFormat::Rgba8]);
+        }
         self.guest.preserving_registers(|guest| {
             guest.target(Target::new(SCREEN[0], SCREEN[1]));
             guest.set(PaScWindowOffset::new());
@@ -160,8 +165,9 @@ impl Builder {
             guest.set(RbColorMask::new().with_target0(0xF));
             guest.set(blend(BlendFactor::One, BlendFactor::Zero));
             for age in 0..8 {
-                guest
-                    .show([age % 4 * width, age / 4 * height, width, height], textures.recent(age));
+                let rect = [age % 4 * width, age / 4 * height, width, height];
+                guest.bind_texture(0, textures.recent(age));
+                guest.quad(rect, &shader, &[[1.0; 4], [0.0; 4]]);
             }
             guest.present();
         });

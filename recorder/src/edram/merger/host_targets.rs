@@ -5,14 +5,11 @@ use xenos_emu_gpu::float::finite;
 use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::{BlendFactor, BlendOp, CompareFunction, MsaaSamples, StencilOp};
 use xenos_shader_xlate::Shader;
-use xenos_shader_xlate::abi::AttachmentOutput;
+use xenos_shader_xlate::abi::{AttachmentOutput, EdramOutput};
 use xenos_submitter::{Blend, ColorTarget, DepthBias, DepthStencil, OutputDesc, StencilFace, vk};
 
-use super::{MergerState, OutputKey, OutputMerger, TargetWrites};
-use crate::edram::formats::{HostFormats, depth_range};
-
-/// The guest's slope factor counts sixteenths of a pixel.
-const SUBPIXELS: f32 = 16.0;
+use super::{MergerState, OutputKey, OutputMerger, TargetWrites, polygon_offsets};
+use crate::edram::formats::HostFormats;
 
 /// The default is that of a device that has every format, at the guest's resolution.
 #[derive(Default)]
@@ -22,9 +19,8 @@ pub(crate) struct HostTargetMerger {
 }
 
 impl OutputMerger for HostTargetMerger {
-    fn depth_scale(&self, registers: &RegisterFile) -> f32 {
-        let storage = Storage::of_depth(registers.get::<RbDepthInfo>().depth_format());
-        (depth_range(storage) as f32).recip()
+    fn is_in_shader(&self) -> bool {
+        false
     }
 
     fn sample_mask(&self, msaa: MsaaSamples) -> u32 {
@@ -38,7 +34,9 @@ impl OutputMerger for HostTargetMerger {
         has_faces: bool,
         depth_range: Option<[f32; 2]>,
     ) -> MergerState {
-        let offset = polygon_offset(registers, has_faces);
+        // Vulkan has one offset for both faces. The front's wins if it is drawn and has one.
+        let [front, back] = polygon_offsets(registers, has_faces, self.scale);
+        let offset = if front == PolygonOffset::default() { back } else { front };
         let storage = Storage::of_depth(registers.get::<RbDepthInfo>().depth_format());
         // The guest's constant is absolute, but Vulkan's counts steps, and those of a float shrink
         // with the depth. Moving the viewport is absolute too, wherever Vulkan has room for that.
@@ -49,7 +47,7 @@ impl OutputMerger for HostTargetMerger {
         let steps = ((1 << 24) - u32::from(storage == Storage::Depth24)) as f32;
         let bias = DepthBias {
             constant: if shifts { 0.0 } else { offset.offset * steps },
-            slope: offset.scale * self.scale.get() as f32 / SUBPIXELS,
+            slope: offset.scale,
         };
         MergerState {
             depth_stencil: depth_stencil(registers, tests, has_faces),
@@ -64,9 +62,10 @@ impl OutputMerger for HostTargetMerger {
         registers: &RegisterFile,
         pixel: &Shader,
         writes: TargetWrites,
-    ) -> AttachmentOutput {
+    ) -> (AttachmentOutput, EdramOutput) {
         let targets = (0..4).map(|n| u8::from(writes.color_masks[n] != 0) << n).sum();
-        AttachmentOutput::new(registers, pixel, targets, writes.layout.depth().is_some())
+        let has_depth = writes.layout.depth().is_some();
+        (AttachmentOutput::new(registers, pixel, targets, has_depth), EdramOutput::default())
     }
 
     fn output_key(&self, registers: &RegisterFile, writes: TargetWrites) -> OutputKey {
@@ -87,27 +86,9 @@ impl OutputMerger for HostTargetMerger {
                 blend: blend(key.blends[n], layout.color(n)).filter(|_| color_masks[n] != 0),
             }),
             depth_format: self.formats.depth_format(layout),
-            samples: samples.flags(),
-            sample_mask: samples.mask,
+            ..samples.output()
         }
     }
-}
-
-/// Vulkan has one offset for both faces. The front's wins if it is drawn and has one.
-fn polygon_offset(registers: &RegisterFile, has_faces: bool) -> PolygonOffset {
-    let mode = registers.get::<PaSuScModeCntl>();
-    let (front, back) = match has_faces {
-        true => (
-            mode.poly_offset_front_enable() && !mode.cull_front(),
-            mode.poly_offset_back_enable() && !mode.cull_back(),
-        ),
-        false => (mode.poly_offset_para_enable(), false),
-    };
-    let offsets =
-        [(front, registers.polygon_offset_front()), (back, registers.polygon_offset_back())];
-    let found = offsets.into_iter().find(|&(on, it)| on && it != PolygonOffset::default());
-    let (_, PolygonOffset { scale, offset }) = found.unwrap_or_default();
-    PolygonOffset { scale: finite(scale), offset: finite(offset) }
 }
 
 /// The host clamps it for fractions, but keeps 7e3 in floats.

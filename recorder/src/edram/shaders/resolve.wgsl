@@ -72,6 +72,12 @@ fn color_at(pixel: vec2<u32>, plane: vec2<u32>) -> vec4<f32> {
     return select(color.bgra, color.aaaa, BYTES_A_TEXEL == 1u);
 }
 
+// The console cuts the value to between 16 and 19 bits before it rounds, so most ties go down.
+fn bytes_from(color: vec4<f32>) -> vec4<u32> {
+    let cut = vec4<u32>(limit(color, vec4(0.0), vec4(1.0)) * 65536.0);
+    return (cut * 255u + 32768u) >> vec4(16u);
+}
+
 fn fixed_from(color: vec4<f32>) -> vec4<u32> {
     let largest = (vec4(1u) << min(WIDTH, vec4(16u))) - 1u;
     let positive = vec4<f32>(largest >> vec4(1u));
@@ -87,6 +93,9 @@ fn fixed_from(color: vec4<f32>) -> vec4<u32> {
             number = limit(color, -1.0 - positive, positive);
         }
         default: {
+            if WIDTH.x == 8u {
+                return bytes_from(color);
+            }
             return fractions_from(color, largest);
         }
     }

@@ -1,53 +1,16 @@
 // Reads EDRAM through one view from the host image of another, the source, that owns the tiles.
-// `View::word_indices` is the same layout on the CPU.
 //
-// Constants, for the VIEW and for the SOURCE: _WORDS in a sample; _SAMPLES, as a logarithm; and
-// _DEPTH_RANGE, which is 0 for colour and otherwise the guest's depth where the host's is 1.
+// Constants: SOURCE_WORDS, SOURCE_SAMPLES and SOURCE_DEPTH_RANGE, as view.wgsl has them for the view.
 // SAME_VIEW and SIDE_BY_SIDE are as in `TileSourceKey`, and with SAME_PAIRS one source sample has
 // both words of a wide one. Also SOURCE_HOST_SAMPLES, two bits for each guest sample; and SCALE.
-
-const TILE = vec2(80u, 16u);
-const LAST_TILE = 2047u;
-const LOW_WORD_SHIFT = 16u;
-
-struct TileSource {
-    view_base: u32,
-    view_pitch: u32,
-    source_base: u32,
-    source_pitch: u32,
-    // SCALE for a target, 1 for a snapshot, and 0 for one pixel that stands for all.
-    source_scale: u32,
-}
-
-// One sample. At a larger scale each host pixel of a guest pixel is a plane of EDRAM of its own.
-struct Sample {
-    pixel: vec2<u32>,
-    index: u32,
-    plane: vec2<u32>,
-}
 
 struct SourceWord {
     value: vec4<f32>,
     is_high: bool,
 }
 
-fn spread(at: vec2<u32>) -> vec2<u32> {
-    return ((at >> vec2(1u)) << vec2(2u)) | (at & vec2(1u));
-}
-
 fn gather(at: vec2<u32>) -> vec2<u32> {
     return ((at >> vec2(2u)) << vec2(1u)) | (at & vec2(1u));
-}
-
-// Where a sample of the view lies in a single-sampled one.
-fn place_of(at: Sample) -> vec2<u32> {
-    if VIEW_SAMPLES == 2u {
-        return spread(at.pixel) | vec2((at.index & 1u) << 1u, at.index & 2u);
-    }
-    if VIEW_SAMPLES == 1u {
-        return vec2((at.pixel.x & ~2u) | (at.index << 1u), spread(at.pixel).y | (at.pixel.x & 2u));
-    }
-    return at.pixel;
 }
 
 fn source_sample_at(place: vec2<u32>, plane: vec2<u32>) -> Sample {

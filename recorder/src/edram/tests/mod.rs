@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use xenos_emu_gpu::RegisterFile;
-use xenos_emu_gpu::edram::{DEPTH_SLOT, EDRAM_BYTES, Resolve, TargetUse, WideLayout, bound_view};
+use xenos_emu_gpu::edram::{DEPTH_SLOT, EDRAM_BYTES, Resolve, Storage, WideLayout, bound_view};
 use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::store::StorePort;
-use xenos_emu_gpu::types::{ColorTargetFormat, CopyCommand, DepthTargetFormat};
+use xenos_emu_gpu::types::{ColorTargetFormat, CopyCommand, DepthTargetFormat, MsaaSamples};
 use xenos_emu_gpu::warnings::Warnings;
 use xenos_submitter::{Device, DeviceOptions, Encoder, EncoderOptions, Fault, Probe};
 
@@ -36,6 +36,17 @@ struct Rig {
 impl Rig {
     /// Starts with zeros in EDRAM.
     fn new(changes: &[(&str, &str)]) -> Self {
+        Self::try_new(changes).unwrap()
+    }
+
+    /// With `edram=interlock`. A device that cannot do that must say so.
+    fn interlocked(changes: &[(&str, &str)]) -> Option<Self> {
+        let rig = Self::try_new(&[changes, &[("edram", "interlock")]].concat());
+        rig.inspect_err(|error| assert!(error.to_string().contains("PixelInterlock"), "{error}"))
+            .ok()
+    }
+
+    fn try_new(changes: &[(&str, &str)]) -> Result<Self> {
         let mut settings = Settings::default();
         changes.iter().for_each(|(key, value)| settings.set(key, value).unwrap());
         let probe = Probe::default();
@@ -47,20 +58,25 @@ impl Rig {
             ..DeviceOptions::default()
         });
         let encoder = Encoder::new(&device.unwrap(), &EncoderOptions::default()).unwrap();
-        let gpu = Gpu::new(encoder, &settings, Warnings::default()).unwrap();
+        let mut gpu = Gpu::new(encoder, &settings, Warnings::default()).unwrap();
         let port = StorePort::new(GuestMemory::allocate().unwrap());
         let mut registers = RegisterFile::new();
         registers.set(PaScScreenScissorBr::new().with_br_x(8192).with_br_y(8192));
         registers.set(PaScWindowScissorBr::new().with_br_x(8192).with_br_y(8192));
-        Self {
-            edram: Edram::new(&gpu),
+        Ok(Self {
+            edram: Edram::new(&mut gpu)?,
             textures: Textures::new(&gpu).unwrap(),
             mirror: Mirror::new(&gpu, port, Arc::default(), Box::new(|_| {})).unwrap(),
             gpu,
             probe,
             registers,
             words: vec![0; EDRAM_BYTES / 4],
-        }
+        })
+    }
+
+    fn images(&self) -> &EdramImages {
+        let Edram::Images(images) = &self.edram else { panic!("EDRAM is a buffer") };
+        images
     }
 
     fn load_noise(&mut self, rng: &mut Rng) {
@@ -103,7 +119,7 @@ impl Rig {
             first_row: 0,
         };
         assert!(self.edram.prepare(&mut self.gpu, &targets, area)?.is_some());
-        assert!(self.edram.is_prepared(&targets, area));
+        assert!(matches!(self.edram, Edram::Buffer(_)) || self.edram.is_prepared(&targets, area));
         Ok(())
     }
 

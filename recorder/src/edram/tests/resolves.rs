@@ -67,6 +67,9 @@ fn is_nearest(field: u32, width: u32, copy: &ResolveCopy, value: f32) -> bool {
         NumberFormat::SignedFraction => (signed, value.clamp(-1.0, 1.0) * positive),
         NumberFormat::UnsignedInteger => (field as f32, value.clamp(0.0, largest)),
         NumberFormat::SignedInteger => (signed, value.clamp(-1.0 - positive, positive)),
+        _ if width == 8 && copy.source.storage == Storage::Gamma8 => {
+            return field == ((value.clamp(0.0, 1.0) * 65536.0) as u32 * 255 + 32768) >> 16;
+        }
         _ => (field as f32, value.clamp(0.0, 1.0) * largest),
     };
     (found - exact).abs() <= 0.52
@@ -120,8 +123,8 @@ fn aim(rig: &mut Rig, rng: &mut Rng, case: u32, info: RbCopyDestInfo) {
     rig.registers.set(info);
 }
 
-fn resolve_noise(settings: &[(&str, &str)], formats: impl Iterator<Item = u32>) {
-    let (mut rig, mut rng) = (Rig::new(settings), Rng::with_seed(3));
+fn resolve_noise(mut rig: Rig, formats: impl Iterator<Item = u32>) {
+    let mut rng = Rng::with_seed(3);
     rig.load_noise(&mut rng);
     // Noise as 32-bit floats would be NaNs and sums that overflow.
     let storages =
@@ -149,12 +152,21 @@ fn resolve_noise(settings: &[(&str, &str)], formats: impl Iterator<Item = u32>) 
 
 #[test]
 fn every_format_number_and_byte_order_is_written() {
-    resolve_noise(&[], FORMATS.into_iter().cycle().take(2 * FORMATS.len() + 10));
+    resolve_noise(Rig::new(&[]), FORMATS.into_iter().cycle().take(2 * FORMATS.len() + 10));
 }
 
 #[test]
 fn guest_memory_gets_the_guests_resolution_at_any_scale() {
-    resolve_noise(&[("scale", "2")], [2, 4, 6, 32].into_iter());
+    resolve_noise(Rig::new(&[("scale", "2")]), [2, 4, 6, 32].into_iter());
+}
+
+#[test]
+fn the_buffer_resolves_to_every_format_and_from_its_upper_planes() {
+    for (scale, formats) in [("1", &FORMATS[..]), ("4", &[6, 32])] {
+        if let Some(rig) = Rig::interlocked(&[("scale", scale)]) {
+            resolve_noise(rig, formats.iter().copied());
+        }
+    }
 }
 
 #[test]
@@ -189,11 +201,17 @@ fn a_wide_sample_is_resolved_from_two_owners() {
 }
 
 #[test]
-fn the_mean_of_gamma_samples_is_cut_to_the_curve() {
-    let (mut rig, mut rng) = (Rig::new(&[]), Rng::with_seed(4));
-    rig.load_noise(&mut rng);
-    rig.select(0, 80, MsaaSamples::X4, Storage::Gamma8);
-    aim(&mut rig, &mut rng, 0, RbCopyDestInfo::new().with_copy_dest_format(26));
-    let control = RbCopyControl::new().with_copy_sample_select(CopySampleSelect::S0123);
-    check(&mut rig, control, GuestRect::of_size(80, 32));
+fn the_mean_of_gamma_samples_is_cut_to_the_curve_and_again_on_its_way_to_8_bits() {
+    for mut rig in [Some(Rig::new(&[])), Rig::interlocked(&[])].into_iter().flatten() {
+        let mut rng = Rng::with_seed(4);
+        rig.load_noise(&mut rng);
+        let cases = [(MsaaSamples::X4, 26, 0), (MsaaSamples::X4, 6, 0), (MsaaSamples::X2, 6, -1)];
+        for (case, (msaa, format, bias)) in (0..).zip(cases) {
+            rig.select(0, 80, msaa, Storage::Gamma8);
+            let info = RbCopyDestInfo::new().with_copy_dest_format(format);
+            aim(&mut rig, &mut rng, case, info.with_copy_dest_exp_bias(bias));
+            let control = RbCopyControl::new().with_copy_sample_select(CopySampleSelect::S0123);
+            check(&mut rig, control, GuestRect::of_size(80, 32));
+        }
+    }
 }

@@ -4,8 +4,8 @@ use super::*;
 
 /// Passes noise through each of `storages` at each of `counts`, with other bases and pitches, and
 /// around the last tile, and clears some of it on the way.
-fn shuffle_tiles(settings: &[(&str, &str)], storages: &[Storage], counts: &[MsaaSamples]) {
-    let (mut rig, mut rng) = (Rig::new(settings), Rng::with_seed(7));
+fn shuffle_tiles(mut rig: Rig, storages: &[Storage], counts: &[MsaaSamples]) {
+    let mut rng = Rng::with_seed(7);
     rig.load_noise(&mut rng);
     let mut views: Vec<_> = storages
         .iter()
@@ -27,26 +27,40 @@ fn shuffle_tiles(settings: &[(&str, &str)], storages: &[Storage], counts: &[Msaa
 
 #[test]
 fn any_bits_survive_every_format_and_sample_count() {
-    shuffle_tiles(&[], &Storage::ALL, &SAMPLE_COUNTS);
+    shuffle_tiles(Rig::new(&[]), &Storage::ALL, &SAMPLE_COUNTS);
 }
 
 #[test]
 fn each_plane_of_a_larger_scale_does_the_same() {
     let storages = [Storage::Rgba8, Storage::Float16x4, Storage::Depth20e4];
-    shuffle_tiles(&[("scale", "3")], &storages, &SAMPLE_COUNTS);
+    shuffle_tiles(Rig::new(&[("scale", "3")]), &storages, &SAMPLE_COUNTS);
+}
+
+#[test]
+fn the_buffer_is_cleared_through_every_view_and_at_the_largest_scale() {
+    if let Some(rig) = Rig::interlocked(&[]) {
+        shuffle_tiles(rig, &Storage::ALL, &SAMPLE_COUNTS);
+    }
+    if let Some(rig) = Rig::interlocked(&[("scale", "4")]) {
+        shuffle_tiles(rig, &[Storage::Float16x4, Storage::Depth20e4], &[MsaaSamples::X2]);
+    }
 }
 
 #[test]
 fn stencil_moves_bit_by_bit_without_export() {
     let storages = [Storage::Rgba8, Storage::Depth24, Storage::Depth20e4];
-    shuffle_tiles(&[("without", "stencil_export")], &storages, &[MsaaSamples::X1, MsaaSamples::X4]);
+    shuffle_tiles(
+        Rig::new(&[("without", "stencil_export")]),
+        &storages,
+        &[MsaaSamples::X1, MsaaSamples::X4],
+    );
 }
 
 #[test]
 fn the_fallback_formats_keep_gamma_and_fractional_depth() {
     let storages = [Storage::Gamma8, Storage::Depth24];
     shuffle_tiles(
-        &[("target_formats", "fallback")],
+        Rig::new(&[("target_formats", "fallback")]),
         &storages,
         &[MsaaSamples::X1, MsaaSamples::X2],
     );
@@ -57,9 +71,9 @@ fn untouched_tiles_hold_zeros_and_a_target_keeps_its_contents_as_it_grows() {
     let mut rig = Rig::new(&[]);
     let slot = rig.select(100, 160, MsaaSamples::X1, Storage::Rgb10A2);
     rig.clear(slot, GuestRect::new(8, 8, 64, 16), [0x1234_5678, 0]);
-    let before = rig.edram.targets.bytes();
+    let before = rig.images().targets.bytes();
     rig.claim(slot, GuestRect::of_size(160, 720));
-    assert!(rig.edram.targets.bytes() > 10 * before);
+    assert!(rig.images().targets.bytes() > 10 * before);
     rig.assert_tiles("growing");
 }
 
@@ -81,12 +95,12 @@ fn targets_that_own_nothing_are_dropped_once_idle() {
     let sizes = [Storage::Float32x2, Storage::Rgba8].map(|storage| {
         let slot = rig.select(0, 160, MsaaSamples::X1, storage);
         rig.claim(slot, GuestRect::of_size(160, 128 / storage.words()));
-        rig.edram.targets.bytes()
+        rig.images().targets.bytes()
     });
     rig.edram.end_frame(&mut rig.gpu);
-    assert_eq!(rig.edram.targets.bytes(), sizes[1]);
+    assert_eq!(rig.images().targets.bytes(), sizes[1]);
     (0..200).for_each(|_| rig.edram.end_frame(&mut rig.gpu));
-    assert_eq!(rig.edram.targets.bytes(), sizes[1] - sizes[0]);
+    assert_eq!(rig.images().targets.bytes(), sizes[1] - sizes[0]);
 }
 
 #[test]
@@ -127,7 +141,7 @@ fn a_target_for_every_tile_is_gathered_into_one() {
         let slot = rig.select(base, 80, MsaaSamples::X1, Storage::Rgba8);
         rig.clear(slot, GuestRect::of_size(80, 16), [base + 1, 0]);
     }
-    assert_eq!(rig.edram.owners.runs(0, 0..200).count(), 1);
+    assert_eq!(rig.images().owners.runs(0, 0..200).count(), 1);
     rig.assert_tiles("300 targets");
 }
 
@@ -148,7 +162,10 @@ fn a_wide_target_takes_single_tiles_and_those_of_a_view_one_tile_along() {
 
 #[test]
 fn an_older_snapshot_has_the_words_of_a_wide_sample_side_by_side() {
-    let mut rig = Rig::new(&[]);
+    [Some(Rig::new(&[])), Rig::interlocked(&[])].into_iter().flatten().for_each(load_side_by_side);
+}
+
+fn load_side_by_side(mut rig: Rig) {
     let older: Vec<u32> = (0..2 * 1280).collect();
     let layout = WideLayout::SideBySide;
     rig.edram.load_snapshot(&mut rig.gpu, bytemuck::cast_slice(&older), layout).unwrap();
