@@ -280,7 +280,8 @@ impl RecipeBuilder {
         if conversion == Conversion::new() {
             self.recipe.sources.push(NO_TEXTURE);
         } else {
-            let (sources, constants) = texel_writer(conversion, self.recipe.bindings.len() as u32)?;
+            let (sources, constants) =
+                texel_writer(conversion, key.written_as(), self.recipe.bindings.len() as u32)?;
             self.recipe.sources.extend(sources);
             self.recipe.constants.extend(constants);
             self.recipe.bindings.push(BindingKind::StorageImage);

@@ -12,7 +12,7 @@ use super::{Edram, either};
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::memory::{Mirror, ScaledRange};
-use crate::textures::{Conversion, DirectWrite, Textures};
+use crate::textures::{Conversion, DirectWrite, StorageView, Textures};
 
 /// The invocations along each side of a workgroup.
 pub(super) const GROUP_SIDE: u32 = 16;
@@ -45,8 +45,11 @@ pub(super) struct CopyKey {
     pub swap: bool,
     pub biased: bool,
     pub is_scaled: bool,
-    #[bits(9)]
+    #[bits(5)]
     __: u32,
+    /// That of the texture which is written too.
+    #[bits(4)]
+    pub written_as: StorageView,
 }
 
 impl CopyKey {
@@ -156,7 +159,9 @@ impl Edram {
             scaled.as_ref().map(|it| Binding::WriteBuffer(it.buffer.whole())),
             texture.map(|it| Binding::StorageImage(&it.view)),
         ];
-        let copy_key = CopyKey::of(copy).with_is_scaled(scaled.is_some());
+        let copy_key = CopyKey::of(copy)
+            .with_is_scaled(scaled.is_some())
+            .with_written_as(texture.map(|it| it.written_as).unwrap_or_default());
         let conversion = texture.map_or(Conversion::new(), |it| it.conversion);
         let mut constants =
             ResolveConstants::new(rect, copy, memory_offset, scaled.as_ref(), texture);

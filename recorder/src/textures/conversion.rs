@@ -4,6 +4,8 @@ use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::texture::{Swizzle, TextureFormat};
 
+use super::StorageView;
+
 /// WGSL for `tiled_offset` and `swap_bytes`.
 pub(crate) const TILING_WGSL: &str = include_str!("tiling.wgsl");
 /// WGSL for `float_from_7e3`, `float_from_20e4`, `float_from_half` and `float_from_unorm24`.
@@ -64,22 +66,6 @@ pub(crate) struct Conversion {
     swizzle: u32,
 }
 
-/// Declares the image for elements of each size, and `texel_put`.
-macro_rules! writers {
-    ($kind:literal, $place:literal) => {
-        writers!($kind, $place, "r8uint" "r16uint" "r32uint" "rg32uint" "rgba32uint")
-    };
-    ($kind:literal, $place:literal, $($format:literal)*) => {[$(concat!(
-        "@group(0) @binding(TEXEL_BINDING) var texel_image: ", $kind, "<", $format, ", write>;\n",
-        "fn texel_put(at: vec3<u32>, value: vec4<u32>) {\n",
-        "    textureStore(texel_image, ", $place, ", value);\n",
-        "}\n",
-    )),*]};
-}
-
-const LAYER_WRITERS: [&str; 5] = writers!("texture_storage_2d_array", "at.xy, at.z");
-const VOLUME_WRITERS: [&str; 5] = writers!("texture_storage_3d", "at");
-
 impl Conversion {
     /// A conversion to elements of `bytes`, which is all there is to one that keeps blocks.
     pub fn to(store: ComponentType, bytes: u32) -> Self {
@@ -115,19 +101,22 @@ impl Conversion {
     }
 
     /// WGSL for `texel_convert`, and for `texel_put` into the storage image at `binding`.
-    pub fn wgsl_with_image(self, volume: bool, binding: u32) -> Wgsl {
+    pub fn wgsl_with_image(self, view: StorageView, volume: bool, binding: u32) -> Option<Wgsl> {
         let (mut sources, mut constants) = self.wgsl();
-        let writers = if volume { VOLUME_WRITERS } else { LAYER_WRITERS };
-        sources.push(writers[self.bytes().ilog2() as usize]);
+        sources.push(view.wgsl(self.bytes(), volume)?);
         constants.push(("TEXEL_BINDING", binding));
-        (sources, constants)
+        Some((sources, constants))
     }
 }
 
 /// WGSL for `store_texel(position, bits)`, which writes a guest texel, before its bytes are
 /// swapped, to a resolve's destination at `binding`. It needs [`FLOATS_WGSL`].
-pub(crate) fn texel_writer(conversion: Conversion, binding: u32) -> Option<Wgsl> {
-    let (mut sources, constants) = conversion.checked()?.wgsl_with_image(false, binding);
+pub(crate) fn texel_writer(
+    conversion: Conversion,
+    view: StorageView,
+    binding: u32,
+) -> Option<Wgsl> {
+    let (mut sources, constants) = conversion.checked()?.wgsl_with_image(view, false, binding)?;
     sources.push(
         "fn store_texel(position: vec3<u32>, bits: vec4<u32>) {
             texel_put(position, texel_convert(bits, 0u));

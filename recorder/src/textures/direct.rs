@@ -5,20 +5,20 @@ use xenos_emu_gpu::memory::PAGE_SIZE;
 use xenos_emu_gpu::texture::{Encoding, Level, Surface, TILE_BLOCKS};
 use xenos_submitter::ImageView;
 
-use super::Textures;
 use super::cache::{Layer, Texture};
 use super::conversion::Conversion;
-use super::image::Filling;
+use super::{StorageView, Textures};
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::memory::Mirror;
 
 /// Where a resolve also writes its texels, through the WGSL of [`super::texel_writer`].
 pub(crate) struct DirectWrite {
-    /// The raw bits of every layer of one level.
+    /// Every layer of one level.
     pub view: ImageView,
     /// For `texel_writer`.
     pub conversion: Conversion,
+    pub written_as: StorageView,
     /// The host texel and the layer of the resolve's first pixel.
     pub origin: [u32; 3],
     /// How many host pixels of the resolve lie in the texture, across and down.
@@ -67,6 +67,7 @@ impl Textures {
         gpu.stats.direct_resolves += 1;
         Ok(DirectWrite {
             conversion: image.plan.host.conversion,
+            written_as: image.plan.storage_view().unwrap_or_default(),
             view: image.storage_view(index)?.clone(),
             origin: [rect.left, rect.top, to.layer],
             size: [rect.width(), rect.height()],
@@ -84,7 +85,7 @@ fn place_in(
 ) -> Option<(usize, u32, GuestRect)> {
     let (source, plan) = (texture.source.as_ref()?, &texture.image.plan);
     let suits = gpu.settings.direct_resolves
-        && plan.filling == Filling::View
+        && plan.storage_view().is_some()
         && plan.scale == gpu.scale().get()
         && source.can_be_resolved_to()
         && source.key.storage.endian().into_bits() == destination.endian.into_bits()

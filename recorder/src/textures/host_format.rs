@@ -134,17 +134,6 @@ impl HostFormat {
         Self { format, conversion: Conversion::new(), channels, compressed: false, srgb: false }
     }
 
-    /// The unsigned format of the same size, through which a load writes.
-    pub fn raw(&self) -> Format {
-        match self.conversion.bytes() {
-            1 => Format::R8_UINT,
-            2 => Format::R16_UINT,
-            4 => Format::R32_UINT,
-            8 => Format::R32G32_UINT,
-            _ => Format::R32G32B32A32_UINT,
-        }
-    }
-
     fn native(guest: TextureFormat, needs: Needs) -> Option<Self> {
         let (row, info) = (NATIVE.iter().find(|row| row.guest == guest)?, guest.info());
         let format = match needs.signed {

@@ -8,6 +8,7 @@ use xenos_submitter::{
     ViewDesc,
 };
 
+use super::StorageView;
 use super::host_format::{HostFormat, Needs};
 use super::source::Source;
 use crate::Result;
@@ -19,8 +20,8 @@ pub(super) const MAX_IMAGE_BYTES: u64 = 1 << 30;
 /// How texels reach an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Filling {
-    /// Compute writes them through a view of their raw bits.
-    View,
+    /// Compute writes them through a view.
+    View(StorageView),
     /// Compute writes them to a buffer, which is copied: for formats that have no such view.
     Copy,
     /// They are not the guest's, and are written once.
@@ -71,7 +72,10 @@ impl Plan {
         let plans = || {
             HostFormat::candidates(source.key.storage.format(), needs).filter_map(|host| {
                 let plan = Self::filled_once(device, host, source.dimension(), size, levels);
-                let fillings = [Filling::View, Filling::Copy].into_iter();
+                let fillings = storage_view(device, host)
+                    .map(Filling::View)
+                    .into_iter()
+                    .chain([Filling::Copy]);
                 fillings.map(|filling| Self { scale, filling, ..plan }).find(|it| it.fits(device))
             })
         };
@@ -80,33 +84,37 @@ impl Plan {
 
     /// Whether the device can make the image, and fill it in the planned way.
     pub fn fits(&self, device: &Device) -> bool {
-        let (raw, can) = ([self.host.raw()], device.capabilities());
-        let has_view = !self.host.compressed
-            && can.view_reinterpretation
-            && (can.extended_storage_formats || matches!(self.host.conversion.bytes(), 4 | 16))
-            && device.format_features(raw[0]).contains(Features::STORAGE_IMAGE);
         let [width, height, depth] = self.size;
         let block = TexelBlock::of(self.host.format);
-        (has_view || self.filling != Filling::View)
-            && block.is_some_and(|b| {
-                b.size_of(vk::Extent3D { width, height, depth }) <= MAX_IMAGE_BYTES
-            })
+        block.is_some_and(|b| b.size_of(vk::Extent3D { width, height, depth }) <= MAX_IMAGE_BYTES)
             && device.format_features(self.host.format).contains(Features::SAMPLED_IMAGE)
-            && device.supports_image(&self.desc("", &raw))
+            && device.supports_image(&self.desc("", &[self.written_format()]))
+    }
+
+    /// The view that compute writes through, if it does.
+    pub fn storage_view(&self) -> Option<StorageView> {
+        match self.filling {
+            Filling::View(view) => Some(view),
+            Filling::Copy | Filling::Once => None,
+        }
+    }
+
+    fn written_format(&self) -> vk::Format {
+        self.storage_view().map_or(self.host.format, |it| it.format(self.host.conversion.bytes()))
     }
 
     pub fn is_volume(&self) -> bool {
         self.dimension == Dimension::D3
     }
 
-    fn desc<'a>(&self, name: &'a str, raw: &'a [vk::Format]) -> ImageDesc<'a> {
+    fn desc<'a>(&self, name: &'a str, written: &'a [vk::Format]) -> ImageDesc<'a> {
         let [width, height, depth] = self.size;
         let (kind, depth, layers) = match self.is_volume() {
             true => (vk::ImageType::TYPE_3D, depth, 1),
             false => (vk::ImageType::TYPE_2D, 1, depth),
         };
         let (writes, view_formats) = match self.filling {
-            Filling::View => (Usage::STORAGE, raw),
+            Filling::View(_) => (Usage::STORAGE, written),
             Filling::Copy | Filling::Once => (Usage::TRANSFER_DST, &[][..]),
         };
         ImageDesc {
@@ -121,6 +129,21 @@ impl Plan {
     }
 }
 
+/// One of raw bits needs the fewest pipelines, so it is taken wherever it costs nothing.
+fn storage_view(device: &Device, host: HostFormat) -> Option<StorageView> {
+    use vk::Format as F;
+    let can = device.capabilities();
+    let view = match can.view_reinterpretation {
+        true => StorageView::RAW,
+        false => StorageView::of_own(host.format)?,
+    };
+    let format = view.format(host.conversion.bytes());
+    let is_basic =
+        [F::R32_UINT, F::R32G32B32A32_UINT, F::R8G8B8A8_UNORM, F::R32_SFLOAT].contains(&format);
+    let is_writable = device.format_features(format).contains(Features::STORAGE_IMAGE);
+    (!host.compressed && is_writable && (is_basic || can.extended_storage_formats)).then_some(view)
+}
+
 pub(super) struct HostImage {
     pub plan: Plan,
     image: Image,
@@ -132,7 +155,7 @@ pub(super) struct HostImage {
 
 impl HostImage {
     pub fn new(gpu: &Gpu, plan: Plan, name: &str) -> Result<Self> {
-        let image = Image::new(&gpu.device, &plan.desc(name, &[plan.host.raw()]))?;
+        let image = Image::new(&gpu.device, &plan.desc(name, &[plan.written_format()]))?;
         Ok(Self { plan, image, sampled: Vec::new(), storage: vec![None; plan.levels as usize] })
     }
 
@@ -184,14 +207,14 @@ impl HostImage {
         Ok(view)
     }
 
-    /// The raw bits of every layer of one level. The plan must be [`Filling::View`].
+    /// Every layer of one level, to write. The plan must be [`Filling::View`].
     pub fn storage_view(&mut self, level: u32) -> Result<&ImageView> {
         let desc = ViewDesc {
             kind: match self.plan.is_volume() {
                 true => vk::ImageViewType::TYPE_3D,
                 false => vk::ImageViewType::TYPE_2D_ARRAY,
             },
-            format: self.plan.host.raw(),
+            format: self.plan.written_format(),
             first_level: level,
             levels: 1,
             usage: Usage::STORAGE,

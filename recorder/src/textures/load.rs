@@ -5,6 +5,7 @@ use xenos_emu_gpu::memory::GuestRange;
 use xenos_submitter::vk;
 use xenos_submitter::{BarrierReason, Binding, BindingKind, Buffer, Dispatch, ImageRegion, Memory};
 
+use super::StorageView;
 use super::conversion::{Conversion, FLOATS_WGSL, TILING_WGSL};
 use super::image::{Filling, HostImage, Plan};
 use super::request::Form;
@@ -25,9 +26,9 @@ const SCRATCH_BYTES: u64 = 16 << 20;
 const SCRATCH_ALIGNMENT: u64 = 256;
 
 /// Where a load writes. The numbers are stored.
-const TO_LAYERS: u32 = 0;
-const TO_VOLUME: u32 = 1;
-const TO_BUFFER: u32 = 2;
+const TO_LAYERS: u8 = 0;
+const TO_VOLUME: u8 = 1;
+const TO_BUFFER: u8 = 2;
 
 /// What specializes a load. Tiling, byte order and scale are push constants, which keeps the
 /// pipelines few.
@@ -36,7 +37,10 @@ const TO_BUFFER: u32 = 2;
 pub(crate) struct LoadKey {
     conversion: Conversion,
     /// Where it writes.
-    target: u32,
+    target: u8,
+    /// A [`StorageView`].
+    view: u8,
+    unused: [u8; 2],
 }
 
 impl HelperKey for LoadKey {
@@ -46,7 +50,11 @@ impl HelperKey for LoadKey {
         let (conversion, target) = (self.conversion.checked()?, self.target);
         let ((mut sources, constants), main, output) = match target {
             TO_LAYERS | TO_VOLUME => (
-                conversion.wgsl_with_image(target == TO_VOLUME, 1),
+                conversion.wgsl_with_image(
+                    StorageView::from_bits(self.view),
+                    target == TO_VOLUME,
+                    1,
+                )?,
                 include_str!("load_to_view.wgsl"),
                 BindingKind::StorageImage,
             ),
@@ -149,7 +157,7 @@ impl Job {
     /// Whether its source can be bound, with every plane, and its output fits the scratch buffer.
     fn is_small_enough(&self, plan: &Plan) -> bool {
         self.range.len() <= MAX_WINDOW / 2 / (plan.scale * plan.scale)
-            && (plan.filling == Filling::View || self.host_bytes(plan) <= SCRATCH_BYTES)
+            && (plan.storage_view().is_some() || self.host_bytes(plan) <= SCRATCH_BYTES)
     }
 
     fn region(&self, image: &HostImage) -> ImageRegion {
@@ -185,14 +193,16 @@ impl Job {
         parameters.valid_offset = offset;
 
         let [width, height, depth] = self.size();
-        let (target, groups) = if plan.filling == Filling::View {
+        let (target, groups) = if plan.storage_view().is_some() {
             let groups = [width.div_ceil(VIEW_GROUP[0]), height.div_ceil(VIEW_GROUP[1]), depth];
             (if plan.is_volume() { TO_VOLUME } else { TO_LAYERS }, groups)
         } else {
             let invocations = self.host_bytes(plan) as u32 / plan.host.conversion.bytes().max(4);
             (TO_BUFFER, [invocations.div_ceil(BUFFER_GROUP), 1, 1])
         };
-        let pipeline = gpu.helpers.get(LoadKey { conversion: plan.host.conversion, target })?;
+        let view = plan.storage_view().unwrap_or_default().into_bits();
+        let key = LoadKey { conversion: plan.host.conversion, target, view, unused: [0; 2] };
+        let pipeline = gpu.helpers.get(key)?;
         gpu.encoder.dispatch(Dispatch {
             pipeline: &pipeline,
             bindings: &[Binding::ReadBuffer(input), output],
@@ -231,7 +241,7 @@ impl Loader {
         gpu.stats.texture_loads += u64::from(!self.jobs.is_empty());
         match image.plan.filling {
             _ if gpu.settings.skip == Skip::TextureLoads => {}
-            Filling::View => self.write_through_views(gpu, mirror, image)?,
+            Filling::View(_) => self.write_through_views(gpu, mirror, image)?,
             Filling::Copy => self.write_through_scratch(gpu, mirror, image)?,
             Filling::Once => {}
         }

@@ -1,4 +1,4 @@
-// Loads straight into the image, through a view of its raw bits.
+// Loads straight into the image.
 
 @compute @workgroup_size(16, 8)
 fn main(@builtin(global_invocation_id) id: vec3<u32>) {

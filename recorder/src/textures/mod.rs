@@ -16,6 +16,7 @@ mod request;
 mod sampler;
 mod source;
 mod stale;
+mod storage_view;
 #[cfg(test)]
 mod tests;
 
@@ -30,6 +31,7 @@ pub(crate) use bindings::{BoundTexture, ParametersId};
 pub(crate) use conversion::{Conversion, FLOATS_WGSL, TILING_WGSL, texel_writer};
 pub(crate) use direct::DirectWrite;
 pub(crate) use load::LoadKey;
+pub(crate) use storage_view::StorageView;
 
 use self::bindings::{BindingKey, Bindings};
 use self::cache::{Cache, Texture};

@@ -23,6 +23,7 @@ const PLAIN: &[&str] = &[
     "without=pipeline_libraries",
     "without=push_descriptors",
     "without=stencil_export",
+    "without=view_reinterpretation",
 ];
 
 /// Lavapipe 22.3 draws some samples of the pixels beside a scissor, which a clear rightly leaves

@@ -129,7 +129,8 @@ capabilities! {
     extended_storage_formats, ExtendedStorageFormats;
     /// Image views can swizzle.
     view_swizzle, ViewSwizzle;
-    /// Image views can have a format with other components than the image's.
+    /// Image views can have a format with other components than the image's. Otherwise
+    /// textures are written in their own format, or copied.
     view_reinterpretation, ViewReinterpretation;
     /// Colour can be blended by the constant's alpha.
     constant_alpha_blend, ConstantAlphaBlend;

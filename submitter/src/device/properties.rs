@@ -20,6 +20,7 @@ impl Capabilities {
         let workarounds = Workarounds::of(adapter.driver);
         on.point_polygons &= on.fill_mode;
         on.push_descriptors &= !workarounds.avoid_push_descriptors;
+        on.view_reinterpretation &= !workarounds.avoid_view_reinterpretation;
         on.triangle_fans &= !workarounds.avoid_triangle_fans;
         on
     }

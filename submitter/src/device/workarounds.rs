@@ -24,6 +24,8 @@ pub struct Workarounds {
     pub avoid_push_descriptors: bool,
     /// MoltenVK draws a fan as a list if the topology is dynamic state.
     pub avoid_triangle_fans: bool,
+    /// Turnip stops compressing an image that has a view with other components.
+    pub avoid_view_reinterpretation: bool,
     /// Lavapipe samples 24-bit depth up to one step too high, since it multiplies by a rounded
     /// reciprocal. A shader that wants the stored bits must take the excess off.
     pub depth24_reads_high: bool,
@@ -60,6 +62,7 @@ impl Workarounds {
         Self {
             avoid_push_descriptors: driver == DriverId::QUALCOMM_PROPRIETARY,
             avoid_triangle_fans: driver == DriverId::MOLTENVK,
+            avoid_view_reinterpretation: driver == DriverId::MESA_TURNIP,
             depth24_reads_high: driver == DriverId::MESA_LLVMPIPE,
             avoid_selected_products: driver == DriverId::MESA_TURNIP,
             spell_legacy_multiply_with_minimum: [DriverId::MESA_RADV, DriverId::MESA_NVK]

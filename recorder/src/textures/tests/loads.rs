@@ -12,7 +12,8 @@ use xenos_emu_gpu::types::Endian;
 use super::*;
 use crate::textures::image::Filling;
 
-const NO_VIEWS: (&str, &str) = ("without", "view_reinterpretation,block_compression");
+const NO_VIEWS: (&str, &str) =
+    ("without", "view_reinterpretation,extended_storage_formats,block_compression");
 
 /// Every size and shape of block, copied or decoded, in any arrangement.
 fn any_texture() -> impl Strategy<Value = TextureFetch> {
@@ -66,6 +67,15 @@ fn every_format_loads_unsigned_signed_and_mixed() {
 }
 
 #[test]
+fn every_format_loads_through_a_view_in_its_own_format_or_a_buffer() {
+    let mut rig = Rig::new(&[("without", "view_reinterpretation")]);
+    TextureFormat::ALL.iter().for_each(|&format| rig.check(image(format, 18, 10)));
+    let id = rig.bind(image(K2_10_10_10, 18, 10)).id;
+    let plan = rig.textures.cache.get(id).image.plan;
+    assert_eq!(plan.storage_view(), Some(StorageView::of_own(plan.host.format).unwrap()));
+}
+
+#[test]
 fn compressed_formats_stay_so_unless_the_device_cannot_sample_them() {
     for (settings, compressed) in [(&[][..], true), (&[("without", "block_compression")], false)] {
         let mut rig = Rig::new(settings);
@@ -80,7 +90,7 @@ fn compressed_formats_stay_so_unless_the_device_cannot_sample_them() {
 #[test]
 fn narrow_texels_take_a_buffer_where_storage_images_cannot_hold_them() {
     let mut rig = Rig::new(&[("without", "extended_storage_formats")]);
-    for (format, filling) in [(K8, Filling::Copy), (K8_8_8_8, Filling::View)] {
+    for (format, filling) in [(K8, Filling::Copy), (K8_8_8_8, Filling::View(StorageView::RAW))] {
         let id = rig.bind(image(format, 19, 7)).id;
         assert_eq!(rig.textures.cache.get(id).image.plan.filling, filling);
         rig.check(image(format, 19, 7));
