@@ -7,7 +7,7 @@ use xenos_submitter::vk::{self, Format, FormatFeatureFlags as Features};
 use xenos_submitter::{Device, OutputDesc, Rect};
 
 use crate::gpu::Gpu;
-use crate::settings::{EdramMode, Msaa, Settings, TargetFormats};
+use crate::settings::{EdramMode, Msaa, Settings, TargetFormats, Targets16Bit};
 
 /// A rendering's attachments in the guest's terms, so that it can be part of a stored key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
@@ -158,8 +158,11 @@ impl HostFormats {
             let works =
                 |format| device.format_features(format).contains(draws | Features::SAMPLED_IMAGE);
             let [exact, fallback] = candidates(storage);
-            let is_forced = settings.target_formats == TargetFormats::Fallback && works(fallback);
-            if works(exact) && !is_forced { exact } else { fallback }
+            let is_16_bit = matches!(exact, Format::R32G32_SFLOAT | Format::R32G32B32A32_SFLOAT)
+                && exact != fallback;
+            let is_forced = settings.target_formats == TargetFormats::Fallback
+                || is_16_bit && settings.targets_16_bit == Targets16Bit::Half;
+            if works(exact) && !(is_forced && works(fallback)) { exact } else { fallback }
         });
         let limits = device.limits();
         let counts = limits.framebuffer_color_sample_counts

@@ -99,6 +99,9 @@ settings! {
     /// `fallback` keeps targets in the formats meant for a device that cannot blend 32-bit floats,
     /// or that has only one depth format. Inexact.
     fixed target_formats: TargetFormats = TargetFormats::Exact,
+    /// `half` keeps the 16-bit colour formats in half floats, at half the memory and bandwidth. Fixed
+    /// point then has 11 bits, and floats stop at 65504. Inexact.
+    fixed targets_16_bit: Targets16Bit = Targets16Bit::Exact,
     /// Copies resolves and memory exports to the host's RAM before a later fence is seen.
     live readback: bool = false,
     /// The same for resolves alone; `auto` follows `readback`. `once` copies only those that are not

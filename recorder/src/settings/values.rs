@@ -56,6 +56,8 @@ choices! {
     Msaa { Guest = "guest", Two = "2", Off = "off" }
     EdramMode { Targets = "targets", Interlock = "interlock" }
     TargetFormats { Exact = "exact", Fallback = "fallback" }
+    Targets16Bit { Exact = "exact", Half = "half" }
+    BandMode { Guest = "guest", Single = "single" }
     ReadbackMode { Auto = "auto", Off = "off", On = "on", Late = "late", Once = "once" }
     ExportReadback { Auto = "auto", Off = "off", On = "on", Late = "late" }
     Occlusion { Exact = "exact", Previous = "previous" }
