@@ -165,7 +165,7 @@ impl ConstantRing {
     }
 
     /// The same for each of the blocks that may be bound on their own.
-    pub fn block_ranges(&self) -> [BufferRange<'_>; 3] {
+    pub fn block_ranges(&self) -> [BufferRange<'_>; DrawParameters::BOUND_BLOCKS.len()] {
         DrawParameters::BOUND_BLOCKS
             .map(|(_, bytes)| self.window.ring.buffer().range(0, bytes as u64))
     }
@@ -329,6 +329,7 @@ impl ConstantRing {
         }
 
         // These change with nearly every draw, and cost less to write than to check.
+        window.align();
         blocks.fetches = window.append(gpu, 8 * (slots.len() + handles.len()), |bytes| {
             let (buffers, images) = bytes.as_chunks_mut::<8>().0.split_at_mut(slots.len());
             for (words, &slot) in buffers.iter_mut().zip(slots) {
