@@ -82,7 +82,8 @@ impl Recorder {
         Ok(Self {
             state: GpuState::new(),
             shaders: ShaderCache::default(),
-            draws: DrawContext::new(&resources)?,
+            draws: DrawContext::new(&mut resources)?,
+            bands: Bands::default(),
             display: Scanout::new(&mut resources.gpu)?,
             resources,
             hooks,

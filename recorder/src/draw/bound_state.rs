@@ -5,10 +5,12 @@ use xenos_emu_gpu::types::{IndexFormat, ShaderStage};
 use xenos_shader_xlate::abi::{DrawParameters, Expansion};
 use xenos_submitter::{Buffer, DescriptorSet, Encoder, PipelineSlot, RenderingId, vk};
 
+use super::corners::corner_indices;
 use super::dynamic_state::DynamicState;
 use super::exports;
 use super::indices::{HostIndices, IndexOrigin, Vertices};
 use super::textures::DrawTextures;
+use crate::Result;
 use crate::gpu::Gpu;
 use crate::memo::Input;
 use crate::queries::Queries;
@@ -35,6 +37,7 @@ pub(super) struct DrawCall<'a> {
 pub(super) struct BoundState {
     shared_set: DescriptorSet,
     staged_indices: Buffer,
+    corner_indices: Buffer,
     is_bindless: bool,
     rendering: Option<RenderingId>,
     dynamic_state: DynamicState,
@@ -45,17 +48,18 @@ pub(super) struct BoundState {
 }
 
 impl BoundState {
-    pub fn new(gpu: &Gpu, shared_set: DescriptorSet, staged_indices: Buffer) -> Self {
-        Self {
+    pub fn new(gpu: &mut Gpu, shared_set: DescriptorSet, staged_indices: Buffer) -> Result<Self> {
+        Ok(Self {
+            corner_indices: corner_indices(gpu)?,
             shared_set,
             staged_indices,
             is_bindless: gpu.device.capabilities().bindless_textures,
             rendering: None,
             dynamic_state: DynamicState::default(),
             constant_window: 0,
-            block_offsets: gpu.binds_constant_blocks().then_some([0; 4]),
+            block_offsets: gpu.binds_constant_blocks().then_some([0; _]),
             index_buffer: None,
-        }
+        })
     }
 
     #[inline(always)]
@@ -130,21 +134,26 @@ impl BoundState {
         ));
 
         let expansion = vertices.primitive.expansion;
-        let Some(HostIndices { format, address }) =
-            indices.filter(|_| expansion == Expansion::None)
-        else {
-            return encoder.draw(vertices.primitive.host_vertices(vertices.count), 0);
+        let count = vertices.primitive.host_vertices(vertices.count);
+        let (buffer, kind, first) = match indices {
+            Some(HostIndices { format, address }) if expansion == Expansion::None => {
+                let is_staged = matches!(vertices.origin, IndexOrigin::Staged);
+                let buffer = if is_staged { &self.staged_indices } else { guest_memory };
+                match format {
+                    IndexFormat::U16 => (buffer, vk::IndexType::UINT16, address / 2),
+                    IndexFormat::U32 => (buffer, vk::IndexType::UINT32, address / 4),
+                }
+            }
+            // A shared vertex may still be shaded twice, and would then export twice.
+            _ if expansion.has_four_corners() && !call.exports => {
+                (&self.corner_indices, vk::IndexType::UINT32, 0)
+            }
+            _ => return encoder.draw(count, 0),
         };
-        let (kind, first) = match format {
-            IndexFormat::U16 => (vk::IndexType::UINT16, address / 2),
-            IndexFormat::U32 => (vk::IndexType::UINT32, address / 4),
-        };
-        let is_staged = matches!(vertices.origin, IndexOrigin::Staged);
-        let buffer = if is_staged { &self.staged_indices } else { guest_memory };
         // Bound whole, so that moving to other indices costs no call.
         if self.index_buffer.replace((buffer.raw(), kind)) != self.index_buffer {
             encoder.bind_index_buffer(buffer, 0, kind);
         }
-        encoder.draw_indexed(vertices.count, first, 0);
+        encoder.draw_indexed(count, first, 0);
     }
 }

@@ -9,6 +9,7 @@ mod bound_state;
 mod buffer_reads;
 mod change_counts;
 mod constants;
+mod corners;
 mod coverage;
 mod current;
 mod dynamic_state;
@@ -96,10 +97,10 @@ struct DrawSteps {
 }
 
 impl DrawContext {
-    pub fn new(Resources { gpu, mirror, edram, .. }: &Resources) -> Result<Self> {
+    pub fn new(Resources { gpu, mirror, edram, .. }: &mut Resources) -> Result<Self> {
         let (indices, constants) = (IndexStep::new(gpu)?, ConstantRing::new(gpu)?);
         let shared = SharedSet::new(gpu, mirror, edram, &constants, &indices)?;
-        let bound = BoundState::new(gpu, shared.set, indices.staging_buffer().clone());
+        let bound = BoundState::new(gpu, shared.set, indices.staging_buffer().clone())?;
         let steps = DrawSteps {
             planner: Planner::for_device(gpu, edram.output_merger()),
             indices,

@@ -36,8 +36,8 @@ macro_rules! key_enum {
 pub(super) use key_enum;
 
 key_enum! {
-    /// How the host's vertices stand for the guest's. Every expansion is a draw without indices,
-    /// from vertex 0, in which the shader loads the guest's indices itself.
+    /// How the host's vertices stand for the guest's. Every expansion numbers its vertices
+    /// from 0, and the shader loads the guest's indices itself.
     pub Expansion {
         /// One for one.
         None,
@@ -83,6 +83,12 @@ impl Expansion {
             Self::QuadOutlines => (count / 4).saturating_mul(8),
             _ => count,
         }
+    }
+
+    /// Whether it may be drawn with the indices of [`super::SHARED_CORNERS`].
+    #[inline]
+    pub fn has_four_corners(self) -> bool {
+        matches!(self, Self::Points | Self::Rectangles | Self::Quads)
     }
 
     /// The shape of its patches, if it tessellates.

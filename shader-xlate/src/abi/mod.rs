@@ -47,6 +47,9 @@ pub use texture::{TextureShape, TextureVariant};
 pub use texture_parameters::TextureParameters;
 pub(crate) use texture_parameters::{NUDGE, TexelClass};
 
+/// For each of the six vertices that are made of four corners, the first one with the same outputs.
+pub const SHARED_CORNERS: [u32; 6] = [0, 1, 2, 2, 1, 5];
+
 /// The descriptor set that is the same for all draws.
 pub const SHARED_SET: u32 = 0;
 /// The descriptor set of a draw's textures.
