@@ -51,6 +51,19 @@ impl GpuState {
         Self::default()
     }
 
+    /// Takes on other registers, of which all count as changed.
+    pub fn reset_to(&mut self, registers: &RegisterFile) {
+        self.registers.copy_from(registers);
+        self.mark_all();
+    }
+
+    /// Makes everything count as changed.
+    pub fn mark_all(&mut self) {
+        self.dirty_groups = Groups::of(Group::ALL).bits();
+        self.dirty_floats = [[u64::MAX; 4]; 2];
+        self.dirty_fetch_slots = (u64::MAX, u32::MAX);
+    }
+
     /// Applies the changes that any record carries.
     pub fn apply_record(&mut self, batch: &Batch, record: &Record) {
         match record {

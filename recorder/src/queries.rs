@@ -65,6 +65,11 @@ impl Queries {
         self.is_counting
     }
 
+    /// Whether a query has begun and not ended.
+    pub fn is_open(&self) -> bool {
+        self.is_counting && self.unpaired_events != 0
+    }
+
     /// Includes the next draw, whose pixels have these many samples.
     #[inline]
     pub fn count_draw(encoder: &mut Encoder, guest_samples: u32, host_samples: u32) {

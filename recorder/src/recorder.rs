@@ -1,5 +1,6 @@
 //! The recorder: it takes each record to the part that handles it, and closes frames.
 
+mod bands;
 mod capture;
 mod observing;
 mod one_offs;
@@ -18,6 +19,7 @@ use xenos_emu_gpu::state::GpuState;
 use xenos_emu_gpu::warnings::Warning;
 use xenos_submitter::{PipelineCache, Serial, Totals};
 
+use bands::Bands;
 pub(crate) use capture::{CaptureToken, Capturing};
 use observing::HookedPass;
 use one_offs::OneOffResolves;
@@ -56,6 +58,7 @@ pub(crate) struct Recorder {
     state: GpuState,
     shaders: ShaderCache,
     draws: DrawContext,
+    bands: Bands,
     /// The rectangles of the resolve in hand; kept for its allocation.
     resolves: Vec<Resolve>,
     display: Scanout,
@@ -112,6 +115,7 @@ impl Recorder {
     pub fn record(&mut self, batch: &Batch) -> Result<()> {
         let _span = tracing::trace_span!("record").entered();
         self.send_signals()?;
+        self.bands.is_captured = self.capture.is_some();
         match self.capture.take() {
             None => self.record_some(batch, batch.records()),
             Some(capture) => self.record_captured(batch, capture),
@@ -122,15 +126,19 @@ impl Recorder {
     pub fn record_some(&mut self, batch: &Batch, records: &[Record]) -> Result<()> {
         self.shaders.prefetch(records);
         for record in records {
+            if !self.bands.is_idle() && self.record_in_band(batch, record)? {
+                continue;
+            }
             let resources = &mut self.resources;
             match record {
-                Record::Draw(draw) => self.draw(batch, draw)?,
+                Record::Draw(draw) => _ = self.draw(batch, draw)?,
                 Record::Resolve(draw) => self.resolve(batch, draw)?,
                 Record::LoadShader(load) => {
                     self.shader_hashes[load.stage as usize] = load.hash;
                     self.shaders.load(batch, load);
                 }
                 Record::Registers(changes) => self.state.apply(batch, *changes),
+                &Record::BinSelect { is_band } => self.select_bins(is_band),
                 Record::Store(store) => self.store(store, batch.bytes(store.bytes))?,
                 &Record::Report { register, value } => {
                     self.signal(Signal::Report { register, value })?
@@ -146,6 +154,7 @@ impl Recorder {
                 Record::Swap(swap) => {
                     self.state.apply(batch, swap.changes);
                     self.end_hooked_pass();
+                    self.end_scene();
                     let resources = &mut self.resources;
                     resources.notice_writes();
                     resources.evicting_if_needed(|resources| {
@@ -204,9 +213,9 @@ impl Recorder {
     }
 
     #[inline]
-    fn draw(&mut self, batch: &Batch, draw: &Draw) -> Result<()> {
+    fn draw(&mut self, batch: &Batch, draw: &Draw) -> Result<Outcome> {
         if !self.admit(batch, draw) || (self.observer.is_some() && !self.observe_draw(draw)) {
-            return Ok(());
+            return Ok(Outcome::Skipped);
         }
         let fast_clears = self.hooked_pass.is_some().then(|| self.begin_hooked_draw());
         if let Indices::Guest { address, size, .. } = draw.indices
@@ -225,7 +234,7 @@ impl Recorder {
         stats.empty_draws += u64::from(outcome == Outcome::Empty);
         stats.skipped_draws += u64::from(outcome == Outcome::Skipped);
         stats.clear_draws += u64::from(outcome == Outcome::Cleared);
-        Ok(())
+        Ok(outcome)
     }
 
     fn resolve(&mut self, batch: &Batch, draw: &Draw) -> Result<()> {

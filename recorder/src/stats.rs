@@ -16,6 +16,30 @@ pub struct Column {
     pub value: u64,
 }
 
+xenos_submitter::reasons! {
+    /// Why `bands=single` left draws to each band.
+    BandFallback {
+        /// A band has other draws or shaders than the first.
+        Draws = "draws",
+        /// A draw has other registers or constants than it had in the first band.
+        State = "state",
+        /// Memory that the scene reads has changed since.
+        Memory = "memory",
+        /// A band does not start from a clear, or from another one than the first.
+        Contents = "contents",
+        /// The bands do not fit one target, or their targets share tiles.
+        Layout = "layout",
+        /// A draw ignores the window offset, reads its pixels' position or exports memory.
+        Shader = "shader",
+        /// A query needs the samples of each band.
+        Query = "query",
+        /// The guest or the host needed a result in the middle of a band, or the scene is too long.
+        Interrupted = "interrupted",
+        /// The scenes before this one fell back, so it was not tried.
+        Resting = "resting",
+    }
+}
+
 macro_rules! frame_stats {
     ($($(#[doc = $doc:literal])+ $name:ident,)+) => {
         /// The figures of one frame. [`FrameStats::columns`] adds the breakdowns by reason and memo.
@@ -25,6 +49,7 @@ macro_rules! frame_stats {
             $($(#[doc = $doc])+ pub $name: u64,)+
             pub(crate) renderings_by_reason: [u64; RenderingEnd::COUNT],
             pub(crate) barriers_by_reason: [u64; BarrierReason::COUNT],
+            pub(crate) band_fallbacks_by_reason: [u64; BandFallback::COUNT],
             pub(crate) memos: MemoCounts,
         }
 
@@ -79,6 +104,12 @@ frame_stats! {
     clear_draws,
     /// Clears that became a rendering's load.
     folded_clears,
+    /// Bands that `bands=single` served from a scene that was drawn once.
+    served_bands,
+    /// The draws of those bands, which were not drawn again.
+    served_draws,
+    /// Times that `bands=single` had to leave draws to each band.
+    band_fallbacks,
     /// Moves of EDRAM tiles from one target to another.
     transfers,
     /// Loads and reloads of textures.
@@ -141,6 +172,11 @@ impl FrameStats {
             let meaning = format!("Barriers ahead of work of the kind `{}`.", reason.name());
             columns.push(column(format!("barriers_{}", reason.name()), meaning, count));
         }
+        for (reason, &count) in BandFallback::ALL.iter().zip(&self.band_fallbacks_by_reason) {
+            let meaning =
+                format!("Fallbacks of `bands=single` for the reason `{}`.", reason.name());
+            columns.push(column(format!("band_fallbacks_{}", reason.name()), meaning, count));
+        }
         for (memo, counts) in MemoKind::NAMES.iter().zip(self.memos) {
             for (outcome, count) in ["hits", "misses"].into_iter().zip(counts) {
                 let meaning = format!("The {outcome} of the `{memo}` memo.");
@@ -148,6 +184,11 @@ impl FrameStats {
             }
         }
         columns
+    }
+
+    pub(crate) fn count_band_fallback(&mut self, reason: BandFallback) {
+        self.band_fallbacks += 1;
+        self.band_fallbacks_by_reason[reason as usize] += 1;
     }
 
     pub(crate) fn add_encoded(&mut self, counts: &Counts) {

@@ -1,5 +1,7 @@
 //! Why renderings end and barriers are written, and how often.
 
+/// Declares an enum of reasons that are counted and reported by name.
+#[macro_export]
 macro_rules! reasons {
     ($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$doc])*

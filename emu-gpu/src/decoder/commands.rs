@@ -3,6 +3,7 @@
 use super::{Break, Decoder};
 use crate::memory::ADDRESS_MASK;
 use crate::pm4::{self, Header, Kind, Opcode};
+use crate::record::Record;
 use crate::warnings::Warning;
 
 /// Why a command did not simply run.
@@ -24,8 +25,8 @@ fn fields<const N: usize>(body: &[u32]) -> Result<[u32; N], Exit> {
     Ok(split(body)?.0)
 }
 
-fn set_half(bins: &mut u64, shift: u32, [half]: [u32; 1]) {
-    *bins = *bins & !(0xFFFF_FFFF << shift) | u64::from(half) << shift;
+fn with_half(bins: u64, shift: u32, [half]: [u32; 1]) -> u64 {
+    bins & !(0xFFFF_FFFF << shift) | u64::from(half) << shift
 }
 
 fn join([low, high]: [u32; 2]) -> u64 {
@@ -54,6 +55,12 @@ impl Decoder {
             }),
         }
         Ok(())
+    }
+
+    fn select_bins(&mut self, bins: u64) {
+        if std::mem::replace(&mut self.state.bin_select, bins) != bins {
+            self.batch.records.push(Record::BinSelect { is_band: bins as u32 != u32::MAX });
+        }
     }
 
     /// The console stores one word, and reads any that follow as packets.
@@ -104,11 +111,11 @@ impl Decoder {
                 return Err(Exit::Break(Break::IndirectBuffer(buffer)));
             }
             SetBinMask => self.state.bin_mask = join(fields(body)?),
-            SetBinSelect => self.state.bin_select = join(fields(body)?),
-            SetBinMaskLo => set_half(&mut self.state.bin_mask, 0, fields(body)?),
-            SetBinMaskHi => set_half(&mut self.state.bin_mask, 32, fields(body)?),
-            SetBinSelectLo => set_half(&mut self.state.bin_select, 0, fields(body)?),
-            SetBinSelectHi => set_half(&mut self.state.bin_select, 32, fields(body)?),
+            SetBinMaskLo => self.state.bin_mask = with_half(self.state.bin_mask, 0, fields(body)?),
+            SetBinMaskHi => self.state.bin_mask = with_half(self.state.bin_mask, 32, fields(body)?),
+            SetBinSelect => self.select_bins(join(fields(body)?)),
+            SetBinSelectLo => self.select_bins(with_half(self.state.bin_select, 0, fields(body)?)),
+            SetBinSelectHi => self.select_bins(with_half(self.state.bin_select, 32, fields(body)?)),
 
             WaitRegMem => self.wait(fields(body)?)?,
             CondWrite => self.conditional_write(fields(body)?),

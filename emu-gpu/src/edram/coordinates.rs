@@ -78,6 +78,12 @@ impl<Space: Copy> Rect<Space> {
         Self { top, bottom, ..self }
     }
 
+    /// The least rectangle that contains both.
+    pub fn hull(self, other: Self) -> Self {
+        let (left, top) = (self.left.min(other.left), self.top.min(other.top));
+        Self::new(left, top, self.right.max(other.right), self.bottom.max(other.bottom))
+    }
+
     /// The pixels that are in both.
     pub fn intersection(self, other: Self) -> Self {
         Self::new(

@@ -23,6 +23,11 @@ pub enum Record {
     LoadShader(ShaderLoad),
     /// Register changes that found no draw to travel with before their batch ended.
     Registers(Changes),
+    /// The stream has selected other bins, as it does before each band of predicated tiling.
+    BinSelect {
+        /// False if it selects them all.
+        is_band: bool,
+    },
     /// A write to guest RAM, for [`StorePort::commit`](crate::store::StorePort::commit).
     Store(Store),
     /// A new value for the guest's CPU to read from a register below the draw state.
@@ -142,6 +147,14 @@ impl Span {
     pub(crate) fn of<T>(self, items: &[T]) -> &[T] {
         &items[self.start as usize..self.end as usize]
     }
+
+    /// Appends its items of `from` to `to`, and becomes their place there.
+    #[inline]
+    fn copy<T: Copy>(&mut self, from: &[T], to: &mut Vec<T>) {
+        let start = to.len();
+        to.extend_from_slice(self.of(from));
+        *self = Self::new(start..to.len());
+    }
 }
 
 /// The register changes since the record that last carried any.
@@ -223,6 +236,43 @@ impl Batch {
         self.microcode.clear();
         self.microcode_words = 0;
         self.journal.clear();
+    }
+
+    /// Adds a copy of a record of `from`, with the data that it points to.
+    #[inline]
+    pub fn append(&mut self, from: &Self, record: &Record) {
+        let mut record = *record;
+        match &mut record {
+            Record::Draw(draw) | Record::Resolve(draw) => {
+                draw.changes.0.copy(&from.changes, &mut self.changes);
+                if let Indices::Inline(span) = &mut draw.indices {
+                    span.copy(&from.words, &mut self.words);
+                }
+            }
+            Record::Registers(changes) | Record::Swap(Swap { changes, .. }) => {
+                changes.0.copy(&from.changes, &mut self.changes)
+            }
+            Record::LoadShader(load) => {
+                self.microcode.push(from.microcode[load.microcode as usize].clone());
+                load.microcode = self.microcode.len() as u32 - 1;
+            }
+            Record::Store(Store { bytes: payload, .. })
+            | Record::GammaRamp(payload)
+            | Record::EdramSnapshot(payload, _) => match payload {
+                Payload::Words(span) => span.copy(&from.words, &mut self.words),
+                Payload::Shared(block) => {
+                    self.shared.push(from.shared[*block as usize].clone());
+                    *block = self.shared.len() as u32 - 1;
+                }
+            },
+            _ => {}
+        }
+        self.records.push(record);
+    }
+
+    /// How much it holds, in records, register changes and words together.
+    pub fn weight(&self) -> usize {
+        self.records.len() + self.changes.len() + self.words.len()
     }
 
     /// A record's register changes, oldest first.

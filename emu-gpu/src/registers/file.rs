@@ -88,6 +88,11 @@ impl std::fmt::Debug for RegisterFile {
 }
 
 impl RegisterFile {
+    /// Takes the values of `other`, without an allocation.
+    pub fn copy_from(&mut self, other: &Self) {
+        *self.0 = *other.0;
+    }
+
     /// A file of zeros.
     pub fn new() -> Self {
         Self::default()

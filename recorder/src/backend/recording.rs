@@ -68,7 +68,7 @@ impl RecorderStage {
             }
             Work::Idle => self.recorder.idle(),
             Work::Doorbell => self.recorder.send_signals(),
-            Work::Job(job) => job(&mut self.recorder),
+            Work::Job(job) => self.recorder.interrupt_band().and_then(|()| job(&mut self.recorder)),
         }
     }
 

@@ -28,7 +28,10 @@ impl AreaStep {
         indices: &mut IndexStep,
     ) -> Result<GuestRect, Dropped> {
         let mut area = plan.area;
-        if !plan.is_clipped && !draw.resources.edram.is_prepared(&plan.outputs.targets, area) {
+        if !plan.is_clipped
+            && !plan.is_on_screen
+            && !draw.resources.edram.is_prepared(&plan.outputs.targets, area)
+        {
             area = vertex_bounds(draw, vertices, reads, indices).map_or(area, |it| {
                 area.intersection(it.moved_down(plan.outputs.targets.first_row.into()))
             });

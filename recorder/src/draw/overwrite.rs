@@ -36,6 +36,7 @@ pub(super) fn take_shortcuts(
     let gpu = &draw.resources.gpu;
     let is_candidate = gpu.memos.has_changed(Input::Outputs)
         && vertices.count as usize <= MAX_VERTICES
+        && !plan.is_on_screen
         && !vertices.primitive.is_tessellated();
     let is_in_ram =
         || !reads.ranges.iter().any(|&range| draw.resources.mirror.is_gpu_written(range));

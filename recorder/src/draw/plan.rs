@@ -13,7 +13,7 @@ use super::outputs::{Outputs, SideEffects};
 use super::primitive::Primitive;
 use super::shaders::DrawShaders;
 use super::viewport::HostViewport;
-use crate::edram::OutputMerger;
+use crate::edram::{OutputMerger, ScreenLayout};
 use crate::gpu::Gpu;
 use crate::memo::{Input, Inputs, MemoControl, MemoKind, Step};
 use crate::settings::Skip;
@@ -59,6 +59,8 @@ pub(super) struct Plan {
     pub is_clipped: bool,
     /// Whether either shader exports memory.
     pub exports: bool,
+    /// Whether it is drawn for all the bands of a scene at once.
+    pub is_on_screen: bool,
     /// Whether it can write or count anything.
     pub has_effect: bool,
 }
@@ -89,6 +91,7 @@ struct PlanParts {
     outputs: Outputs,
     viewport: HostViewport,
     bands: Bands,
+    screen: Option<ScreenLayout>,
     first_row: u16,
     has_faces: bool,
     native_fans: bool,
@@ -105,6 +108,7 @@ impl Planner {
             outputs,
             viewport,
             bands: Bands::default(),
+            screen: None,
             first_row: 0,
             has_faces: false,
             native_fans: true,
@@ -120,6 +124,12 @@ impl Planner {
         planner.parts.native_fans = gpu.device.capabilities().triangle_fans;
         planner.parts.largest_side = width.min(height) / gpu.scale().get();
         planner
+    }
+
+    /// Plans the draws that follow for a whole screen, or for EDRAM again.
+    pub fn set_screen(&mut self, memos: &mut MemoControl, screen: Option<ScreenLayout>) {
+        self.parts.screen = screen;
+        memos.mark(Groups::of(&[Group::Scissor]));
     }
 
     /// The plan for the draw that `registers` hold. It takes from `shaders` a pixel shader that
@@ -197,9 +207,10 @@ impl PlanParts {
         let pixels_matter = outputs.rasterizes
             && (outputs.writes_edram() || effects.counts_samples || pixels_export);
         let surface = GuestRect::of_size(outputs.targets.pitch, u32::MAX);
-        let scissor = scissor(registers).moved_down(first_row.into());
+        let scissor = scissor(registers).moved_down(first_row.into()).intersection(surface);
+        let scissor = self.screen.map_or(scissor, |screen| screen.widen(scissor));
         let area = match pixels_matter {
-            true => self.viewport.rect.intersection(scissor).intersection(surface),
+            true => self.viewport.rect.intersection(scissor),
             false => GuestRect::default(),
         };
         Ok(Plan {
@@ -210,6 +221,7 @@ impl PlanParts {
             sample_mask: self.merger.sample_mask(outputs.targets.msaa),
             is_clipped: !registers.get::<PaClClipCntl>().clip_disable(),
             exports: effects.vertex.exports_memory() || pixels_export,
+            is_on_screen: self.screen.is_some(),
             has_effect: !area.is_empty() || effects.vertex.exports_memory(),
         })
     }

@@ -20,7 +20,7 @@ const MAX_LOADS: usize = 1 << 16;
 const MAX_WORDS: usize = 16 << 20;
 
 /// A parsed shader, with the masks that a draw tests.
-pub(super) struct ParsedShader {
+pub(crate) struct ParsedShader {
     pub shader: Arc<Shader>,
     /// A bit for each two-word fetch slot that its textures are described by.
     pub texture_slots: u128,
@@ -31,7 +31,7 @@ pub(super) struct ParsedShader {
 
 /// The shaders of one draw.
 #[derive(Clone, Copy)]
-pub(super) struct DrawShaders<'a> {
+pub(crate) struct DrawShaders<'a> {
     pub vertex: &'a ParsedShader,
     /// Absent if the draw needs none.
     pub pixel: Option<&'a ParsedShader>,
@@ -44,11 +44,21 @@ impl<'a> DrawShaders<'a> {
         registers.get::<RbModeControl>().edram_mode() == EdramMode::ColorDepth
     }
 
+    /// 0 stands for no pixel shader.
+    #[inline]
+    pub fn hashes(self) -> [u64; 2] {
+        [self.vertex.shader.hash().0, self.pixel.map_or(0, |it| it.shader.hash().0)]
+    }
+
     #[inline(always)]
     pub fn iter(self) -> impl Iterator<Item = &'a ParsedShader> {
         std::iter::once(self.vertex).chain(self.pixel)
     }
 }
+
+/// What each stage had loaded. It holds until a load that [`ShaderCache::knows`] not.
+#[derive(Clone, Copy)]
+pub(crate) struct LoadedShaders([Option<usize>; 2]);
 
 struct RefusedShader {
     hash: u64,
@@ -72,6 +82,22 @@ impl ShaderCache {
     pub fn load(&mut self, batch: &Batch, load: &ShaderLoad) {
         let place = self.known_place(load).unwrap_or_else(|| self.find_or_parse(batch, load));
         self.loaded[load.stage as usize] = Some(place);
+    }
+
+    /// Whether it has parsed this microcode before.
+    #[inline]
+    pub fn knows(&self, load: &ShaderLoad) -> bool {
+        self.known_place(load).is_some()
+            || self.places[load.stage as usize].contains_key(&load.hash)
+    }
+
+    #[inline]
+    pub fn loaded(&self) -> LoadedShaders {
+        LoadedShaders(self.loaded)
+    }
+
+    pub fn load_again(&mut self, shaders: LoadedShaders) {
+        self.loaded = shaders.0;
     }
 
     #[inline]
@@ -131,7 +157,7 @@ impl ShaderCache {
 
     /// A draw's shaders, unless one that it needs is missing or does not parse, which is reported.
     #[inline]
-    pub(super) fn for_draw(
+    pub fn for_draw(
         &self,
         registers: &RegisterFile,
         warnings: &Warnings,

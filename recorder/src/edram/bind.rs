@@ -52,7 +52,12 @@ pub(super) struct ClaimedTargets {
 impl ClaimedTargets {
     #[inline]
     fn serves(&self, targets: &TargetUse, area: GuestRect) -> bool {
-        self.targets == *targets && self.area.contains(area)
+        self.is_for(targets) && self.area.contains(area)
+    }
+
+    #[inline]
+    pub fn is_for(&self, targets: &TargetUse) -> bool {
+        self.targets == *targets
     }
 }
 
@@ -125,6 +130,13 @@ impl EdramImages {
         area: GuestRect,
         held: bool,
     ) -> Result<bool> {
+        if let Some((slots, area)) = self.screen_slots(targets) {
+            let is_new = self.prepared.as_ref().is_none_or(|it| !held || it.slots != slots);
+            let needed = self.targets.scale.to_host(area);
+            self.prepared =
+                Some(ClaimedTargets { targets: *targets, area, slots, needed, open: None });
+            return Ok(is_new);
+        }
         let claims = self.claims(targets, area);
         if let Some(prepared) = self.prepared.as_ref().filter(|_| held) {
             // Shared depth has given its tiles to colour, and keeps the copy that it has.

@@ -15,6 +15,7 @@ use super::images::EdramImages;
 use super::targets::{Role, TargetId};
 use crate::Result;
 use crate::gpu::Gpu;
+use crate::settings::BandMode;
 
 /// The oldest runs when there are more. A frame of a title has a few at a time.
 const MAX_PENDING: usize = 16;
@@ -35,7 +36,7 @@ pub(super) fn tile_span(view: View, rect: GuestRect) -> ViewSpan {
     (view, spans.reduce(|first, last| first.start..last.end).unwrap_or_default())
 }
 
-fn overlap((view, span): &ViewSpan, (other, other_span): &ViewSpan) -> bool {
+pub(super) fn overlap((view, span): &ViewSpan, (other, other_span): &ViewSpan) -> bool {
     let (start, other_start) = (view.base() + span.start, other.base() + other_span.start);
     let reaches = |from: u32, span: &Range<u32>, to: u32| {
         to.wrapping_sub(from) % TILE_COUNT < span.len() as u32
@@ -77,10 +78,29 @@ impl EdramImages {
             return Ok(());
         }
         self.run_clears_under(gpu, &[tile_span(view, rect)])?;
-        self.run_clear(
-            gpu,
-            TargetClear { view, rect, value: clear_value(view.storage, clear.words) },
-        )
+        let clear = TargetClear { view, rect, value: clear_value(view.storage, clear.words) };
+        self.note_clear(gpu, clear);
+        self.run_clear(gpu, clear)
+    }
+
+    fn note_clear(&mut self, gpu: &Gpu, clear: TargetClear) {
+        self.forget_clears_under(&clear.span());
+        if gpu.settings.bands == BandMode::Single && overwrites(clear.value) {
+            self.intact_clears.drain(..self.intact_clears.len().saturating_sub(MAX_PENDING));
+            self.intact_clears.push(clear);
+        }
+    }
+
+    pub(super) fn forget_clears_under(&mut self, written: &ViewSpan) {
+        self.intact_clears.retain(|clear| !overlap(&clear.span(), written));
+    }
+
+    /// The value of every sample of `rect`, if one clear is known to have written them all.
+    pub(super) fn cleared_to(&self, view: View, rect: GuestRect) -> Option<ClearValue> {
+        let mut clears = self.intact_clears.iter().filter_map(|clear| clear.seen_as(view));
+        let value = clears.find(|clear| clear.rect.contains(rect))?.value;
+        // A draw's constant and a resolve's word can differ and still store the same bits.
+        Some(word_of(view.storage, value).map_or(value, |it| clear_value(view.storage, [it, 0])))
     }
 
     /// Takes the place of a draw that writes `fills` to every sample of `rect`, one for each slot
@@ -106,6 +126,7 @@ impl EdramImages {
             self.run_clear(gpu, self.pending_clears[0])?;
             self.pending_clears.remove(0);
         }
+        clears.iter().for_each(|&clear| self.note_clear(gpu, clear));
         self.pending_clears.extend(clears);
         self.prepared = None;
         Ok(true)
@@ -143,20 +164,22 @@ impl EdramImages {
             && claim.view.spans(rect, u32::MAX).all(|span| span.end <= claim.limit)
     }
 
-    /// Runs the waiting clears of the tiles that a draw claims.
+    /// Runs the waiting clears of the tiles that a draw claims, which it is about to write over.
     pub(super) fn run_clears_for(
         &mut self,
         gpu: &mut Gpu,
         claims: &[Option<Claim>; 5],
     ) -> Result<()> {
-        if self.pending_clears.is_empty() {
+        if self.pending_clears.is_empty() && self.intact_clears.is_empty() {
             return Ok(());
         }
         let span = |claim: &Claim| {
             let (view, span) = tile_span(claim.view, claim.area);
             (view, span.start..span.end.min(claim.limit))
         };
-        self.run_clears_under(gpu, &ArrayVec::<_, 5>::from_iter(claims.iter().flatten().map(span)))
+        let spans = ArrayVec::<_, 5>::from_iter(claims.iter().flatten().map(span));
+        spans.iter().for_each(|span| self.forget_clears_under(span));
+        self.run_clears_under(gpu, &spans)
     }
 
     /// Runs the waiting clears of the tiles that these views are about to use, on them if it can.

@@ -15,6 +15,7 @@ use super::bind::{ClaimedTargets, OpenRendering};
 use super::clears::TargetClear;
 use super::formats::host_rect;
 use super::merger::{HostTargetMerger, OutputMerger};
+use super::screen::Screen;
 use super::targets::{RenderTargets, Role, TargetId};
 use super::transfer::Move;
 use crate::Result;
@@ -32,6 +33,9 @@ pub(crate) struct EdramImages {
     /// Draws that only clear, in order, until something uses their tiles. They come after whatever
     /// the owners of those tiles hold.
     pub(super) pending_clears: Vec<TargetClear>,
+    /// Under `bands=single`, the clears that nothing has written over since.
+    pub(super) intact_clears: Vec<TargetClear>,
+    pub(super) screen: Option<Screen>,
     /// The transfers of the claim in progress; kept for its allocation.
     pub(super) moves: Vec<Move>,
 }
@@ -45,6 +49,8 @@ impl EdramImages {
             prepared: None,
             attached: None,
             pending_clears: Vec::new(),
+            intact_clears: Vec::new(),
+            screen: None,
             moves: Vec::new(),
         }
     }
@@ -73,7 +79,7 @@ impl EdramImages {
             if !owns_tiles {
                 self.last_fine_depth.release(id);
             }
-            owns_tiles
+            owns_tiles || self.screen.as_ref().is_some_and(|screen| screen.has(id))
         });
     }
 

@@ -10,6 +10,7 @@ mod merger;
 mod pairs;
 mod recipes;
 mod resolve;
+mod screen;
 mod side_by_side;
 mod snapshot;
 mod source;
@@ -24,6 +25,7 @@ pub(crate) use formats::TargetLayout;
 pub(crate) use merger::{
     HostTargetMerger, InterlockMerger, MergerState, OutputKey, OutputMerger, TargetWrites,
 };
+pub(crate) use screen::ScreenLayout;
 use xenos_emu_gpu::edram::{Clear, GuestRect, TargetUse};
 use xenos_submitter::ImageView;
 
@@ -120,8 +122,14 @@ impl Edram {
 
     /// Frees the memory that holds no tile.
     pub fn drop_ownerless(&mut self) {
-        if let Self::Images(images) = self {
-            images.drop_ownerless();
+        self.images().into_iter().for_each(EdramImages::drop_ownerless);
+    }
+
+    /// For what only host targets can do.
+    pub fn images(&mut self) -> Option<&mut EdramImages> {
+        match self {
+            Self::Images(images) => Some(images),
+            Self::Buffer(_) => None,
         }
     }
 }

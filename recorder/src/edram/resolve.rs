@@ -74,7 +74,6 @@ impl CopyKey {
 #[repr(C)]
 struct ResolveConstants {
     tile_source: TileSourceConstants,
-    factor: f32,
     start: [u32; 2],
     end: [u32; 2],
     origin: [u32; 2],
@@ -93,7 +92,7 @@ struct ResolveConstants {
     scaled_start: u32,
     plane_stride: u32,
     comparison: Comparison,
-    padding: u32,
+    factor: f32,
 }
 
 impl ResolveConstants {

@@ -83,6 +83,7 @@ impl EdramImages {
         }
         self.take(id, 0..TILE_COUNT);
         self.pending_clears.clear();
+        self.intact_clears.clear();
         Ok(())
     }
 

@@ -48,6 +48,7 @@ pub(super) struct TileSourceConstants {
     source_base: u32,
     source_pitch: u32,
     source_scale: u32,
+    source_origin: u32,
 }
 
 /// A span of a view, and what it is read from.
@@ -76,6 +77,7 @@ impl<'a> TileSource<'a> {
             source_base: source.view.base(),
             source_pitch: source.view.pitch(),
             source_scale: source.scale,
+            source_origin: source.origin[0] | source.origin[1] << 16,
         };
         Self { key, constants, bindings: [Some(source.values()), source.stencil()] }
     }

@@ -30,6 +30,8 @@ pub(super) enum Role {
     Outgrown,
     /// It holds a copy of the drawn image's depth, which a transfer cannot both read and write.
     EarlierDepth,
+    /// It holds all the bands of a scene, and owns the tiles of one at a time.
+    Screen,
     /// It holds a snapshot, at the guest's resolution.
     Snapshot(WideLayout),
     /// One pixel of zeros, for tiles that nothing has written.
@@ -41,6 +43,8 @@ pub(super) struct RenderTarget {
     pub role: Role,
     /// The guest pixels that the image holds.
     pub extent: GuestRect,
+    /// The one of them that is the view's first.
+    pub origin: [u32; 2],
     /// The image's pixels along a guest pixel.
     pub scale: u32,
     pub attachment: ImageView,
@@ -121,6 +125,34 @@ impl RenderTargets {
         Ok(self.insert(target))
     }
 
+    /// The screen's image for `view`, with at least these pixels.
+    pub fn obtain_screen(
+        &mut self,
+        gpu: &mut Gpu,
+        view: View,
+        extent: GuestRect,
+    ) -> Result<TargetId> {
+        // The last tiles of a band may reach past the screen.
+        let [right, bottom] =
+            [extent.right + view.tile_width(), extent.bottom + view.tile_height()];
+        let mut extent = GuestRect::of_size(right, bottom).intersection(self.largest);
+        if let Some(id) = self.find(view, Role::Screen) {
+            let target = self.slots[id.0 as usize].as_mut().expect("it was just found");
+            target.last_used = self.frame;
+            if target.extent.contains(extent) {
+                return Ok(id);
+            }
+            (target.role, extent) = (Role::Outgrown, extent.hull(target.extent));
+        }
+        let target = self.create(gpu, view, Role::Screen, extent)?;
+        Ok(self.insert(target))
+    }
+
+    /// The target must own no tiles.
+    pub fn move_origin(&mut self, id: TargetId, origin: [u32; 2]) {
+        self.slots[id.0 as usize].iter_mut().for_each(|target| target.origin = origin);
+    }
+
     /// Drops the targets for which `is_needed` is false: all of them, or only those long unused.
     pub fn drop_unneeded(&mut self, all: bool, mut is_needed: impl FnMut(TargetId) -> bool) {
         for (id, slot) in (0..).map(TargetId).zip(&mut self.slots) {
@@ -172,6 +204,7 @@ impl RenderTargets {
             view,
             role,
             extent,
+            origin: [0, 0],
             scale,
             attachment,
             depth_and_stencil,

@@ -8,6 +8,7 @@ mod bits;
 mod compare;
 mod gpu_written;
 mod invalidations;
+mod kept_reads;
 mod ranges;
 mod readback;
 mod reads;
@@ -28,6 +29,7 @@ use xenos_submitter::{Access, Buffer, BufferRange, BufferView, Encoder, Memory, 
 pub(crate) use bits::BitSet;
 use gpu_written::GpuWritten;
 pub(crate) use invalidations::Invalidations;
+use kept_reads::KeptReads;
 use ranges::GuestRanges;
 use readback::Readback;
 pub(crate) use readback::{Deadline, ReadbackFilter};
@@ -84,6 +86,7 @@ pub(crate) struct Mirror {
     next_export: NextExport,
     recent_pages: RecentPages,
     held_stores: HeldStores,
+    kept_reads: KeptReads,
     /// Ranges whose contents changed, until the texture cache takes them.
     changes: Vec<GuestRange>,
     stamps: Vec<u64>,
@@ -135,6 +138,7 @@ impl Mirror {
             next_export: NextExport::default(),
             recent_pages: RecentPages::new(),
             held_stores: HeldStores::default(),
+            kept_reads: KeptReads::new(),
             changes: Vec::new(),
             stamps: vec![0; stamp_span(GuestRange::ALL).end],
             last_stamp: 0,
@@ -247,6 +251,7 @@ impl Mirror {
         self.last_stamp += 1;
         self.stamps[stamp_span(range)].fill(self.last_stamp);
         self.changes.push(range);
+        self.kept_reads.note_change(range);
     }
 
     /// Whether there are writes of the CPU's to notice, or changes to take.
@@ -306,6 +311,7 @@ impl Mirror {
         stats.invalidations = self.invalidations.take_report_count();
         self.scaled.drop_unused();
         self.resolves.end_frame();
+        self.kept_reads.end_frame();
         self.invalidations.forget_recent(0..PAGE_COUNT);
         if stats.frame % DYNAMIC_FRAMES == DYNAMIC_FRAMES - 1 {
             self.dynamic.remove(0..PAGE_COUNT);

@@ -81,6 +81,7 @@ impl Mirror {
                 self.upload_pages_from_ram(gpu, first + 1..last)?;
                 self.upload_page_from_ram(gpu, last)?;
             }
+            self.kept_reads.note_upload(run.clone());
             self.resident.insert(run);
         }
         Ok(())

@@ -189,6 +189,7 @@ impl Recorder {
 
     /// Nothing is waiting to be recorded, so the guest may be waiting for a signal.
     pub fn idle(&mut self) -> Result<()> {
+        self.release_held_signals()?;
         let encoder = &mut self.resources.gpu.encoder;
         if !self.signals.is_empty() && self.signals.needed >= encoder.serial() {
             encoder.submit()?;

@@ -134,6 +134,9 @@ settings! {
     /// Turns a draw that fills a rectangle with a constant into a clear, and transfers no tiles that a
     /// draw overwrites.
     live fast_clears: bool = true,
+    /// `single` draws a scene of predicated tiling once, and serves each band that repeats the first
+    /// from that. Edges may round as they do without tiling.
+    live bands: BandMode = BandMode::Guest,
     /// Forces this anisotropy on linearly filtered textures with mips; 0 keeps the guest's. Inexact.
     live anisotropy: Number<0, 16> = Number(0),
     /// `fast` samples gamma textures through sRGB views, which darkens the midtones. Inexact.

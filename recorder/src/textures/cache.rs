@@ -33,6 +33,8 @@ pub(super) struct Usage {
     pub image: Option<Image>,
     /// The last rendering that has declared it, for each shader stage.
     pub sampled_in: [Option<RenderingId>; 2],
+    /// The last number under which its memory was asked for.
+    pub listed_in: u32,
     /// Whether it is known to have nothing stale.
     pub is_fresh: bool,
     /// How many textures have left this place.

@@ -139,6 +139,13 @@ impl Textures {
         }
     }
 
+    /// The memory of a texture, unless it has been asked for under this `number` before.
+    #[inline]
+    pub fn extents_once(&mut self, id: TextureId, number: u32) -> Option<[GuestRange; 2]> {
+        let is_new = std::mem::replace(&mut self.cache.touch(id).listed_in, number) != number;
+        is_new.then(|| Some(self.cache.get(id).source.as_ref()?.extents))?
+    }
+
     /// Marks whatever was loaded from `range` as stale.
     pub fn memory_changed(&mut self, range: GuestRange) {
         self.generation += u64::from(self.cache.mark(range, None));

@@ -2,6 +2,7 @@
 //!
 //! With `XENOS_VALIDATE=1`, each runs under the validation layer, which must stay silent.
 
+mod bands;
 mod clears;
 mod common;
 mod console;

@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use xenos_emu_gpu::edram::{EDRAM_BYTES, TILE_BYTES};
 use xenos_emu_gpu::save::SaveState;
-use xenos_tools::random_scene::{RandomScene, exact_scene, random_scene};
+use xenos_tools::random_scene::{RandomScene, exact_scene, random_scene, random_tiled_scene};
 use xenos_tools::seeds;
 
 use crate::common::*;
@@ -54,6 +54,7 @@ struct Outcome {
     /// The scene's memory, with what the GPU has written to it.
     memory: Vec<u8>,
     memory_start: usize,
+    stats: Vec<FrameStats>,
 }
 
 impl Outcome {
@@ -66,7 +67,9 @@ impl Outcome {
         let complaints =
             [&witness.warnings, &witness.validation].map(|it| it.lock().unwrap().clone());
         assert!(complaints.concat().is_empty(), "seed {seed}, with {changes:?}: {complaints:#?}");
-        outcome.unwrap_or_else(|error| panic!("seed {seed}, with {changes:?}: {error}"))
+        let outcome =
+            outcome.unwrap_or_else(|error| panic!("seed {seed}, with {changes:?}: {error}"));
+        Self { stats: witness.frames.lock().unwrap().clone(), ..outcome }
     }
 
     fn play(backend: &Backend, scene: &RandomScene) -> xenos_recorder::Result<Self> {
@@ -85,7 +88,7 @@ impl Outcome {
         for (range, bytes) in written {
             memory[range.start as usize - memory_start..][..bytes.len()].copy_from_slice(&bytes);
         }
-        Ok(Self { pictures, edram, memory, memory_start })
+        Ok(Self { pictures, edram, memory, memory_start, stats: Vec::new() })
     }
 
     /// Where each part first differs from that of `other`.
@@ -178,4 +181,23 @@ fn a_scene_draws_much_and_notices_a_missing_phase() {
         let is_noticed = ["frame", "EDRAM", "memory"].iter().all(|it| differences.contains(it));
         assert!(is_noticed, "{knock_out} changes only {differences:?}");
     }
+}
+
+/// The same pixel at another place in the target rounds differently, which can move an edge or a
+/// point sample. So a few bytes may differ.
+#[test]
+fn bands_that_are_drawn_once_give_what_each_band_would() {
+    let [mut served, mut fallbacks] = [0; 2];
+    for seed in seeds("XENOS_SCENES", 4) {
+        let scene = random_tiled_scene(seed);
+        let each = Outcome::of(seed, &scene, &["bands=guest"]);
+        let once = Outcome::of(seed, &scene, &["bands=single", "memo=verify"]);
+        served += once.stats.iter().map(|frame| frame.served_bands).sum::<u64>();
+        fallbacks += once.stats.iter().map(|frame| frame.band_fallbacks).sum::<u64>();
+        for (page, (a, b)) in each.memory.chunks(4096).zip(once.memory.chunks(4096)).enumerate() {
+            let differ = a.iter().zip(b).filter(|(a, b)| a.abs_diff(**b) > 1).count();
+            assert!(differ <= 24, "seed {seed}: {differ} bytes of page {page} differ");
+        }
+    }
+    assert!(served > 0 && fallbacks > 0, "{served} bands were served, and {fallbacks} fell back");
 }

@@ -142,11 +142,16 @@ impl Guest {
         );
     }
 
+    /// Goes on at the end of `stream`, and returns what it has sent so far.
+    pub fn replace_stream(&mut self, stream: Stream) -> Stream {
+        mem::replace(&mut self.stream, stream)
+    }
+
     /// Puts whatever `work` sends into an indirect buffer, and calls it.
     pub fn indirect(&mut self, work: impl FnOnce(&mut Self)) {
         let outer = self.take_stream();
         work(self);
-        let contents = mem::replace(&mut self.stream, outer);
+        let contents = self.replace_stream(outer);
         let length = |step: &Step| if let Step::Packet(words) = step { words.len() } else { 0 };
         let words: usize = contents.live_steps().iter().map(length).sum();
         let address = self.allocate_packed(4 * words as u32);

@@ -12,6 +12,7 @@ mod materials;
 mod resolves;
 mod state;
 mod targets;
+mod tiled;
 
 use std::ops::Range;
 
@@ -20,6 +21,7 @@ use geometry::Buffers;
 use materials::Material;
 use resolves::Textures;
 use targets::Targets;
+pub use tiled::random_tiled_scene;
 
 use crate::prelude::*;
 
@@ -47,15 +49,8 @@ pub fn exact_scene(seed: u64) -> RandomScene {
 }
 
 fn build(seed: u64, is_exact: bool) -> RandomScene {
-    let (mut guest, mut dice) = (Guest::new(SCREEN[0], SCREEN[1]), Dice::new(seed));
-    let mut builder = Builder {
-        buffers: Buffers::new(&mut guest, &mut dice),
-        textures: Textures::new(&mut guest, &mut dice),
-        guest,
-        is_exact,
-        plan: Dice::new(dice.bits()),
-        values: Dice::new(dice.bits()),
-    };
+    let mut dice = Dice::new(seed);
+    let mut builder = Builder { is_exact, ..Builder::new(&mut dice) };
     let mut passes = Vec::new();
     for _ in 0..PASSES {
         passes.push(Pass::new(&mut dice, &passes));
@@ -65,8 +60,7 @@ fn build(seed: u64, is_exact: bool) -> RandomScene {
         passes.iter().for_each(|pass| builder.pass(pass));
         builder.present_textures();
     }
-    let memory = HEAP_START..builder.guest.allocate(0);
-    RandomScene { stream: builder.guest.take_stream(), memory }
+    builder.finish()
 }
 
 struct Pass {
@@ -98,6 +92,23 @@ struct Builder {
 }
 
 impl Builder {
+    fn new(dice: &mut Dice) -> Self {
+        let mut guest = Guest::new(SCREEN[0], SCREEN[1]);
+        Self {
+            buffers: Buffers::new(&mut guest, dice),
+            textures: Textures::new(&mut guest, dice),
+            guest,
+            is_exact: false,
+            plan: Dice::new(dice.bits()),
+            values: Dice::new(dice.bits()),
+        }
+    }
+
+    fn finish(mut self) -> RandomScene {
+        let memory = HEAP_START..self.guest.allocate(0);
+        RandomScene { stream: self.guest.take_stream(), memory }
+    }
+
     fn pass(&mut self, pass: &Pass) {
         let targets = &pass.targets;
         self.plan = Dice::new(pass.seed);

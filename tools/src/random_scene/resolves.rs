@@ -51,6 +51,10 @@ impl Textures {
         self.shared + PAGE_SIZE * dice.pick(&SHARED_PAGES)
     }
 
+    pub fn note_resolved(&mut self, to: TextureFetch) {
+        self.resolved.push(to);
+    }
+
     /// The destination of the resolve that came this many before the latest.
     fn recent(&self, age: u32) -> TextureFetch {
         *self.resolved.iter().rev().nth(age as usize).unwrap_or(&self.uploaded[0])
@@ -143,7 +147,7 @@ impl Builder {
             guest.scissor(targets.whole());
             guest.resolve(to, how);
         });
-        self.textures.resolved.push(to);
+        self.textures.note_resolved(to);
     }
 
     /// Ends a frame with a picture of the latest destinations, side by side.

@@ -35,6 +35,10 @@ impl Builder {
         // As in a later band of a tiled frame.
         let rows = if self.plan.one_in(8) { -16 } else { 0 };
         self.guest.set(PaScWindowOffset::new().with_window_y_offset(rows));
+        self.reset_draw_state(targets);
+    }
+
+    pub(super) fn reset_draw_state(&mut self, targets: &Targets) {
         self.change_depth_and_stencil(targets);
         self.change_rasterizer();
         (0..2).for_each(|slot| self.bind_some_texture(slot));

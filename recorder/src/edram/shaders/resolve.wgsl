@@ -16,8 +16,6 @@ const WORDS_A_TEXEL = max(BYTES_A_TEXEL / 4u, 1u);
 
 struct Resolve {
     tile_source: TileSource,
-    // The exponent bias.
-    factor: f32,
     // In guest pixels: the part that this dispatch copies, the whole rectangle's first pixel, and
     // that pixel's place in the destination.
     start: vec2<u32>,
@@ -43,6 +41,8 @@ struct Resolve {
     functions: u32,
     references: u32,
     masks: u32,
+    // The exponent bias.
+    factor: f32,
 }
 
 var<immediate> resolve: Resolve;

@@ -25,8 +25,10 @@ fn source_sample_at(place: vec2<u32>, plane: vec2<u32>) -> Sample {
 }
 
 fn source_word(tile_source: TileSource, at: Sample, word: u32) -> SourceWord {
+    let origin = vec2(tile_source.source_origin & 0xFFFFu, tile_source.source_origin >> 16u);
     if SAME_VIEW != 0u {
-        return SourceWord(fetch(at.pixel * SCALE + at.plane, host_sample_of(at.index)), word != 0u);
+        let position = (origin + at.pixel) * SCALE + at.plane;
+        return SourceWord(fetch(position, host_sample_of(at.index)), word != 0u);
     }
     let place = place_of(at);
     var within = place % TILE;
@@ -50,7 +52,7 @@ fn source_word(tile_source: TileSource, at: Sample, word: u32) -> SourceWord {
     }
     let corner = vec2(tile % tile_source.source_pitch / SOURCE_WORDS, tile / tile_source.source_pitch);
     let owner = source_sample_at(corner * TILE + within, at.plane);
-    let position = (owner.pixel * SCALE + owner.plane) * tile_source.source_scale / SCALE;
+    let position = ((origin + owner.pixel) * SCALE + owner.plane) * tile_source.source_scale / SCALE;
     return SourceWord(fetch(position, host_sample_of(owner.index)), is_high);
 }
 

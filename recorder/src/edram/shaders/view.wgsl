@@ -14,6 +14,8 @@ struct TileSource {
     source_pitch: u32,
     // SCALE for a target, 1 for a snapshot, and 0 for one pixel that stands for all.
     source_scale: u32,
+    // The guest pixel of the image at which the source's view starts, in two halves.
+    source_origin: u32,
 }
 
 // One sample. At a larger scale each host pixel of a guest pixel is a plane of EDRAM of its own.

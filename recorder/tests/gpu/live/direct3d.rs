@@ -13,7 +13,6 @@ use xenos_tools::stream::big_endian;
 use super::machine::{BIG, Event, Machine, command};
 use crate::common::*;
 
-const FRAMES: u32 = 300;
 const WIDTH: u32 = 64;
 const BAND: u32 = 32;
 const BANDS: u32 = 3;
@@ -219,9 +218,20 @@ impl Drop for StopOnDrop<'_> {
 
 #[test]
 fn three_hundred_tiled_frames_with_callbacks_and_flips_are_right() {
+    assert!(tiled_frames(300, "bands=guest").iter().all(|frame| frame.served_bands == 0));
+}
+
+/// The callback takes the draw out of the second band, and writes the page of its vertices.
+#[test]
+fn the_last_band_is_served_from_the_first_across_a_callback() {
+    let frames = tiled_frames(20, "bands=single");
+    assert!(frames.iter().all(|frame| (frame.served_bands, frame.band_fallbacks) == (1, 0)));
+}
+
+fn tiled_frames(frames: u32, setting: &str) -> Vec<FrameStats> {
     let memory = Arc::new(OnceLock::new());
     let handled = memory.clone();
-    let machine = Machine::with(&[], &options(), move |event| {
+    let machine = Machine::with(&[setting], &options(), move |event| {
         if let Event::Interrupt { source, .. } = event {
             interrupt_handler(handled.get().unwrap(), source);
         }
@@ -243,7 +253,7 @@ fn three_hundred_tiled_frames_with_callbacks_and_flips_are_right() {
             }
         });
         driver.start_up();
-        for frame in 0..FRAMES {
+        for frame in 0..frames {
             driver.frame(frame);
             driver.machine.wait_until(|| driver.machine.word(FENCE) > frame);
             for (at, pixel) in (0..).zip(backend.screenshot().unwrap().rgba.chunks(4)) {
@@ -257,4 +267,8 @@ fn three_hundred_tiled_frames_with_callbacks_and_flips_are_right() {
         }
     });
     assert_eq!(backend.warning_totals(), []);
+    backend.finish().unwrap();
+    let stats = driver.machine.board.witness.frames.lock().unwrap().clone();
+    assert_eq!(stats.len(), frames as usize);
+    stats
 }

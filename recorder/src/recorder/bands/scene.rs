@@ -1,0 +1,205 @@
+//! The draws of a scene's first band, and the check that another band repeats them.
+//!
+//! The first band's registers are played again beside the present ones. Whatever changes in either
+//! is suspect until a draw reads it and finds the two equal, so a draw compares very little.
+
+use std::sync::LazyLock;
+
+use xenos_emu_gpu::edram::GuestRect;
+use xenos_emu_gpu::record::{Batch, Draw, Indices, Record};
+use xenos_emu_gpu::registers::{Group, Groups, RegisterFile, index};
+use xenos_emu_gpu::state::GpuState;
+
+use crate::draw::{DrawShaders, band_origin, band_scissor};
+use crate::edram::ScreenLayout;
+use crate::stats::BandFallback;
+
+/// The registers of each group that must be equal in every band.
+static COMPARED: LazyLock<Vec<Vec<u32>>> = LazyLock::new(|| {
+    let of_group = |&group| {
+        let is_compared = |&register: &u32| {
+            Group::of(register) == Some(group)
+                && group != Group::Scissor
+                && register != index::PA_SC_WINDOW_OFFSET
+        };
+        (0..index::COUNT).filter(is_compared).collect()
+    };
+    Group::ALL.iter().map(of_group).collect()
+});
+const PLACEMENT: u32 = Groups::of(&[Group::Scissor, Group::Viewport, Group::Targets]).bits();
+const FLOW: u32 = Groups::of(&[Group::Flow]).bits();
+
+/// A band after the first.
+#[derive(Clone, Copy)]
+pub(super) struct Band {
+    /// Its pixels in EDRAM.
+    pub rect: GuestRect,
+    /// The first of them on the screen.
+    pub origin: [u32; 2],
+}
+
+#[derive(Default)]
+pub(super) struct Scene {
+    /// The registers at its first draw.
+    start: RegisterFile,
+    /// Its draws, and the register changes between them.
+    records: Batch,
+    /// The hashes of each draw's shaders.
+    shaders: Vec<[u64; 2]>,
+    /// The first band, as far as the band in hand has repeated it: its state, records and draws.
+    first_band: GpuState,
+    next_record: usize,
+    repeated: usize,
+    suspect_groups: u32,
+    suspect_floats: [[u64; 4]; 2],
+    suspect_slots: u128,
+}
+
+impl Scene {
+    pub fn begin(&mut self, state: &GpuState) {
+        self.start.copy_from(&state.registers);
+        self.records.clear();
+        self.shaders.clear();
+    }
+
+    #[inline]
+    pub fn add_draw(&mut self, batch: &Batch, draw: &Draw, shaders: [u64; 2]) {
+        self.records.append(batch, &Record::Draw(*draw));
+        self.shaders.push(shaders);
+    }
+
+    pub fn add_registers(&mut self, batch: &Batch, record: &Record) {
+        self.records.append(batch, record);
+    }
+
+    pub fn draws(&self) -> usize {
+        self.shaders.len()
+    }
+
+    pub fn weight(&self) -> usize {
+        self.records.weight()
+    }
+
+    /// Starts to check a band.
+    pub fn rewind(&mut self) {
+        self.first_band.reset_to(&self.start);
+        (self.next_record, self.repeated) = (0, 0);
+    }
+
+    /// Whether the band in hand has repeated all of it.
+    #[inline]
+    pub fn is_repeated(&self) -> bool {
+        self.repeated == self.draws()
+    }
+
+    /// Checks the band's next draw, which `state` holds. It takes what `state` has marked as changed.
+    #[inline]
+    pub fn check_draw(
+        &mut self,
+        (layout, band): (ScreenLayout, Band),
+        (batch, draw): (&Batch, &Draw),
+        state: &mut GpuState,
+        shaders: DrawShaders<'_>,
+    ) -> Result<(), BandFallback> {
+        let first = self.next_draw().ok_or(BandFallback::Draws)?;
+        let same_indices = match (first.indices, draw.indices) {
+            (Indices::Inline(first), Indices::Inline(these)) => {
+                self.records.inline_indices(first) == batch.inline_indices(these)
+            }
+            (first, these) => first == these,
+        };
+        if first.initiator != draw.initiator
+            || !same_indices
+            || self.shaders[self.repeated] != shaders.hashes()
+        {
+            return Err(BandFallback::Draws);
+        }
+        self.repeated += 1;
+
+        self.suspect_groups |=
+            self.first_band.take_dirty_groups().bits() | state.take_dirty_groups().bits();
+        if self.suspect_groups & PLACEMENT != 0 && !self.is_placed_alike(layout, band, state) {
+            return Err(BandFallback::Layout);
+        }
+        let is_alike = self.has_same_registers(state, shaders)
+            && self.has_same_fetches(state, shaders)
+            && shaders.iter().all(|parsed| self.has_same_floats(state, &parsed.shader));
+        is_alike.then_some(()).ok_or(BandFallback::State)
+    }
+
+    #[inline]
+    fn next_draw(&mut self) -> Option<Draw> {
+        loop {
+            let record = self.records.records().get(self.next_record)?;
+            self.next_record += 1;
+            self.first_band.apply_record(&self.records, record);
+            if let Record::Draw(draw) = record {
+                return Some(*draw);
+            }
+        }
+    }
+
+    /// Whether the draw is cut to just what the band has of the pixels that it was drawn to.
+    fn is_placed_alike(&self, layout: ScreenLayout, band: Band, state: &GpuState) -> bool {
+        let drawn = layout.widen(band_scissor(&self.first_band.registers));
+        let [x, y] = band.origin;
+        let [left, right] = [drawn.left, drawn.right].map(|edge| edge.saturating_sub(x));
+        let [top, bottom] = [drawn.top, drawn.bottom].map(|edge| edge.saturating_sub(y));
+        let expected = GuestRect::new(left, top, right, bottom).intersection(band.rect);
+        let scissor = band_scissor(&state.registers);
+        band_origin(&state.registers) == Some(band.origin)
+            && (scissor == expected || scissor.is_empty() && expected.is_empty())
+    }
+
+    #[inline]
+    fn has_same_registers(&mut self, state: &GpuState, shaders: DrawShaders<'_>) -> bool {
+        let reads_flow = shaders.iter().any(|parsed| parsed.shader.reads_flow_constants());
+        let read = if reads_flow { u32::MAX } else { !FLOW };
+        let due = self.suspect_groups & read;
+        self.suspect_groups &= !read;
+        set_bits(due.into()).flat_map(|group| &COMPARED[group]).all(|&register| {
+            self.first_band.registers.word(register) == state.registers.word(register)
+        })
+    }
+
+    #[inline]
+    fn has_same_fetches(&mut self, state: &mut GpuState, shaders: DrawShaders<'_>) -> bool {
+        let suspect = self.suspect_slots
+            | self.first_band.take_dirty_fetch_slots()
+            | state.take_dirty_fetch_slots();
+        let read = shaders.iter().fold(0, |all, it| all | it.texture_slots | it.vertex_slots);
+        self.suspect_slots = suspect & !read;
+        let due = suspect & read;
+        let slots = set_bits(due as u64).chain(set_bits((due >> 64) as u64).map(|slot| slot + 64));
+        slots.map(|slot| slot as u32).all(|slot| {
+            self.first_band.registers.vertex_fetch(slot) == state.registers.vertex_fetch(slot)
+        })
+    }
+
+    #[inline]
+    fn has_same_floats(
+        &mut self,
+        state: &mut GpuState,
+        shader: &xenos_shader_xlate::Shader,
+    ) -> bool {
+        let (stage, [plain, palette]) = (shader.stage(), shader.float_blocks());
+        let changed = [self.first_band.take_dirty_floats(stage), state.take_dirty_floats(stage)];
+        let [first, these] =
+            [&self.first_band, state].map(|it| it.registers.float_constants(stage));
+        self.suspect_floats[stage as usize].iter_mut().enumerate().all(|(word, suspect)| {
+            let read = plain.mask()[word] | palette.mask()[word];
+            let all = *suspect | changed[0][word] | changed[1][word];
+            *suspect = all & !read;
+            set_bits(all & read).all(|bit| first[64 * word + bit] == these[64 * word + bit])
+        })
+    }
+}
+
+#[inline]
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(bit)
+    })
+}
