@@ -69,9 +69,9 @@ opcodes! {
     MeInit = 0x48,
     /// Divides the instruction memory between the stages.
     SetShaderBases = 0x4A,
-    /// Sets the bins that the following packets touch, high word first.
+    /// Sets the bins that the following packets touch, low word first.
     SetBinMask = 0x50,
-    /// Sets the bins that are being drawn, high word first.
+    /// Sets the bins that are being drawn, low word first.
     SetBinSelect = 0x51,
     /// Interrupts guest CPUs.
     Interrupt = 0x54,
@@ -81,6 +81,8 @@ opcodes! {
     SetShaderConstants = 0x56,
     /// A fence: writes a word once the shaders before it are done.
     EventWriteShd = 0x58,
+    /// The same once the caches are flushed, which early builds of Direct3D send in its place.
+    EventWriteCfl = 0x59,
     /// Writes the screen extents of the draws before it.
     EventWriteExt = 0x5A,
     /// Writes the occlusion counters.

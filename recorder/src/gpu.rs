@@ -9,8 +9,8 @@ use xenos_submitter::{Device, Encoder};
 use crate::builds::Builds;
 use crate::helpers::Helpers;
 use crate::memo::{HasMemos, MemoControl};
-use crate::settings::ShaderConstants;
 use crate::settings::Skip;
+use crate::settings::{ScreenExtents, ShaderConstants};
 use crate::{FrameStats, Result, Settings};
 
 pub(crate) struct Gpu {
@@ -59,6 +59,12 @@ impl Gpu {
             ShaderConstants::Auto => self.device.workarounds().bind_constant_blocks,
             choice => choice == ShaderConstants::Bound,
         }
+    }
+
+    /// Whether vertex shaders find the screen extents of their draws.
+    pub fn measures_extents(&self) -> bool {
+        self.settings.screen_extents == ScreenExtents::Measured
+            && self.device.capabilities().vertex_stores
     }
 
     #[inline]

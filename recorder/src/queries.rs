@@ -3,6 +3,8 @@
 //! A query has no begin or end. Each event writes the counters, and the guest subtracts.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use ahash::AHashMap;
 use crossbeam_channel::{Receiver, Sender, unbounded};
@@ -34,6 +36,10 @@ pub(crate) struct Queries {
     passed: u32,
     /// The samples since the last event that the GPU has not been asked to count. It wraps.
     known: u32,
+    /// The parts of samples since the last event that the GPU counted before a survey.
+    carried: Arc<AtomicU64>,
+    /// During a survey, whether samples were being counted, and those that were known.
+    suspended: Option<(bool, u32)>,
     /// The events that the GPU has not reached. One with an address has had its answer already.
     measuring: VecDeque<Option<u32>>,
     sender: Sender<u32>,
@@ -52,6 +58,8 @@ impl Queries {
             idle_frames: 0,
             passed: 0,
             known: 0,
+            carried: Arc::default(),
+            suspended: None,
             measuring: VecDeque::new(),
             sender,
             measured,
@@ -109,16 +117,28 @@ impl Queries {
         let (sender, parts_per_sample) =
             (self.sender.clone(), u64::from(PARTS * self.scale.planes()));
         self.measuring.push_back(guessed);
-        let known = std::mem::take(&mut self.known);
+        let (known, carried) = (std::mem::take(&mut self.known), self.carried.clone());
         encoder.read_queries(move |results: &[QueryResult]| {
-            let parts = results
-                .iter()
-                .map(|it| it.samples.wrapping_mul(it.tag.into()))
-                .fold(0, u64::wrapping_add);
+            let parts = parts_of(results).wrapping_add(carried.swap(0, Relaxed));
             // Upwards, so that what is visible at all never counts as hidden.
             let _ = sender.send(known.wrapping_add(parts.div_ceil(parts_per_sample) as u32));
             done();
         });
+    }
+
+    /// Counts the samples of the draws that follow apart from all others, for a visibility query.
+    pub fn begin_survey(&mut self, encoder: &mut Encoder) {
+        let carried = self.carried.clone();
+        encoder.read_queries(move |results| _ = carried.fetch_add(parts_of(results), Relaxed));
+        self.suspended = Some((self.is_counting, self.known));
+        (self.is_counting, self.known) = (true, 0);
+    }
+
+    /// Has the completion thread tell `done` whether any sample of the survey passed.
+    pub fn end_survey(&mut self, encoder: &mut Encoder, done: impl FnOnce(bool) + Send + 'static) {
+        let is_known = self.known != 0;
+        encoder.read_queries(move |results| done(is_known || parts_of(results) != 0));
+        (self.is_counting, self.known) = self.suspended.take().unwrap_or_default();
     }
 
     fn remember_guessed(&mut self) {
@@ -177,4 +197,8 @@ impl Queries {
         self.previous.clear();
         Ok(())
     }
+}
+
+fn parts_of(results: &[QueryResult]) -> u64 {
+    results.iter().map(|it| it.samples.wrapping_mul(it.tag.into())).fold(0, u64::wrapping_add)
 }

@@ -7,6 +7,7 @@ mod one_offs;
 mod report;
 mod saving;
 mod signals;
+mod visibility;
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -25,6 +26,7 @@ use observing::HookedPass;
 use one_offs::OneOffResolves;
 use report::Report;
 use signals::{Signal, Signals};
+use visibility::VisibilityAnswers;
 
 use crate::alternation::Alternation;
 use crate::builds::{CacheProgress, Caches};
@@ -65,6 +67,7 @@ pub(crate) struct Recorder {
     resources: Resources,
     hooks: Hooks,
     signals: Signals,
+    visibility: VisibilityAnswers,
     observer: Option<Arc<dyn Observer>>,
     hooked_pass: Option<HookedPass>,
     /// Of what each stage last loaded.
@@ -91,6 +94,7 @@ impl Recorder {
             resources,
             hooks,
             signals: Signals::new(),
+            visibility: VisibilityAnswers::new(),
             observer: None,
             hooked_pass: None,
             shader_hashes: [0; 2],
@@ -145,6 +149,11 @@ impl Recorder {
                 }
                 &Record::Interrupt { cpus } => self.signal(Signal::Interrupt { cpus })?,
                 &Record::SampleCount { address } => self.sample_count_event(address)?,
+                Record::ResetExtents => self.draws.extents.reset(),
+                &Record::ReportExtents { address, endian } => {
+                    self.report_extents(address, endian)?
+                }
+                &Record::Visibility(step) => self.visibility_step(step)?,
                 Record::GammaRamp(ramp) => {
                     self.display.set_ramp(&mut resources.gpu, &batch.gamma_ramp(*ramp))?
                 }
@@ -155,6 +164,8 @@ impl Recorder {
                     self.state.apply(batch, swap.changes);
                     self.end_hooked_pass();
                     self.end_scene();
+                    self.draws.extents.stop();
+                    self.read_extents()?;
                     let resources = &mut self.resources;
                     resources.notice_writes();
                     resources.evicting_if_needed(|resources| {
@@ -209,12 +220,26 @@ impl Recorder {
             matches!(&settings.skip, Skip::Draws(draws) if draws.contains(&stats.draws));
         stats.draws += 1;
         stats.skipped_draws += u64::from(knocked_out);
+        if self.visibility.hides_next_draw {
+            self.visibility.hides_next_draw = false;
+            stats.empty_draws += u64::from(!knocked_out);
+            return false;
+        }
         !knocked_out
+    }
+
+    #[inline(never)]
+    fn begin_measured_draw(&mut self) -> Result<()> {
+        if self.draws.extents.is_full() {
+            self.read_extents()?;
+        }
+        self.draws.extents.begin_draw(&mut self.resources.gpu.encoder, &self.state.registers)
     }
 
     #[inline]
     fn draw(&mut self, batch: &Batch, draw: &Draw) -> Result<Outcome> {
         if !self.admit(batch, draw) || (self.observer.is_some() && !self.observe_draw(draw)) {
+            self.draws.extents.stop();
             return Ok(Outcome::Skipped);
         }
         let fast_clears = self.hooked_pass.is_some().then(|| self.begin_hooked_draw());
@@ -223,6 +248,9 @@ impl Recorder {
             && self.resources.mirror.is_due_in_ram(GuestRange::clamped(address, size.into()))
         {
             self.wait_for_ram(batch, Record::Draw(*draw))?;
+        }
+        if self.draws.extents.is_measuring() {
+            self.begin_measured_draw()?;
         }
         let outcome = self.resources.evicting_if_needed(|resources| {
             self.draws.draw(resources, &mut self.state, &self.shaders, batch, draw)
@@ -238,6 +266,8 @@ impl Recorder {
     }
 
     fn resolve(&mut self, batch: &Batch, draw: &Draw) -> Result<()> {
+        // Direct3D asks for extents in the first band only, so the rest of a frame need not pay.
+        self.draws.extents.stop();
         if !self.admit(batch, draw) {
             return Ok(());
         }
@@ -345,6 +375,7 @@ impl Recorder {
 
     /// Waits until everything recorded is complete, and all that it writes is in RAM.
     pub fn finish(&mut self) -> Result<()> {
+        self.read_extents()?;
         self.start_downloads(Deadline::Fence)?;
         self.start_downloads(Deadline::None)?;
         self.gpu().encoder.finish()?;

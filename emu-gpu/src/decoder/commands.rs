@@ -1,5 +1,6 @@
 //! Type-3 packets: which words each one takes, and who handles it.
 
+use super::visibility::QueryToken;
 use super::{Break, Decoder};
 use crate::memory::ADDRESS_MASK;
 use crate::pm4::{self, Header, Kind, Opcode};
@@ -86,9 +87,11 @@ impl Decoder {
     fn dispatch(&mut self, header: Header, opcode: Opcode, body: &[u32]) -> Result<(), Exit> {
         use Opcode::*;
         match opcode {
-            // Every visibility query is answered "visible", so the token never skips a draw.
-            DrawIndx => self.draw(split::<1>(body)?.1)?,
-            DrawIndx2 => self.draw(body)?,
+            DrawIndx => {
+                let ([token], body) = split(body)?;
+                self.draw(token.into(), body)?;
+            }
+            DrawIndx2 => self.draw(QueryToken::new(), body)?,
             ImLoad => self.load_shader(fields(body)?)?,
             ImLoadImmediate => self.load_shader_immediate(body)?,
             Swap if header.is_swap() => self.swap(fields(body)?)?,
@@ -127,7 +130,7 @@ impl Decoder {
             }
             Interrupt => self.interrupt(fields(body)?),
             EventWrite => self.event(fields::<1>(body)?[0]),
-            EventWriteShd => self.fence(fields(body)?),
+            EventWriteShd | EventWriteCfl => self.fence(fields(body)?),
             EventWriteExt => self.screen_extents(fields(body)?),
             EventWriteZpd => self.sample_counts(fields(body)?),
             VizQuery => self.visibility_query(fields(body)?),

@@ -1,6 +1,7 @@
 //! Packets that give the recorder work: shader loads, draws and swaps.
 
 use super::commands::{Exit, split};
+use super::visibility::QueryToken;
 use super::{Break, Decoder, Stop};
 use crate::gamma::GammaRamp;
 use crate::memory::GuestRange;
@@ -19,7 +20,7 @@ fn shader_stage(word: u32) -> Result<ShaderStage, Exit> {
 
 impl Decoder {
     #[inline(always)]
-    pub(super) fn draw(&mut self, body: &[u32]) -> Result<(), Exit> {
+    pub(super) fn draw(&mut self, token: QueryToken, body: &[u32]) -> Result<(), Exit> {
         let ([initiator], rest) = split(body)?;
         let initiator = VgtDrawInitiator::from(initiator);
         self.state.registers.set(initiator);
@@ -30,11 +31,16 @@ impl Decoder {
             SourceSelect::Reserved => return Err(Exit::Malformed("has no source of indices")),
         };
 
-        // Such a draw only feeds a visibility query.
-        let query = self.state.registers.get::<PaScVizQuery>();
-        if query.viz_query_ena() && query.kill_pix_post_hi_z() {
-            return Ok(());
+        if token.flag() || self.state.registers.get::<PaScVizQuery>().viz_query_ena() {
+            self.draw_with_query(token, initiator, indices);
+        } else {
+            self.push_draw(initiator, indices);
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn push_draw(&mut self, initiator: VgtDrawInitiator, indices: Indices) {
         // With room for it, the record is written in place and not by way of the stack.
         self.batch.records.reserve(1);
         let draw = Draw { changes: self.claim_changes(), initiator, indices };
@@ -42,7 +48,6 @@ impl Decoder {
             EdramMode::Copy => Record::Resolve(draw),
             _ => Record::Draw(draw),
         });
-        Ok(())
     }
 
     #[inline(always)]

@@ -11,12 +11,10 @@ use crate::warnings::Warning;
 const POLLS_MEMORY: u32 = 1 << 4;
 const WRITES_MEMORY: u32 = 1 << 8;
 const FENCE_WRITES_COUNTER: u32 = 1 << 31;
-const ENDS_QUERY: u32 = 1 << 8;
-const EVENT_QUERY_START: u32 = 7;
-const EVENT_QUERY_END: u32 = 8;
+const EVENT_RESET_EXTENTS: u32 = 25;
 
 /// The least and greatest x, y and z that draws touched, as 16-bit pairs, with x and y in eights of
-/// pixels. We answer with the largest surface, so that the guest culls nothing from any band.
+/// pixels. These are the largest surface, with which the guest culls nothing from any band.
 const WHOLE_SCREEN_EXTENTS: [u32; 3] = [(8192 / 8) << 16, (8192 / 8) << 16, 1 << 16];
 
 /// Packets give a byte order in the low bits of an address.
@@ -129,6 +127,9 @@ impl Decoder {
 
     pub(super) fn event(&mut self, initiator: u32) {
         self.state.registers.set_word(index::VGT_EVENT_INITIATOR, initiator & 0x3F);
+        if self.measurements.screen_extents && initiator & 0x3F == EVENT_RESET_EXTENTS {
+            self.batch.records.push(Record::ResetExtents);
+        }
     }
 
     pub(super) fn fence(&mut self, [initiator, address, value]: [u32; 3]) {
@@ -144,25 +145,17 @@ impl Decoder {
 
     pub(super) fn screen_extents(&mut self, [initiator, address]: [u32; 2]) {
         self.event(initiator);
-        self.store(address, WHOLE_SCREEN_EXTENTS);
+        if !self.measurements.screen_extents {
+            return self.store(address, WHOLE_SCREEN_EXTENTS);
+        }
+        self.report_registers();
+        let (address, endian) = (address & ADDRESS_MASK & !3, endian_of(address));
+        self.batch.records.push(Record::ReportExtents { address, endian });
     }
 
     pub(super) fn sample_counts(&mut self, [initiator]: [u32; 1]) {
         self.event(initiator);
         let address = self.state.registers.word(index::RB_SAMPLE_COUNT_ADDR) & ADDRESS_MASK & !3;
         self.batch.records.push(Record::SampleCount { address });
-    }
-
-    /// Visibility queries only let the hardware skip draws, so "visible" is always a right answer.
-    pub(super) fn visibility_query(&mut self, [control]: [u32; 1]) {
-        if control & ENDS_QUERY == 0 {
-            return self.event(EVENT_QUERY_START);
-        }
-        self.event(EVENT_QUERY_END);
-        let query = control & 0x3F;
-        let status = index::PA_SC_VIZ_QUERY_STATUS_0 + query / 32;
-        let registers = &mut self.state.registers;
-        registers.set_word(status, registers.word(status) | 1 << (query % 32));
-        self.unreported.add(status);
     }
 }

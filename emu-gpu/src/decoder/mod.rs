@@ -15,6 +15,7 @@ mod reports;
 mod state;
 #[cfg(test)]
 mod tests;
+mod visibility;
 mod writes;
 
 pub use bulk::Bulk;
@@ -63,6 +64,16 @@ enum Break {
     IndirectBuffer(IndirectBuffer),
 }
 
+/// The questions of the guest that the recorder answers. The decoder answers the others at once,
+/// in the way that lets the guest skip nothing.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Measurements {
+    /// Which pixels draws reach.
+    pub screen_extents: bool,
+    /// Whether a visibility query saw anything.
+    pub visibility: bool,
+}
+
 /// Turns packets into records.
 pub struct Decoder {
     state: DecoderState,
@@ -84,6 +95,7 @@ pub struct Decoder {
     loaded: Vec<u32>,
     memory: PendingStores,
     bulk: Bulk,
+    measurements: Measurements,
     /// Present while a capture is wanted.
     journaling: Option<Journaling>,
     warnings: Warnings,
@@ -108,6 +120,7 @@ impl Decoder {
             loaded: vec![0; MAX_LOADED_WORDS],
             memory: PendingStores::new(port),
             bulk: Bulk::detect(),
+            measurements: Measurements::default(),
             journaling: None,
             warnings,
         }
@@ -116,6 +129,11 @@ impl Decoder {
     /// Chooses the implementation of register runs, which is otherwise the fastest.
     pub fn with_bulk(self, bulk: Bulk) -> Self {
         Self { bulk, ..self }
+    }
+
+    /// Leaves these questions to the recorder.
+    pub fn with_measurements(self, measurements: Measurements) -> Self {
+        Self { measurements, ..self }
     }
 
     /// Where the decoder reports a bad stream.

@@ -60,7 +60,8 @@ impl Destination {
         let [left, top, right, bottom] = [rect.left, rect.top, rect.right, rect.bottom]
             .map(|edge| edge / format.info().block_width);
         let surface = surface_of(registers, format)?;
-        let address = registers.word(index::RB_COPY_DEST_BASE) & ADDRESS_MASK & !3;
+        // The console ignores the low eight bits.
+        let address = registers.word(index::RB_COPY_DEST_BASE) & ADDRESS_MASK & !0xFF;
         // Tiles of small texels interleave within a page, so no byte offset can name them: the
         // low bits of the address count tiles along x instead.
         let tile_bytes = TILE_BLOCKS * TILE_BLOCKS * surface.block_bytes;

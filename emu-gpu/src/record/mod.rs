@@ -47,6 +47,18 @@ pub enum Record {
         /// A physical address, aligned to a word.
         address: u32,
     },
+    /// The screen extents start afresh. Like the next two, it comes only if it is
+    /// [measured](crate::decoder::Measurements).
+    ResetExtents,
+    /// The screen extents go to these 12 bytes.
+    ReportExtents {
+        /// A physical address, aligned to a word.
+        address: u32,
+        /// The byte order.
+        endian: Endian,
+    },
+    /// A step of a visibility query.
+    Visibility(Visibility),
     /// The ramps of the swaps that follow; see [`Batch::gamma_ramp`].
     GammaRamp(Payload),
     /// New contents for all of EDRAM, 10 MiB; see [`Batch::bytes`].
@@ -64,6 +76,23 @@ pub struct Draw {
     pub initiator: VgtDrawInitiator,
     /// Where the indices are.
     pub indices: Indices,
+}
+
+/// A step of the visibility query with this number, which is below 64.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    /// It starts, and has seen nothing.
+    Begin(u8),
+    /// The next record is a draw whose samples count for a query alone.
+    BeforeSurvey,
+    /// The query has seen something if any of them passed.
+    AfterSurvey(u8),
+    /// The query has seen something.
+    AssumeVisible(u8),
+    /// It has its answer.
+    End(u8),
+    /// The next draw or resolve is left out if the query's answer is that it saw nothing.
+    OnlyIfVisible(u8),
 }
 
 /// The source of a draw's indices.

@@ -39,8 +39,9 @@ groups! {
     ClipControl = PA_CL_CLIP_CNTL | PA_CL_VTE_CNTL,
     /// The user clip planes.
     ClipPlanes = PA_CL_UCP_0_X..CLIP_PLANES_END,
-    /// Culling, the polygon mode, the visibility query and the samples.
-    Raster = PA_SU_SC_MODE_CNTL | PA_SC_VIZ_QUERY | PA_SC_LINE_CNTL..=PA_SC_AA_CONFIG | PA_SC_AA_MASK,
+    /// Culling, the polygon mode, the visibility query, the samples and cylindrical wrapping.
+    Raster = PA_SU_SC_MODE_CNTL | PA_SC_VIZ_QUERY | PA_SC_LINE_CNTL..=PA_SC_AA_CONFIG | PA_SC_AA_MASK
+        | SQ_WRAPPING_0 | SQ_WRAPPING_1,
     /// The sizes of points and lines.
     PointsAndLines = PA_SU_POINT_SIZE..=PA_SC_LINE_STIPPLE | PA_CL_POINT_X_RAD..=PA_CL_POINT_CULL_RAD,
     /// The polygon offsets.
@@ -56,7 +57,7 @@ groups! {
     /// The blend colour.
     BlendColor = RB_BLEND_RED..=RB_BLEND_ALPHA,
     /// The sequencer's controls, which come with the shaders.
-    Program = SQ_PROGRAM_CNTL..=SQ_WRAPPING_1 | SQ_VS_CONST | SQ_PS_CONST,
+    Program = SQ_PROGRAM_CNTL..=SQ_INTERPOLATOR_CNTL | SQ_VS_CONST | SQ_PS_CONST,
     /// The offset that is added to each index.
     BaseVertex = VGT_INDX_OFFSET,
     /// The least and the greatest index, and the one that resets a strip.

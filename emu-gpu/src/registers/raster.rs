@@ -70,6 +70,13 @@ register! {
     }
 }
 
+impl PaSuVtxCntl {
+    /// Whether the mode names a subpixel grid. Under any other, the console draws nothing.
+    pub fn has_grid(self) -> bool {
+        self.quant_mode() <= 4
+    }
+}
+
 register! {
     /// The visibility query that draws feed, and whether their pixels then die.
     PaScVizQuery at PA_SC_VIZ_QUERY {

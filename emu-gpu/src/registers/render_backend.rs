@@ -96,6 +96,18 @@ register! {
 }
 
 register! {
+    /// Hierarchical depth and stencil. Their depth test has a direction, but no function.
+    RbHizControl at RB_HIZCONTROL {
+        pub depth_write: bool,
+        pub depth_test: bool,
+        pub stencil_write: bool,
+        pub stencil_test: bool,
+        pub is_greater: bool,
+        #[bits(27)] __: u32,
+    }
+}
+
+register! {
     /// The stencil reference and masks of one side.
     RbStencilRefMask at RB_STENCILREFMASK {
         #[bits(8)] pub stencilref: u32,

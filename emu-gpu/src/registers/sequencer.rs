@@ -1,6 +1,6 @@
 //! The sequencer (SQ), which runs the shaders.
 
-use super::register;
+use super::{RegisterFile, index, register};
 use crate::types::{SampleControl, VertexExportMode};
 
 register! {
@@ -37,7 +37,7 @@ register! {
 }
 
 register! {
-    /// A bit for each interpolator: flat shading, and centre (1) or centroid (0) sampling.
+    /// A bit for each interpolator: smooth (1) or flat (0) shading, and centre (1) or centroid (0) sampling.
     SqInterpolatorCntl at SQ_INTERPOLATOR_CNTL {
         #[bits(16)] pub param_shade: u32,
         #[bits(16)] pub sampling_pattern: u32,
@@ -51,5 +51,21 @@ register! {
         #[bits(8)] pub start: u32,
         #[bits(8)] pub step: i32,
         #[bits(8)] __: u32,
+    }
+}
+
+impl RegisterFile {
+    /// Four bits for each interpolator: the lanes that take the shorter way round from 0 to 1.
+    #[inline]
+    pub fn wrapping(&self) -> u64 {
+        u64::from(self.word(index::SQ_WRAPPING_1)) << 32
+            | u64::from(self.word(index::SQ_WRAPPING_0))
+    }
+
+    /// The same for those of `interpolators` that are smooth.
+    pub fn wrapped_lanes(&self, interpolators: u16) -> u64 {
+        let smooth = u32::from(interpolators) & self.get::<SqInterpolatorCntl>().param_shade();
+        let lanes: u64 = (0..16).filter(|n| smooth >> n & 1 != 0).map(|n| 0xF << (4 * n)).sum();
+        self.wrapping() & lanes
     }
 }

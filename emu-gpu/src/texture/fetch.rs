@@ -254,6 +254,44 @@ impl TextureFetch {
         self.swizzle().map(|source| source.component().map_or(Sign::Unsigned, |c| signs[c]))
     }
 
+    /// The border's colour before the swizzle, each component in halves.
+    pub fn border_halves(&self) -> [u8; 4] {
+        let [x, y, z, w] = match self.border_color() {
+            BorderColor::Black => [0; 4],
+            BorderColor::White => [2; 4],
+            BorderColor::CrYCbBlack => [1, 0, 1, 0],
+            BorderColor::YCrCbBlack => [0, 1, 1, 0],
+        };
+        [x, y, z, if self.opaque_border() { 2 } else { w }]
+    }
+
+    /// The clamp modes as a host applies them. Each from [`Clamp::Halfway`] on reaches the border.
+    ///
+    /// A point sample that is clamped halfway reads the edge. So does an axis that the texture
+    /// lacks. A host mirrors once before a border by folding the coordinate at the first texel's
+    /// centre, which it knows only for a single level of a texture that is no cube.
+    pub fn host_clamps(&self) -> [Clamp; 3] {
+        let (dimension, levels) = (self.dimension(), self.levels());
+        array::from_fn(|axis| {
+            let (is_linear, can_fold) = match (axis, dimension) {
+                (2, Dimension::D2) if self.size()[2] > 1 => {
+                    (self.volume_mag_linear() && self.volume_min_linear(), true)
+                }
+                (1.., Dimension::D1) | (2, Dimension::D2 | Dimension::Cube) => return Clamp::Edge,
+                _ => (
+                    [self.mag_filter(), self.min_filter()] == [Filter::Linear; 2],
+                    levels.min == levels.max && dimension != Dimension::Cube,
+                ),
+            };
+            match self.clamps()[axis] {
+                Clamp::Halfway if !is_linear => Clamp::Edge,
+                Clamp::MirrorOnceHalfway if !is_linear || !can_fold => Clamp::MirrorOnceEdge,
+                Clamp::MirrorOnceBorder if !can_fold => Clamp::MirrorOnceEdge,
+                clamp => clamp,
+            }
+        })
+    }
+
     /// The level from which all smaller ones share one image, if they do.
     pub fn tail_level(&self) -> Option<u32> {
         let [width, height, _] = self.size();

@@ -209,6 +209,11 @@ impl TextureFormat {
         }
     }
 
+    /// Whether its half floats become 16.16 fixed point when they are fetched.
+    pub const fn is_expanded(self) -> bool {
+        matches!(self, Self::K16Expand | Self::K16_16Expand | Self::K16_16_16_16Expand)
+    }
+
     /// Whether a resolve or a memory export can write it: fixed-point components of up to 16 bits
     /// or floats, in a texel whose size is a power of two.
     pub fn is_writable(self) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use xenos_emu_gpu::decoder::Decoder;
+use xenos_emu_gpu::decoder::{Decoder, Measurements};
 use xenos_emu_gpu::memory::{GuestMemory, GuestRange};
 use xenos_emu_gpu::ring::Ring;
 use xenos_emu_gpu::store::StorePort;
@@ -18,6 +18,7 @@ use super::{Backend, Host, LogLevel, Mmio, Options, Supervisor, callbacks};
 use crate::gpu::Gpu;
 use crate::memory::Mirror;
 use crate::recorder::{Hooks, Recorder};
+use crate::settings::VisibilityQueries;
 use crate::{Result, Settings};
 
 /// The interrupt source of the command stream.
@@ -85,6 +86,10 @@ impl Backend {
 
         let (port, warnings) = (StorePort::new(memory.clone()), &backend.warnings);
         let gpu = Gpu::new(encoder, settings, warnings.clone())?;
+        let measurements = Measurements {
+            screen_extents: gpu.measures_extents(),
+            visibility: settings.visibility_queries == VisibilityQueries::Measured,
+        };
         let mirror = backend.mirror(&gpu, port.clone())?;
         let recorder = Recorder::new(gpu, mirror, backend.hooks())?;
         let registers = PublishedRegisters::new(backend.mmio.clone());
@@ -93,7 +98,7 @@ impl Backend {
         backend.threads.extend(thread);
 
         let decoding = Decoding {
-            decoder: Decoder::new(port, warnings.clone()),
+            decoder: Decoder::new(port, warnings.clone()).with_measurements(measurements),
             recording,
             ring: Ring::default(),
             paused: false,

@@ -35,7 +35,10 @@ impl AreaStep {
             area = vertex_bounds(draw, vertices, reads, indices).map_or(area, |it| {
                 area.intersection(it.moved_down(plan.outputs.targets.first_row.into()))
             });
-            if area.is_empty() && !draw.shaders.vertex.shader.exports_memory() {
+            if area.is_empty()
+                && !draw.shaders.vertex.shader.exports_memory()
+                && draw.extent_slot == 0
+            {
                 return Err(Dropped::Empty);
             }
         }

@@ -17,6 +17,8 @@ pub(super) struct CurrentDraw<'a> {
     pub record: &'a Draw,
     /// Whether an occlusion query may be asking.
     pub counts_samples: bool,
+    /// Where its screen extents are measured, or 0. With a slot, its vertex shader must run.
+    pub extent_slot: u32,
 }
 
 impl HasMemos for CurrentDraw<'_> {

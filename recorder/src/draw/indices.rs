@@ -1,5 +1,7 @@
 //! A draw's indices. Nearly all are read where they lie; the CPU rewrites the rest.
 
+mod assembly;
+
 use std::convert::Infallible;
 
 use ahash::AHashMap;
@@ -9,6 +11,8 @@ use xenos_emu_gpu::registers::{PaSuScModeCntl, RegisterFile, VgtMultiPrimIbReset
 use xenos_emu_gpu::types::{Endian, IndexFormat, PrimitiveType};
 use xenos_shader_xlate::abi::{DrawParameters, Expansion, IndexSource};
 use xenos_submitter::Buffer;
+
+use assembly::Assembly;
 
 use super::current::{CurrentDraw, Dropped};
 use super::primitive::Primitive;
@@ -89,13 +93,21 @@ enum Resets {
     Other,
 }
 
+/// What the CPU makes of a draw's indices.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Rewriting {
+    primitive: Primitive,
+    reset: Option<u32>,
+    assembly: Option<Assembly>,
+}
+
 pub(super) struct IndexStep {
     /// Whether the device takes any 32-bit index, as one with its bytes still swapped is.
     takes_any_index: bool,
     /// What a scan of a buffer for a reset index found, and the memory's stamp then.
     scans: AHashMap<(IndexBuffer, u32), (u64, Resets)>,
     decoded: Vec<u32>,
-    staging: IndexStaging<(IndexBuffer, Primitive, Option<u32>), Vertices>,
+    staging: IndexStaging<(IndexBuffer, Rewriting), Vertices>,
     /// The last draw's primitive, and whether its strips restart.
     assembly: (Primitive, bool),
 }
@@ -155,8 +167,11 @@ impl IndexStep {
         primitive: &Primitive,
         vertices: &mut Vertices,
     ) -> Result<(), Dropped> {
-        self.find_vertices(draw, primitive, vertices);
-        // Beyond the plan, only a rewriting changes a primitive, and then only its expansion.
+        match primitive.may_be_assembled {
+            false => self.find_vertices(draw, primitive, None, vertices),
+            true => self.assemble(draw, *primitive, vertices),
+        }
+        // Beyond the plan, a primitive changes a pipeline only through its expansion.
         let (memos, (last, restarted)) = (draw.memos(), &self.assembly);
         if memos.has_changed(Input::Plan)
             || (last.expansion, *restarted) != (vertices.primitive.expansion, vertices.restarts)
@@ -170,29 +185,48 @@ impl IndexStep {
         }
     }
 
+    #[inline(never)]
+    fn assemble(
+        &mut self,
+        draw: &mut CurrentDraw<'_>,
+        planned: Primitive,
+        vertices: &mut Vertices,
+    ) {
+        let (primitive, assembly) = Assembly::of(draw, planned);
+        self.find_vertices(draw, &primitive, assembly, vertices);
+    }
+
     #[inline(always)]
     fn find_vertices(
         &mut self,
         current: &mut CurrentDraw<'_>,
         &primitive: &Primitive,
+        assembly: Option<Assembly>,
         vertices: &mut Vertices,
     ) {
         let (draw, batch, registers) = (current.record, current.batch, &current.state.registers);
         let resources = &mut *current.resources;
         let format = draw.initiator.index_size();
         let mut count = draw.initiator.num_indices();
-        let reset = reset_index(registers, format).filter(|_| !primitive.is_tessellated());
+        let reset =
+            reset_index(registers, format).filter(|_| !primitive.expansion.numbers_patches());
+        let rewriting = || Rewriting { primitive, reset, assembly };
         if draw.initiator.prim_type() == PrimitiveType::QuadStrip && reset.is_none() {
             count &= !1;
         }
         let buffer = match draw.indices {
+            Indices::Auto if assembly.is_some() => {
+                self.decoded.clear();
+                self.decoded.extend(0..count);
+                return *vertices = self.stage(Rewriting { reset: None, ..rewriting() });
+            }
             Indices::Auto => {
                 return vertices.set(primitive, IndexOrigin::Auto, count, false);
             }
             Indices::Inline(span) => {
                 self.decoded.clear();
                 self.decoded.extend(batch.inline_indices(span).iter().take(count as usize));
-                return *vertices = self.stage(primitive, reset);
+                return *vertices = self.stage(rewriting());
             }
             Indices::Guest { address, size, endian } => {
                 count = count.min(size / format.bytes());
@@ -204,6 +238,7 @@ impl IndexStep {
         let expands = primitive.expansion != Expansion::None;
         let host_restarts = primitive.list_size.is_none() && !expands;
         let resets = match reset {
+            _ if assembly.is_some() => Resets::Other,
             None => Resets::None,
             Some(0xFFFF) if format == IndexFormat::U16 && host_restarts => Resets::AllOnes,
             // RAM does not hold what the GPU wrote, so assume what Direct3D does.
@@ -223,7 +258,7 @@ impl IndexStep {
             let restarts = resets == Resets::AllOnes;
             return vertices.set(primitive, IndexOrigin::Guest(buffer), count, restarts);
         }
-        *vertices = self.stage_buffer(resources, buffer, primitive, reset);
+        *vertices = self.stage_buffer(resources, buffer, rewriting());
     }
 
     #[inline(never)]
@@ -231,16 +266,15 @@ impl IndexStep {
         &mut self,
         Resources { gpu, mirror, .. }: &mut Resources,
         buffer: IndexBuffer,
-        primitive: Primitive,
-        reset: Option<u32>,
+        rewriting: Rewriting,
     ) -> Vertices {
         let stamp = mirror.stamp(buffer.range);
         let rewrite = |staged: &mut Vec<u32>| {
             buffer.decode(mirror.guest(), &mut self.decoded);
-            rewrite(&mut self.decoded, staged, primitive, reset)
+            rewrite(&mut self.decoded, staged, rewriting)
         };
         match stamp {
-            Some(stamp) => self.staging.stage_once(gpu, (buffer, primitive, reset), stamp, rewrite),
+            Some(stamp) => self.staging.stage_once(gpu, (buffer, rewriting), stamp, rewrite),
             None => self.staging.stage(rewrite),
         }
     }
@@ -266,8 +300,8 @@ impl IndexStep {
         resets
     }
 
-    fn stage(&mut self, primitive: Primitive, reset: Option<u32>) -> Vertices {
-        self.staging.stage(|staged| rewrite(&mut self.decoded, staged, primitive, reset))
+    fn stage(&mut self, rewriting: Rewriting) -> Vertices {
+        self.staging.stage(|staged| rewrite(&mut self.decoded, staged, rewriting))
     }
 }
 
@@ -275,14 +309,15 @@ impl IndexStep {
 fn rewrite(
     decoded: &mut [u32],
     staged: &mut Vec<u32>,
-    mut primitive: Primitive,
-    reset: Option<u32>,
+    Rewriting { mut primitive, reset, assembly }: Rewriting,
 ) -> Vertices {
     decoded.iter_mut().for_each(|index| *index &= INDEX_MASK);
     staged.clear();
     let restarts =
         reset.is_some() && primitive.list_size.is_none() && primitive.expansion != Expansion::Fan;
-    if let Some((reset, size)) = reset.zip(primitive.list_size) {
+    if let Some(assembly) = assembly {
+        decoded.split(|&index| Some(index) == reset).for_each(|run| assembly.append(staged, run));
+    } else if let Some((reset, size)) = reset.zip(primitive.list_size) {
         // A reset drops the primitive that it cuts short.
         let runs = decoded.split(|&index| index == reset);
         staged.extend(runs.flat_map(|run| run.chunks_exact(size.into())).flatten());
@@ -357,7 +392,9 @@ mod tests {
 
     fn staged(guest: PrimitiveType, indices: &[u32]) -> Vec<u32> {
         let mut staged = Vec::new();
-        rewrite(&mut indices.to_vec(), &mut staged, Primitive::of(guest, false).unwrap(), Some(9));
+        let primitive = Primitive::of(guest, false).unwrap();
+        let rewriting = Rewriting { primitive, reset: Some(9), assembly: None };
+        rewrite(&mut indices.to_vec(), &mut staged, rewriting);
         staged
     }
 

@@ -14,6 +14,7 @@ mod coverage;
 mod current;
 mod dynamic_state;
 mod exports;
+mod extents;
 mod indices;
 mod inspect;
 mod interlock;
@@ -42,6 +43,7 @@ use buffer_reads::BufferReads;
 use constants::ConstantRing;
 use current::{CurrentDraw, Dropped};
 use dynamic_state::DynamicState;
+use extents::Extents;
 use indices::{IndexStep, Vertices};
 pub use inspect::DrawPlan;
 use interlock::InterlockStep;
@@ -78,6 +80,7 @@ pub(crate) enum Outcome {
 /// Everything that the draw path keeps from one draw to the next.
 pub(crate) struct DrawContext {
     pub queries: Queries,
+    pub extents: Extents,
     steps: DrawSteps,
     bound: BoundState,
 }
@@ -101,7 +104,8 @@ struct DrawSteps {
 impl DrawContext {
     pub fn new(Resources { gpu, mirror, edram, .. }: &mut Resources) -> Result<Self> {
         let (indices, constants) = (IndexStep::new(gpu)?, ConstantRing::new(gpu)?);
-        let shared = SharedSet::new(gpu, mirror, edram, &constants, &indices)?;
+        let extents = Extents::new(gpu)?;
+        let shared = SharedSet::new(gpu, mirror, edram, &constants, &indices, &extents)?;
         let bound = BoundState::new(gpu, shared.set, indices.staging_buffer().clone())?;
         let steps = DrawSteps {
             planner: Planner::for_device(gpu, edram.output_merger()),
@@ -118,7 +122,7 @@ impl DrawContext {
             constants,
         };
         let queries = Queries::new(gpu.scale());
-        Ok(Self { queries, steps, bound })
+        Ok(Self { queries, extents, steps, bound })
     }
 
     /// Records one draw, whose register changes `state` has.
@@ -134,8 +138,17 @@ impl DrawContext {
         let Some(shaders) = shaders.for_draw(&state.registers, &resources.gpu.warnings) else {
             return Ok(Outcome::Skipped);
         };
-        let counts_samples = self.queries.is_counting();
-        let draw = &mut CurrentDraw { resources, state, shaders, batch, record, counts_samples };
+        let (counts_samples, extent_slot) =
+            (self.queries.is_counting(), self.extents.current_slot());
+        let draw = &mut CurrentDraw {
+            resources,
+            state,
+            shaders,
+            batch,
+            record,
+            counts_samples,
+            extent_slot,
+        };
         match self.steps.describe(draw) {
             Ok(call) => self.bound.encode(draw.resources, &call),
             Err(Dropped::Empty) => return Ok(Outcome::Empty),
@@ -145,6 +158,10 @@ impl DrawContext {
                 return Ok(Outcome::Cleared);
             }
             Err(Dropped::Failed(error)) => return Err(*error),
+        }
+        if extent_slot != 0 {
+            let plan = self.steps.planner.last();
+            self.extents.end_draw(&mut draw.resources.gpu, &draw.state.registers, plan);
         }
         let Gpu { memos, stats, .. } = &mut draw.resources.gpu;
         change_counts::count(
@@ -206,6 +223,7 @@ impl DrawSteps {
         let constant_window = self.constants.window_offset();
         let parameters = self.constants.write(draw, &self.textures, system, edram);
         vertices.describe_indices(indices, parameters);
+        parameters.set_extent_slot(draw.extent_slot);
 
         Ok(DrawCall {
             pipeline: pipelines.slot(pipeline),

@@ -62,7 +62,7 @@ fn analyse(draw: &mut CurrentDraw<'_>, plan: &Plan, indices: &[u32]) -> Result<(
         Some(&color) => color == Write::Replaces,
         None => [depth, stencil] == [Write::Replaces; 2],
     });
-    let has_other_effects = plan.exports || plan.outputs.exports_depth;
+    let has_other_effects = plan.exports || plan.outputs.exports_depth || draw.extent_slot != 0;
     let merges = colors.contains(&Write::Merges) || stencil == Write::Merges;
     let is_textured = pixel.is_some_and(|pixel| !pixel.textures().is_empty());
     let may_be_a_clear = !(has_other_effects || merges || is_textured);

@@ -151,6 +151,11 @@ impl Planner {
         Ok(&self.plan)
     }
 
+    /// That of the last draw.
+    pub fn last(&self) -> &Plan {
+        &self.plan
+    }
+
     /// The first step of a draw.
     #[inline(always)]
     pub(super) fn plan_draw(
@@ -163,7 +168,7 @@ impl Planner {
             Err(unsupported) => {
                 Err(unsupported.report(warnings, draw.record.initiator.prim_type()))
             }
-            Ok(plan) if !plan.has_effect => Err(Dropped::Empty),
+            Ok(plan) if !plan.has_effect && draw.extent_slot == 0 => Err(Dropped::Empty),
             Ok(plan) if is_knocked_out(&settings.skip, &plan.outputs.targets) => {
                 Err(Dropped::Skipped)
             }
@@ -188,7 +193,7 @@ impl PlanParts {
             true => Primitive::tessellated(kind, registers).ok_or(Unsupported::Tessellation)?,
             false => Primitive::of(kind, self.native_fans)
                 .ok_or(Unsupported::PrimitiveType)?
-                .in_polygon_mode(registers),
+                .rasterized(kind, registers),
         };
         memos.observe(Input::Faces, &mut self.has_faces, primitive.has_faces());
         OUTPUTS.run(memos, &mut self.outputs, || {

@@ -1,6 +1,6 @@
 //! What the host draws for each of the guest's primitive types.
 
-use xenos_emu_gpu::registers::RegisterFile;
+use xenos_emu_gpu::registers::{PaSuScModeCntl, RegisterFile};
 use xenos_emu_gpu::types::{PolygonType, PrimitiveType};
 use xenos_shader_xlate::abi::{Expansion, PrimitiveClass, Tessellator};
 use xenos_submitter::vk::PrimitiveTopology as Topology;
@@ -15,8 +15,12 @@ pub(super) struct Primitive {
     /// The vertices of each primitive, if it is a list.
     pub list_size: Option<u8>,
     pub topology: Topology,
-    /// The indices of a patch, and the host's vertices for it, if it is tessellated; or zeros.
-    patch_size: [u16; 2],
+    /// The host's vertices for a patch, if it is tessellated; or 0.
+    patch_vertices: u16,
+    /// The same for the guest's indices.
+    patch_indices: u8,
+    /// Whether the draw may have to become a list of another kind, which its shaders can decide.
+    pub may_be_assembled: bool,
 }
 
 impl Default for Primitive {
@@ -56,48 +60,74 @@ impl Primitive {
                 return None;
             }
         };
-        Some(Self { class, expansion, topology, list_size, patch_size: [0; 2] })
+        Some(Self {
+            class,
+            expansion,
+            topology,
+            list_size,
+            patch_vertices: 0,
+            patch_indices: 0,
+            may_be_assembled: false,
+        })
     }
 
-    /// The same through the tessellator, which takes lists and patches.
+    /// The same through the tessellator, which takes everything but points and rectangles.
     pub fn tessellated(guest: PrimitiveType, registers: &RegisterFile) -> Option<Self> {
         use PrimitiveType::*;
         let (list, expansion) = match guest {
-            LineList => (LineList, Expansion::DividedLines),
-            TriangleList => (TriangleList, Expansion::DividedTriangles),
-            QuadList => (TriangleList, Expansion::DividedQuads),
+            LineList | LineStrip | LineLoop => (LineList, Expansion::DividedLines),
+            TriangleList | TriangleWithWFlags | TriangleStrip | TriangleFan | Polygon => {
+                (TriangleList, Expansion::DividedTriangles)
+            }
+            QuadList | QuadStrip => (TriangleList, Expansion::DividedQuads),
             LinePatch => (LineList, Expansion::LinePatches),
             TrianglePatch => (TriangleList, Expansion::TrianglePatches),
             QuadPatch => (TriangleList, Expansion::QuadPatches),
-            _ => return Option::None,
+            None | PointList | RectangleList => return Option::None,
         };
-        let patch_size = Tessellator::new(registers).patch_size(expansion).unwrap_or_default();
-        Some(Self { expansion, patch_size, ..Self::of(list, true)? })
+        let [indices, patch_vertices] = Tessellator::new(registers).patch_size(expansion)?;
+        Some(Self {
+            expansion,
+            list_size: Some(indices as u8),
+            patch_vertices,
+            patch_indices: indices as u8,
+            may_be_assembled: Self::of(guest, true).is_some_and(|plain| plain.list_size.is_none()),
+            ..Self::of(list, true)?
+        })
     }
 
-    /// The same in the polygon mode of `registers`. The host would outline both halves of a quad.
-    pub fn in_polygon_mode(self, registers: &RegisterFile) -> Self {
-        match self.expansion == Expansion::Quads
+    /// The same under the rasterizer's state, for a draw of `guest`.
+    pub fn rasterized(self, guest: PrimitiveType, registers: &RegisterFile) -> Self {
+        use PrimitiveType::*;
+        // The host would outline both halves of a quad.
+        if matches!(guest, QuadList | QuadStrip)
             && polygon_type(registers, self.class) == PolygonType::Lines
         {
-            true => {
-                Self { expansion: Expansion::QuadOutlines, topology: Topology::LINE_LIST, ..self }
-            }
-            false => self,
+            return Self {
+                expansion: Expansion::QuadOutlines,
+                topology: Topology::LINE_LIST,
+                list_size: Some(4),
+                may_be_assembled: guest == QuadStrip,
+                ..self
+            };
         }
+        let is_unusual = registers.get::<PaSuScModeCntl>().provoking_vtx_last()
+            || registers.wrapping() != 0
+            || matches!(guest, QuadStrip | Polygon);
+        Self { may_be_assembled: is_unusual && !matches!(guest, PointList | RectangleList), ..self }
     }
 
     #[inline]
     pub fn is_tessellated(self) -> bool {
-        self.patch_size[0] != 0
+        self.patch_indices != 0
     }
 
     /// How many vertices the host draws for `count` of the guest's indices.
     #[inline]
     pub fn host_vertices(self, count: u32) -> u32 {
-        match self.patch_size {
-            [0, _] => self.expansion.host_vertices(count),
-            [indices, vertices] => (count / u32::from(indices)).saturating_mul(vertices.into()),
+        match self.patch_indices {
+            0 => self.expansion.host_vertices(count),
+            indices => (count / u32::from(indices)).saturating_mul(self.patch_vertices.into()),
         }
     }
 

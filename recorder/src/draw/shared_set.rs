@@ -4,6 +4,7 @@ use xenos_emu_gpu::memory::MEMORY_SIZE;
 use xenos_submitter::{Binding, DescriptorSet, Layout};
 
 use super::constants::ConstantRing;
+use super::extents::Extents;
 use super::indices::IndexStep;
 use crate::Result;
 use crate::edram::Edram;
@@ -23,6 +24,7 @@ impl SharedSet {
         edram: &Edram,
         constants: &ConstantRing,
         indices: &IndexStep,
+        extents: &Extents,
     ) -> Result<Self> {
         let device = &gpu.device;
         let (can, quarter) = (device.capabilities(), u64::from(MEMORY_SIZE / 4));
@@ -49,6 +51,7 @@ impl SharedSet {
         if gpu.binds_constant_blocks() {
             bindings.extend(constants.block_ranges().map(Binding::DynamicUniformBuffer));
         }
+        bindings.extend(extents.buffer().map(|slots| Binding::WriteBuffer(slots.whole())));
         if let Edram::Buffer(buffer) = edram {
             bindings.push(Binding::StorageTexelBuffer(&buffer.texels));
         }

@@ -64,6 +64,9 @@ impl HostViewport {
         let clip = registers.get::<PaClClipCntl>();
         let Viewport { scale, offset } = transform_from_row(registers, outputs.targets.first_row);
         let edges = |axis: usize| {
+            if !registers.get::<PaSuVtxCntl>().has_grid() {
+                return [0, 0];
+            }
             if clip.clip_disable() {
                 return [0, UNCLIPPED_SIDE.min(largest_side)];
             }

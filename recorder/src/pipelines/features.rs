@@ -19,6 +19,7 @@ pub(crate) fn shader_features(gpu: &Gpu) -> Features {
         .with_bindless_textures(can.bindless_textures)
         .with_float_controls2(can.float_controls2)
         .with_bound_blocks(gpu.binds_constant_blocks())
+        .with_measures_extents(gpu.measures_extents())
         .with_zero_rule(zero_rule(gpu))
         .with_fast_math(settings.shader_math == ShaderMath::Fast)
         .with_sparse_no_contraction(gpu.device.workarounds().avoid_no_contraction)

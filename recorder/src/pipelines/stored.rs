@@ -27,7 +27,7 @@ const CLASSES: [PrimitiveClass; 4] = {
     use PrimitiveClass::*;
     [Polygons, Rectangles, Lines, Points]
 };
-const EXPANSIONS: [Expansion; 13] = {
+const EXPANSIONS: [Expansion; 15] = {
     use Expansion::*;
     [
         None,
@@ -43,6 +43,8 @@ const EXPANSIONS: [Expansion; 13] = {
         LinePatches,
         TrianglePatches,
         QuadPatches,
+        WrappedLines,
+        WrappedTriangles,
     ]
 };
 

@@ -14,6 +14,12 @@ impl OneOffResolves {
         self.0.push((destination, encoder.position()));
     }
 
+    /// Treats the draws so far as if such a resolve followed them.
+    pub fn keep_draws_so_far(&mut self, encoder: &Encoder) {
+        self.0.clear();
+        self.add(GuestRange::EMPTY, encoder);
+    }
+
     /// Any draw before such a resolve may have gone into it, through a texture if not directly. A
     /// front buffer is not one of them: the next frame replaces it.
     pub fn end_frame(&mut self, registers: &RegisterFile, encoder: &mut Encoder) {

@@ -3,7 +3,7 @@
 use xenos_emu_gpu::edram::EDRAM_BYTES;
 use xenos_emu_gpu::save::SaveState;
 
-use super::Recorder;
+use super::{Recorder, VisibilityAnswers};
 use crate::Result;
 use crate::resources::Resources;
 
@@ -22,6 +22,9 @@ impl Recorder {
     pub fn restore(&mut self, state: &SaveState) -> Result<()> {
         self.abandon_capture("a state was restored");
         self.finish()?;
+        // A state has neither, so the guest gets the answers with which it skips nothing.
+        self.draws.extents.stop();
+        self.visibility = VisibilityAnswers::new();
         let Resources { gpu, mirror, textures, edram } = &mut self.resources;
         self.draws.queries.restore(&mut gpu.encoder, state.queries)?;
         mirror.restore(gpu, &state.memory)?;

@@ -8,7 +8,8 @@ use std::collections::VecDeque;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 use xenos_emu_gpu::memory::GuestRange;
-use xenos_emu_gpu::record::{Origin, Store};
+use xenos_emu_gpu::record::{Origin, Store, Visibility};
+use xenos_emu_gpu::types::Endian;
 use xenos_submitter::Serial;
 
 use super::Recorder;
@@ -19,6 +20,7 @@ use crate::resources::Resources;
 /// A guest that never lets the recorder submit must not fill memory.
 const MAX_WAITING: usize = 1 << 16;
 const COUNTER_BYTES: u64 = 32;
+const EXTENT_BYTES: u64 = 12;
 
 #[derive(Clone, Copy)]
 pub(super) enum Signal {
@@ -40,13 +42,19 @@ pub(super) enum Signal {
         /// A bit for each word that a later store has written already.
         superseded: u8,
     },
+    Extents {
+        range: GuestRange,
+        endian: Endian,
+        superseded: u8,
+    },
+    Visibility(Visibility),
 }
 
 pub(super) struct Signals {
     waiting: VecDeque<Signal>,
     /// The last submission that they need.
     needed: Serial,
-    /// It holds the counters that are waiting.
+    /// It holds the counters and extents that are waiting.
     counters: GuestRange,
     bell: Sender<()>,
     doorbell: Receiver<()>,
@@ -75,7 +83,8 @@ impl Signals {
             return;
         }
         for signal in &mut self.waiting {
-            if let Signal::Counters { range, superseded, .. } = signal
+            if let Signal::Counters { range, superseded, .. }
+            | Signal::Extents { range, superseded, .. } = signal
                 && range.overlaps(stored)
             {
                 let bytes = range.intersection(stored).offsets_in(*range);
@@ -118,6 +127,59 @@ impl Recorder {
         Ok(())
     }
 
+    pub(super) fn report_extents(&mut self, address: u32, endian: Endian) -> Result<()> {
+        self.draws.extents.report();
+        let range = GuestRange::clamped(address, EXTENT_BYTES);
+        self.signal(Signal::Extents { range, endian, superseded: 0 })?;
+        self.signals.counters = self.signals.counters.hull(range);
+        Ok(())
+    }
+
+    /// Has the GPU hand over the extents of the draws so far. That ends the rendering.
+    pub(super) fn read_extents(&mut self) -> Result<()> {
+        let encoder = &mut self.resources.gpu.encoder;
+        if self.draws.extents.read(encoder)? {
+            let ring = self.signals.ringer();
+            encoder.on_complete(|_| ring());
+            self.signals.needed = encoder.serial();
+        }
+        Ok(())
+    }
+
+    pub(super) fn visibility_step(&mut self, step: Visibility) -> Result<()> {
+        let (gpu, answers) = (&mut self.resources.gpu, &mut self.visibility);
+        let query = match step {
+            Visibility::OnlyIfVisible(query) => {
+                if answers.unsettled >> query & 1 != 0 {
+                    self.wait_for_signals()?;
+                }
+                self.visibility.hides_next_draw = self.visibility.is_hidden(query);
+                return Ok(());
+            }
+            Visibility::BeforeSurvey => {
+                answers.skipped_before = gpu.stats.skipped_draws;
+                self.draws.queries.begin_survey(&mut gpu.encoder);
+                return Ok(());
+            }
+            Visibility::AfterSurvey(query) => {
+                let was_skipped = gpu.stats.skipped_draws != answers.skipped_before;
+                let (sender, ring) = (answers.sender(), self.signals.ringer());
+                self.draws.queries.end_survey(&mut gpu.encoder, move |is_seen| {
+                    let _ = sender.send(is_seen || was_skipped);
+                    ring();
+                });
+                self.one_offs.keep_draws_so_far(&gpu.encoder);
+                self.signals.needed = gpu.encoder.serial();
+                query
+            }
+            Visibility::Begin(query)
+            | Visibility::AssumeVisible(query)
+            | Visibility::End(query) => query,
+        };
+        answers.unsettled |= 1 << query;
+        self.signal(Signal::Visibility(step))
+    }
+
     /// Sends `signal` after everything before it.
     pub(super) fn signal(&mut self, signal: Signal) -> Result<()> {
         self.start_downloads(Deadline::Fence)?;
@@ -154,7 +216,7 @@ impl Recorder {
             self.signals.waiting.pop_front();
         }
         if self.signals.is_empty() {
-            self.signals.counters = GuestRange::EMPTY;
+            (self.signals.counters, self.visibility.unsettled) = (GuestRange::EMPTY, 0);
         }
         while self.resources.mirror.write_back(&mut self.resources.gpu, Deadline::None)? {}
         Ok(())
@@ -176,6 +238,15 @@ impl Recorder {
                 mirror.write_words(range, words.filter(|(word, _)| superseded >> word & 1 == 0));
                 (hooks.fence_written)(range);
             }
+            Signal::Extents { range, endian, superseded } => {
+                let Some(words) = self.draws.extents.next_report() else { return Ok(false) };
+                let words = (0..).zip(words.map(|word| endian.swap(word)));
+                mirror.write_words(range, words.filter(|(word, _)| superseded >> word & 1 == 0));
+                (hooks.fence_written)(range);
+            }
+            Signal::Visibility(step) => {
+                return Ok(self.visibility.try_to_take(step, &hooks.report));
+            }
         }
         Ok(true)
     }
@@ -183,6 +254,7 @@ impl Recorder {
     /// Waits for the GPU if need be, and gives the guest everything so far.
     #[cold]
     pub(super) fn wait_for_signals(&mut self) -> Result<()> {
+        self.read_extents()?;
         self.resources.gpu.encoder.wait(self.signals.needed)?;
         self.send_signals()
     }
@@ -190,8 +262,12 @@ impl Recorder {
     /// Nothing is waiting to be recorded, so the guest may be waiting for a signal.
     pub fn idle(&mut self) -> Result<()> {
         self.release_held_signals()?;
+        if self.signals.is_empty() {
+            return Ok(());
+        }
+        self.read_extents()?;
         let encoder = &mut self.resources.gpu.encoder;
-        if !self.signals.is_empty() && self.signals.needed >= encoder.serial() {
+        if self.signals.needed >= encoder.serial() {
             encoder.submit()?;
         }
         Ok(())

@@ -112,6 +112,12 @@ settings! {
     /// `previous` answers an occlusion query at once with its last result, and holds back no fence.
     /// Inexact.
     live occlusion: Occlusion = Occlusion::Exact,
+    /// `measured` tells the guest which pixels its draws reach, so that it can leave them out of
+    /// other bands. It then waits for the GPU between bands.
+    fixed screen_extents: ScreenExtents = ScreenExtents::Whole,
+    /// `measured` runs the guest's visibility queries, and leaves out the draws that they find hidden.
+    /// The first draw that needs an answer waits for the GPU.
+    fixed visibility_queries: VisibilityQueries = VisibilityQueries::Visible,
     /// How many frames the GPU may have left to finish while the next is recorded.
     live frames_in_flight: Number<0, 8> = Number(2),
     /// Reuses derived state while its inputs hold. `verify` also derives it again and fails on a

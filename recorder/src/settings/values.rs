@@ -61,6 +61,8 @@ choices! {
     ReadbackMode { Auto = "auto", Off = "off", On = "on", Late = "late", Once = "once" }
     ExportReadback { Auto = "auto", Off = "off", On = "on", Late = "late" }
     Occlusion { Exact = "exact", Previous = "previous" }
+    ScreenExtents { Whole = "whole", Measured = "measured" }
+    VisibilityQueries { Visible = "visible", Measured = "measured" }
     TextureGamma { Exact = "exact", Fast = "fast" }
     PresentFilter { Nearest = "nearest", Bilinear = "bilinear", Fsr = "fsr", Cas = "cas" }
     ShaderConstants { Auto = "auto", Pushed = "pushed", Bound = "bound" }

@@ -59,7 +59,8 @@ impl Request {
             (TextureShape::Flat, Dimension::D3) => Form::FirstSlice,
             _ => Form::Whole,
         };
-        let (swizzle, border) = (fetch.swizzle(), border_of(&fetch).unwrap_or_default());
+        let filtered = binding.override_filters(fetch);
+        let (swizzle, border) = (fetch.swizzle(), border_of(&filtered).unwrap_or_default());
         // Vulkan swizzles only a border that is all 0 or all 1, and has no border component that
         // the format lacks. For any other, the texels and the border are swizzled beforehand.
         let read = || swizzle.iter().filter_map(|source| Some(border[source.component()?]));
@@ -81,7 +82,6 @@ impl Request {
                 && has_gamma_as_srgb_does(&fetch),
             ..Needs::of(&fetch)
         };
-        let filtered = binding.override_filters(fetch);
         let sampler = SamplerKey::of(&filtered, border, gpu.settings.anisotropy.0);
         let key = Key::Guest(GuestKey { storage, needs, form });
         Self { key, shape, view_swizzle, sampler, fetch }

@@ -1,7 +1,7 @@
 //! Host samplers: one for each distinct way of filtering and wrapping.
 
 use ahash::HashMap;
-use xenos_emu_gpu::texture::{BorderColor, Clamp, Dimension, Filter, TextureFetch};
+use xenos_emu_gpu::texture::{Clamp, Dimension, Filter, TextureFetch};
 use xenos_submitter::vk::{self, SamplerAddressMode as Mode};
 use xenos_submitter::{Device, Sampler, TextureTable};
 
@@ -30,32 +30,20 @@ pub(super) struct SamplerKey {
 
 /// The border's colour before the swizzle, if any axis reaches it.
 pub(super) fn border_of(fetch: &TextureFetch) -> Option<Border> {
-    let mut border = match fetch.border_color() {
-        BorderColor::Black => [0; 4],
-        BorderColor::White => [2; 4],
-        BorderColor::CrYCbBlack => [1, 0, 1, 0],
-        BorderColor::YCrCbBlack => [0, 1, 1, 0],
-    };
-    if fetch.opaque_border() {
-        border[3] = 2;
-    }
-    modes_of(fetch).contains(&Mode::CLAMP_TO_BORDER).then_some(border)
+    modes_of(fetch).contains(&Mode::CLAMP_TO_BORDER).then(|| fetch.border_halves())
 }
 
+/// Shaders find the layers of a stack, and move coordinates for the modes that Vulkan lacks.
 fn modes_of(fetch: &TextureFetch) -> [Mode; 3] {
-    let axes = match fetch.dimension() {
-        Dimension::D1 => 1,
-        Dimension::D2 | Dimension::Cube => 2,
-        Dimension::D3 => 3,
-    };
-    std::array::from_fn(|axis| match fetch.clamps()[axis] {
-        _ if axis >= axes => Mode::CLAMP_TO_EDGE,
+    let clamps = fetch.host_clamps();
+    std::array::from_fn(|axis| match clamps[axis] {
+        _ if axis == 2 && fetch.dimension() != Dimension::D3 => Mode::CLAMP_TO_EDGE,
         Clamp::Repeat => Mode::REPEAT,
         Clamp::MirroredRepeat => Mode::MIRRORED_REPEAT,
-        Clamp::Edge | Clamp::Halfway => Mode::CLAMP_TO_EDGE,
-        Clamp::Border => Mode::CLAMP_TO_BORDER,
-        Clamp::MirrorOnceEdge | Clamp::MirrorOnceHalfway | Clamp::MirrorOnceBorder => {
-            Mode::MIRROR_CLAMP_TO_EDGE
+        Clamp::Edge => Mode::CLAMP_TO_EDGE,
+        Clamp::MirrorOnceEdge => Mode::MIRROR_CLAMP_TO_EDGE,
+        Clamp::Halfway | Clamp::MirrorOnceHalfway | Clamp::Border | Clamp::MirrorOnceBorder => {
+            Mode::CLAMP_TO_BORDER
         }
     })
 }

@@ -206,13 +206,13 @@ fn a_bad_shader_is_reported_once_and_nothing_stands_in_for_it() {
 }
 
 #[test]
-fn a_tessellated_strip_is_skipped_with_a_warning() {
+fn tessellated_points_are_skipped_with_a_warning() {
     let mut guest = black_screen();
     two_squares(&mut guest, STRIP);
     guest.set(VgtOutputPathCntl::new().with_path_select(OutputPath::Tessellation));
-    let strip =
-        VgtDrawInitiator::new().with_prim_type(PrimitiveType::TriangleStrip).with_major_mode(1);
-    guest.command(Opcode::DrawIndx2, &[u32::from(strip) | 2 << 6 | 4 << 16]);
+    let points =
+        VgtDrawInitiator::new().with_prim_type(PrimitiveType::PointList).with_major_mode(1);
+    guest.command(Opcode::DrawIndx2, &[u32::from(points) | 2 << 6 | 4 << 16]);
     guest.set(VgtOutputPathCntl::new());
     guest.present();
     let frame = render_warned(&guest, &[]);

@@ -51,7 +51,9 @@ pub struct Features {
     pub pixels_clip: bool,
     /// Adding +0 may be dropped, and so does not turn -0 into +0.
     pub folds_sums_with_zero: bool,
-    #[bits(7)]
+    /// Vertex shaders keep the bounds of their draw, if it has an [`super::ExtentSlot`].
+    pub measures_extents: bool,
+    #[bits(6)]
     __: u8,
 }
 

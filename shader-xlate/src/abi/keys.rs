@@ -65,6 +65,10 @@ key_enum! {
         TrianglePatches,
         /// The same for quads.
         QuadPatches,
+        /// A line list in which each vertex sees the other end, for cylindrical wrapping.
+        WrappedLines,
+        /// The same for a triangle list.
+        WrappedTriangles,
     }
 }
 
@@ -81,6 +85,8 @@ impl Expansion {
             Self::LineLoop => count.saturating_add(1),
             Self::Fan => count.saturating_sub(2).saturating_mul(3),
             Self::QuadOutlines => (count / 4).saturating_mul(8),
+            Self::WrappedLines => count - count % 2,
+            Self::WrappedTriangles => count - count % 3,
             _ => count,
         }
     }
@@ -102,8 +108,15 @@ impl Expansion {
         }
     }
 
-    pub(crate) fn numbers_patches(self) -> bool {
+    /// Whether the draw's indices stand for whole patches, and not for vertices.
+    #[inline]
+    pub fn numbers_patches(self) -> bool {
         matches!(self, Self::LinePatches | Self::TrianglePatches | Self::QuadPatches)
+    }
+
+    /// Whether each host vertex runs the program for all of the guest's in its primitive.
+    pub(crate) fn sees_whole_primitives(self) -> bool {
+        matches!(self, Self::Rectangles | Self::WrappedLines | Self::WrappedTriangles)
     }
 }
 
@@ -170,8 +183,10 @@ pub struct VertexState {
     pub culls_clockwise: bool,
     /// The same for the others.
     pub culls_counter_clockwise: bool,
-    #[bits(41)]
-    __: u64,
+    /// The low half of [`VertexKey::wrapped_lanes`].
+    wrapped_low: u32,
+    #[bits(9)]
+    __: u16,
 }
 
 /// A variant of a vertex shader.
@@ -183,11 +198,11 @@ pub struct VertexKey {
     pub textures: [TextureVariant; MAX_TEXTURES],
     /// The only part that depends on the device.
     pub features: Features,
-    padding: u32,
+    wrapped_high: u32,
 }
 
 impl VertexKey {
-    /// Reads the program, clip, polygon-mode and viewport-control registers.
+    /// Reads the program, clip, polygon-mode, wrapping and viewport-control registers.
     pub fn new(registers: &RegisterFile, vertex: &Shader, setup: &DrawSetup) -> Self {
         let (clip, transform) = (registers.get::<PaClClipCntl>(), registers.get::<PaClVteCntl>());
         let planes = user_planes(clip);
@@ -202,7 +217,12 @@ impl VertexKey {
                 if mode.face() == clockwise { mode.cull_front() } else { mode.cull_back() };
             is_culled && setup.expansion == Expansion::QuadOutlines
         };
+        let wrapped = match setup.expansion.sees_whole_primitives() {
+            true => registers.wrapped_lanes(vertex.interpolators()),
+            false => 0,
+        };
         let state = VertexState::new()
+            .with_wrapped_low(wrapped as u32)
             .with_culls_clockwise(culls(true))
             .with_culls_counter_clockwise(culls(false))
             .with_expansion(setup.expansion)
@@ -214,7 +234,13 @@ impl VertexKey {
             .with_planes_cull(planes > 0 && clip.ucp_cull_only_ena())
             .with_has_polygon_mode(mode.poly_mode() == PolygonMode::Dual)
             .with_kill(kill);
-        Self { state, features: setup.features, ..Self::zeroed() }
+        let wrapped_high = (wrapped >> 32) as u32;
+        Self { state, wrapped_high, features: setup.features, ..Self::zeroed() }
+    }
+
+    /// Four bits for each interpolator: the lanes that wrap cylindrically.
+    pub(crate) fn wrapped_lanes(&self) -> u64 {
+        u64::from(self.wrapped_high) << 32 | u64::from(self.state.wrapped_low())
     }
 
     /// The same variant for another device.
@@ -247,7 +273,9 @@ pub struct PixelState {
     /// How many user clip planes it tests.
     #[bits(3)]
     pub clip_planes: usize,
-    #[bits(11)]
+    /// Whether interpolators are linear on the screen.
+    pub lacks_perspective: bool,
+    #[bits(10)]
     __: u16,
 }
 
@@ -289,6 +317,9 @@ impl PixelKey {
         let state = PixelState::new()
             .with_interpolators(link.interpolators)
             .with_centroid(link.interpolators & !flat & centroid_mask(registers))
+            .with_lacks_perspective(
+                link.interpolators != flat && registers.get::<PaSuScModeCntl>().persp_corr_dis(),
+            )
             .with_has_parameters(link.parameters.is_some())
             .with_parameter_register(link.parameters.unwrap_or(0))
             .with_primitive(link.parameters.map_or(PrimitiveClass::Polygons, |_| setup.primitive))

@@ -9,6 +9,7 @@
 //! | 0 | [`UPPER_MEMORY_BINDING`], [`UPPER_EXPORT_BINDING`] | the second half of guest memory, under [`Features::split_memory`] |
 //! | 0 | [`MEMORY_QUARTER_BINDINGS`] | in place of those four texel buffers, a storage buffer for each quarter, under [`Features::memory_in_storage_buffers`] |
 //! | 0 | from [`BOUND_BLOCKS_BINDING`] | a uniform buffer for each of [`DrawParameters::BOUND_BLOCKS`], under [`Features::bound_blocks`] |
+//! | 0 | [`ExtentSlot::binding`] | a storage buffer of [`ExtentSlot`]s, under [`Features::measures_extents`] |
 //! | 0 | [`edram_binding`] | EDRAM, as a storage texel buffer of `R32_UINT`, if the shader is interlocked: a snapshot for each plane |
 //! | 1 | [`IMAGES_BINDING`], [`SAMPLERS_BINDING`] | arrays of every view and sampler, under [`Features::bindless_textures`] |
 //! | 1 | from [`first_texture_binding`] | otherwise, a combined image sampler for each of a stage's textures |
@@ -20,6 +21,7 @@
 //! within a point at [`POINT_COORDINATES_LOCATION`].
 
 mod edram;
+mod extents;
 mod features;
 mod keys;
 mod output;
@@ -35,6 +37,7 @@ pub use crate::float_block::FloatBlock;
 pub use crate::texture_binding::{MAX_TEXTURES, TextureBinding};
 pub(crate) use edram::{ColorOutput, FaceConstants};
 pub use edram::{EdramConstants, EdramDraw, EdramOutput, RasterSample};
+pub use extents::ExtentSlot;
 pub use features::{FACTOR_LIMIT, Features, Pass, ZeroRule};
 pub(crate) use keys::VertexKill;
 pub use keys::{DrawSetup, Expansion, PixelKey, PrimitiveClass, VertexKey};
@@ -45,7 +48,7 @@ pub use system::{HostView, SystemConstants};
 pub use tessellator::{Domain, Tessellator};
 pub use texture::{TextureShape, TextureVariant};
 pub use texture_parameters::TextureParameters;
-pub(crate) use texture_parameters::{NUDGE, TexelClass};
+pub(crate) use texture_parameters::{NUDGE, OwnClamp, TexelClass};
 
 /// For each of the six vertices that are made of four corners, the first one with the same outputs.
 pub const SHARED_CORNERS: [u32; 6] = [0, 1, 2, 2, 1, 5];
@@ -75,8 +78,7 @@ pub const BOUND_BLOCKS_BINDING: u32 = 6;
 
 /// That of EDRAM, which follows all others.
 pub const fn edram_binding(features: Features) -> u32 {
-    let bound = if features.bound_blocks() { DrawParameters::BOUND_BLOCKS.len() } else { 0 };
-    BOUND_BLOCKS_BINDING + bound as u32
+    ExtentSlot::binding(features) + features.measures_extents() as u32
 }
 
 /// In the set of textures, the array of views.

@@ -6,9 +6,9 @@
 
 use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::texture::{self, Clamp, Filter, Sign, TextureFetch};
+use xenos_emu_gpu::texture::{self, Filter, Sign, TextureFetch};
 
-use super::texture_parameters::is_smooth;
+use super::texture_parameters::{OwnClamp, is_smooth};
 use super::{FOLDED_WIDTH, TexelClass, TextureBinding};
 use crate::microcode::{Dimension, Lanes};
 
@@ -39,8 +39,10 @@ impl TextureShape {
         }
     }
 
+    const ALL: [Self; 5] = [Self::Flat, Self::Layered, Self::Volume, Self::Cube, Self::Folded];
+
     const fn from_bits(bits: u8) -> Self {
-        [Self::Flat, Self::Layered, Self::Volume, Self::Cube, Self::Folded][bits as usize % 5]
+        Self::ALL[bits as usize % Self::ALL.len()]
     }
 
     const fn into_bits(self) -> u8 {
@@ -52,7 +54,8 @@ impl TextureShape {
 #[bitfield(u16)]
 #[derive(PartialEq, Eq, Hash, Pod, Zeroable)]
 pub struct TextureVariant {
-    /// The kind of view.
+    /// The kind of view. The codes past the last repeat the first three, with
+    /// [clamps of the shader's own](Self::has_own_clamps).
     #[bits(3)]
     pub shape: TextureShape,
     /// The components of the result that take the gamma curve.
@@ -112,8 +115,10 @@ impl TextureVariant {
             TextureShape::Folded => [linear; 2],
             _ => [false; 2],
         };
-        let variant = Self::new()
-            .with_shape(shape)
+        let own_clamps = OwnClamp::of(&fetch, binding);
+        let is_own = !binding.queries_border() && own_clamps != [OwnClamp::new(); 3];
+        let code = shape as usize + if is_own { TextureShape::ALL.len() } else { 0 };
+        let variant = Self::from_bits(code as u16)
             .with_gamma(gamma.0)
             .with_one_row(
                 fetch.dimension() == texture::Dimension::D1 && shape != TextureShape::Cube,
@@ -122,8 +127,7 @@ impl TextureVariant {
             .with_blends_magnified(blends[0])
             .with_blends_minified(blends[1]);
         variant.with_particulars(if binding.queries_border() {
-            let bordered: Lanes =
-                (0..3).filter(|&axis| fetch.clamps()[axis] >= Clamp::Border).collect();
+            let bordered: Lanes = (0..3).filter(|&axis| own_clamps[axis].is_bordered()).collect();
             BorderQuery::new().with_axes(bordered.0).with_linear(linear).into_bits()
         } else {
             let shortcuts = Shortcuts::new().with_class(TexelClass::of(&fetch));
@@ -153,6 +157,7 @@ impl TextureVariant {
         let shortcuts = self.shortcuts();
         matches!(self.shape(), TextureShape::Flat | TextureShape::Volume | TextureShape::Cube)
             && !self.skewed()
+            && !self.has_own_clamps()
             && shortcuts.class() != TexelClass::General
             && shortcuts.unbiased()
             && shortcuts.smooth()
@@ -163,6 +168,12 @@ impl TextureVariant {
     pub fn without_shortcuts(self, binding: TextureBinding) -> Self {
         let kept = Shortcuts::new().with_at_guest_pixels(self.shortcuts().at_guest_pixels());
         if binding.queries_border() { self } else { self.with_particulars(kept.into_bits()) }
+    }
+
+    /// Whether the shader applies a clamp mode that no sampler has.
+    #[inline]
+    pub(crate) fn has_own_clamps(self) -> bool {
+        usize::from(self.into_bits()) % (1 << Self::SHAPE_BITS) >= TextureShape::ALL.len()
     }
 
     pub(crate) fn border_query(self) -> BorderQuery {

@@ -1,7 +1,8 @@
 //! The numbers of a fetch constant that a shader applies, before and after the host's sampler.
 
+use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::texture::{Clamp, Filter, Sign, TextureFetch};
+use xenos_emu_gpu::texture::{Clamp, Filter, Sign, Swizzle, TextureFetch};
 
 use super::keys::key_enum;
 use super::system::power_of_two;
@@ -28,7 +29,10 @@ key_enum! {
 
 impl TexelClass {
     /// Adding this and taking it off again rounds to 16 fraction bits.
-    pub const SNAP: f32 = 192.0;
+    ///
+    /// Its last bit is set, so that ties go to odd numbers. The bytes 127 and 128 lie within a
+    /// host's error of a tie, and both belong on the odd side.
+    pub const SNAP: f32 = 192f32.next_up();
 
     /// `fetch` has the instruction's filters.
     pub(super) fn of(fetch: &TextureFetch) -> Self {
@@ -48,6 +52,53 @@ impl TexelClass {
             (false, _) => Self::General,
         }
     }
+}
+
+/// What a shader does along one axis, for a clamp mode that reaches the border.
+#[bitfield(u8)]
+#[derive(PartialEq, Eq, Pod, Zeroable)]
+pub(crate) struct OwnClamp {
+    /// It mirrors the coordinate once.
+    pub is_mirrored: bool,
+    /// It stops the coordinate at the texture's rim.
+    pub stops_halfway: bool,
+    /// It decides what is border, for the layers of a stack or for a query.
+    pub is_bordered: bool,
+    #[bits(5)]
+    __: u8,
+}
+
+impl OwnClamp {
+    /// `fetch` has the instruction's filters.
+    pub(super) fn of(fetch: &TextureFetch, binding: TextureBinding) -> [Self; 3] {
+        let (shape, is_query) = (TextureShape::of(fetch, binding), binding.queries_border());
+        // A query looks at one level only.
+        let clamps = if is_query { fetch.with_max_level(0) } else { *fetch }.host_clamps();
+        let axes = match shape {
+            TextureShape::Volume | TextureShape::Layered => 3,
+            TextureShape::Flat => 2,
+            TextureShape::Folded if is_query => 1,
+            TextureShape::Folded | TextureShape::Cube => 0,
+        };
+        std::array::from_fn(|axis| {
+            let clamp = if axis < axes { clamps[axis] } else { Clamp::Edge };
+            let decides = is_query || axis == 2 && shape == TextureShape::Layered;
+            Self::new()
+                .with_is_mirrored(matches!(
+                    clamp,
+                    Clamp::MirrorOnceHalfway | Clamp::MirrorOnceBorder
+                ))
+                .with_stops_halfway(matches!(clamp, Clamp::Halfway | Clamp::MirrorOnceHalfway))
+                .with_is_bordered(decides && clamp >= Clamp::Halfway)
+        })
+    }
+}
+
+/// The first bit of each field, for shaders to decode it.
+impl OwnClamp {
+    pub const MIRRORED: u32 = Self::IS_MIRRORED_OFFSET as u32;
+    pub const HALFWAY: u32 = Self::STOPS_HALFWAY_OFFSET as u32;
+    pub const BORDERED: u32 = Self::IS_BORDERED_OFFSET as u32;
 }
 
 /// The numbers that a shader needs of a fetch constant: a block of the constant window.
@@ -74,7 +125,10 @@ pub struct TextureParameters {
     pub(crate) period: f32,
     /// 1 if it is mirrored about its start.
     pub(crate) is_mirrored: u32,
-    padding: [u32; 2],
+    pub(crate) own_clamps: [OwnClamp; 3],
+    padding: u8,
+    /// What lies outside the layers of a stack: each component of the sample, in halves.
+    pub(crate) border: [u8; 4],
 }
 
 impl TextureParameters {
@@ -105,10 +159,16 @@ impl TextureParameters {
             TextureShape::of(fetch, binding),
             TextureShape::Folded | TextureShape::Layered
         );
+        let own_clamps = OwnClamp::of(&filtered, binding);
+        let border = |source: Swizzle| {
+            source.component().map_or(2 * u8::from(source.is_one()), |n| fetch.border_halves()[n])
+        };
         Self {
+            own_clamps,
+            border: if own_clamps[2].is_bordered() { fetch.swizzle().map(border) } else { [0; 4] },
             period: if is_own { lengths * size[axis] } else { 0.0 },
             is_mirrored: (is_own && is_mirrored).into(),
-            padding: [0; 2],
+            padding: 0,
             nudge: size.map(|length| if is_smooth(&filtered) { 0.0 } else { NUDGE / length }),
             lod_bias: fetch.lod_bias(),
             unit: counted.map(|length| 1.0 / length as f32),
@@ -144,6 +204,11 @@ impl Conversion {
 
     fn of(fetch: &TextureFetch, component: usize, sign: Sign) -> Self {
         let info = fetch.format().info();
+        if fetch.format().is_expanded() && !fetch.integer() {
+            // The 16.16 number is read as a fraction of 32 bits.
+            let exponent = if sign == Sign::Signed { -15 } else { -16 };
+            return Self { scale: power_of_two(exponent), ..Self::NONE };
+        }
         if !info.is_fixed_point() {
             return if sign == Sign::Biased { Self::DOUBLED } else { Self::NONE };
         }
@@ -157,8 +222,16 @@ impl Conversion {
         let integers = |scale, bias| Self { scale, bias, snap: snap(step) };
         let coarse = width == 1 || info.is_block_compressed();
         match (sign, fetch.integer()) {
+            (Sign::Signed, false) if fetch.signed_without_zero() && !coarse => {
+                Self { scale: 2.0 * (half - 1.0) / top, bias: top.recip(), snap: 0.0 }
+            }
             (Sign::Gamma, _) | (Sign::Signed, false) => Self::NONE,
-            (Sign::Unsigned, false) => Self { snap: snap(-16), ..Self::NONE },
+            // A fraction widens by repeating its bits: to 10 or 12 bits, to 16, or to 20 and more.
+            (Sign::Unsigned, false) => match width {
+                _ if info.width(0) >= 10 => Self::NONE,
+                5 | 6 if reads_one_texel(fetch) => Self { snap: snap(-2 * width), ..Self::NONE },
+                _ => Self { snap: TexelClass::SNAP, ..Self::NONE },
+            },
             (Sign::Unsigned, true) => integers(top, 0.0),
             (Sign::Signed, true) => integers((half - 1.0).max(1.0), 0.0),
             (Sign::Biased, false) if coarse => Self::DOUBLED,

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use super::machine::{Machine, Vector};
 use super::texture::Access;
-use crate::abi::{SystemConstants, TextureParameters};
+use crate::abi::{OwnClamp, SystemConstants, TextureParameters, TextureShape};
 use crate::builder::{Bool, Float};
 
 /// From here on a float has no fraction, and counts as lying beyond every wrap.
@@ -18,13 +18,60 @@ impl<'b> Access<'b> {
         linear: Option<Bool<'b>>,
         tap: impl Fn(Float<'b>) -> Vector<'b>,
     ) -> Vector<'b> {
-        let (texels, tap) =
-            (self.texels(axis).clamp(-HUGE, HUGE), |texel| tap(self.wrap(axis, texel)));
+        let mut texels = self.texels(axis).clamp(-HUGE, HUGE);
+        if self.variant.has_own_clamps() {
+            texels = self.limit(axis, texels, self.builder.constant(0.5), self.size(axis));
+        }
+        let tap = |texel| self.or_border(axis, texel, tap(self.wrap(axis, texel)));
         let Some(linear) = linear else { return tap(texels.floor()) };
         let place: Float = linear.select(texels - 0.5, texels);
         let (first, second) = (tap(place.floor()), tap(place.floor() + 1.0));
         std::array::from_fn(|n| {
             linear.select(first[n] + (second[n] - first[n]) * place.fract(), first[n])
+        })
+    }
+
+    /// One field of an axis's [`OwnClamp`].
+    fn own_clamp(&self, axis: usize, field: u32) -> Bool<'b> {
+        self.parameters.word(offset_of!(TextureParameters, own_clamps)).bit(8 * axis as u32 + field)
+    }
+
+    /// Moves a coordinate to where a plain border gives what its clamp mode asks for. The first
+    /// texel has its centre at `centre`, and the texture ends at `end`.
+    pub fn limit(
+        &self,
+        axis: usize,
+        at: Float<'b>,
+        centre: Float<'b>,
+        end: Float<'b>,
+    ) -> Float<'b> {
+        let at: Float = self.own_clamp(axis, OwnClamp::MIRRORED).select(at.abs().max(centre), at);
+        self.own_clamp(axis, OwnClamp::HALFWAY).select(at.clamp(0.0, end), at)
+    }
+
+    /// The same for all coordinates that the host's sampler addresses.
+    pub fn limit_position(&self, position: &[Float<'b>]) -> Vec<Float<'b>> {
+        let mut position = position.to_vec();
+        if self.variant.has_own_clamps() {
+            let units: [Float; 3] = self.parameters.floats(offset_of!(TextureParameters, unit));
+            let axes = if self.variant.shape() == TextureShape::Volume { 3 } else { 2 };
+            for (axis, at) in position.iter_mut().enumerate().take(axes) {
+                *at = self.limit(axis, *at, units[axis] * 0.5, self.builder.constant(1.0));
+            }
+        }
+        position
+    }
+
+    /// The border's colour in place of `sample`, if the texel with this number is border.
+    fn or_border(&self, axis: usize, texel: Float<'b>, sample: Vector<'b>) -> Vector<'b> {
+        if !self.variant.has_own_clamps() {
+            return sample;
+        }
+        let is_outside = texel.lt(0.0) | texel.ge(self.size(axis));
+        let is_border = self.own_clamp(axis, OwnClamp::BORDERED) & is_outside;
+        let halves = self.parameters.word(offset_of!(TextureParameters, border));
+        std::array::from_fn(|n| {
+            is_border.select(halves.field(8 * n as u32, 8).float() * 0.5, sample[n])
         })
     }
 

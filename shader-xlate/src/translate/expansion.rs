@@ -5,8 +5,9 @@
 
 use std::mem::offset_of;
 
+use super::interface::set_bits;
 use super::vertex::{Vertex, VertexEmitter};
-use crate::abi::{DrawParameters, Expansion, IndexSource, SystemConstants, VertexKill};
+use crate::abi::{DrawParameters, Expansion, ExtentSlot, IndexSource, SystemConstants, VertexKill};
 use crate::builder::{Bool, Float, Uint, Variable};
 
 /// The corners of a strip of four, as a list of two triangles.
@@ -39,6 +40,8 @@ impl<'b> VertexEmitter<'b> {
                 let vertex = run(first + (place + 1) / 2 % 4, !place.bit(0));
                 Vertex { killed: vertex.killed | self.is_culled(first), ..vertex }
             }
+            Expansion::WrappedLines => self.wrapped::<2>(host),
+            Expansion::WrappedTriangles => self.wrapped::<3>(host),
             other => match other.domain() {
                 Some(domain) => self.tessellate(domain, host),
                 None => self.run(self.swap_index(host), self.builder.constant(true)),
@@ -53,7 +56,7 @@ impl<'b> VertexEmitter<'b> {
         if state.culls_clockwise() == state.culls_counter_clockwise() {
             return no;
         }
-        let (_, [a, b, c]) = self.run_three(first, no);
+        let (_, [a, b, c]) = self.run_corners(first, no);
         let minor = |i: usize, j: usize| b[i] * c[j] - b[j] * c[i];
         let determinant = a[0] * minor(1, 3) + a[1] * minor(3, 0) + a[3] * minor(0, 1);
         determinant.gt(0.0).is(state.culls_clockwise())
@@ -71,7 +74,10 @@ impl<'b> VertexEmitter<'b> {
     /// The index of the guest's vertex with this number.
     pub fn load_index(&self, number: Uint<'b>) -> Uint<'b> {
         let (builder, resources) = (self.builder, self.resources);
-        let source = resources.parameter(offset_of!(DrawParameters, index_source));
+        let mut source = resources.parameter(offset_of!(DrawParameters, index_source));
+        if self.key.features.measures_extents() {
+            source = source.field(0, ExtentSlot::NUMBER_SHIFT);
+        }
         let narrow = source.eq(IndexSource::Guest16 as u32);
         let start = resources.parameter(offset_of!(DrawParameters, index_address));
         let address = start + number * narrow.select::<u32>(2, 4);
@@ -103,7 +109,7 @@ impl<'b> VertexEmitter<'b> {
     /// A rectangle's longest edge is its diagonal, and the fourth corner mirrors the third across
     /// that. So every host vertex needs all three of the guest's.
     fn rectangle(&self, primitive: Uint<'b>, place: Uint<'b>) -> Vertex<'b> {
-        let (mut vertex, corners) = self.run_three(primitive * 3, place.eq(0));
+        let (mut vertex, corners) = self.run_corners::<3>(primitive * 3, place.eq(0));
         let opposite_edge = |corner: usize| {
             let (from, to) = (&corners[(corner + 1) % 3], &corners[(corner + 2) % 3]);
             let [x, y] = [0, 1].map(|axis| to[axis] - from[axis]);
@@ -124,34 +130,60 @@ impl<'b> VertexEmitter<'b> {
         vertex
     }
 
-    /// Runs the program in a loop for three vertices. Gives each one's values, and a vertex that
+    /// A vertex of a list whose primitives have `N` each.
+    fn wrapped<const N: usize>(&self, host: Uint<'b>) -> Vertex<'b> {
+        let place = host % N as u32;
+        let (mut vertex, corners) = self.run_corners::<N>(host - place, place.eq(0));
+        for (number, corner) in (0u32..).zip(corners) {
+            for (value, own) in vertex.values.iter_mut().zip(corner) {
+                *value = place.eq(number).select(own, *value);
+            }
+        }
+        vertex
+    }
+
+    /// A lane that wraps takes the shorter way round: what lies more than a half below the
+    /// primitive's greatest value goes up by 1.
+    fn wrap(&self, corners: &mut [Vec<Float<'b>>]) {
+        let lanes = set_bits(self.shader.interpolators()).flat_map(|n| 4 * n..4 * n + 4);
+        // The position comes first.
+        for (n, _) in (4..).zip(lanes).filter(|(_, lane)| self.key.wrapped_lanes() >> lane & 1 != 0)
+        {
+            let greatest = corners.iter().fold(corners[0][n], |most, it| most.max(it[n]));
+            for corner in &mut *corners {
+                corner[n] = (greatest - corner[n]).gt(0.5).select(corner[n] + 1.0, corner[n]);
+            }
+        }
+    }
+
+    /// Runs the program in a loop for `N` vertices. Gives each one's values, and a vertex that
     /// has their joint kill flag.
-    fn run_three(
+    fn run_corners<const N: usize>(
         &self,
         first: Uint<'b>,
         may_export: Bool<'b>,
-    ) -> (Vertex<'b>, [Vec<Float<'b>>; 3]) {
+    ) -> (Vertex<'b>, [Vec<Float<'b>>; N]) {
         let builder = self.builder;
-        let slots = || Vec::from_iter((0..self.value_count()).map(|_| builder.variable(0.0)));
-        let corners = [slots(), slots(), slots()];
+        let slots = |_| Vec::from_iter((0..self.value_count()).map(|_| builder.variable(0.0)));
+        let corners: [_; N] = std::array::from_fn(slots);
         let (done, kills) = (builder.variable(0), builder.variable(0));
         builder.repeat(|| {
             let vertex = self.run(self.load_index(first + done.get()), may_export);
             for (n, value) in vertex.values.into_iter().enumerate() {
-                corners[0][n].set(corners[1][n].get());
-                corners[1][n].set(corners[2][n].get());
-                corners[2][n].set(value);
+                corners.windows(2).for_each(|pair| pair[0][n].set(pair[1][n].get()));
+                corners[N - 1][n].set(value);
             }
             kills.set(kills.get() + vertex.killed.select::<u32>(1, 0));
             done.set(done.get() + 1);
-            done.get().lt(3)
+            done.get().lt(N as u32)
         });
         let killed = match self.key.state.kill() {
             VertexKill::Never => builder.constant(false),
             VertexKill::Any => kills.get().ne(0),
-            VertexKill::All => kills.get().eq(3),
+            VertexKill::All => kills.get().eq(N as u32),
         };
-        let corners = corners.map(|slots| Vec::from_iter(slots.into_iter().map(Variable::get)));
+        let mut corners = corners.map(|slots| Vec::from_iter(slots.into_iter().map(Variable::get)));
+        self.wrap(&mut corners);
         (self.plain_vertex(corners[0].clone(), killed), corners)
     }
 }

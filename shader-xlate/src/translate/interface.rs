@@ -253,8 +253,13 @@ impl<'b> Resources<'b> {
 pub enum Port {
     /// The other stage, or a colour attachment.
     Location(u32),
-    /// The vertex shader, sampled within the covered part of the pixel.
-    Centroid(u32),
+    /// The vertex shader, interpolated.
+    Smooth {
+        location: u32,
+        /// Whether it is sampled within the covered part of the pixel.
+        at_centroid: bool,
+        lacks_perspective: bool,
+    },
     /// The vertex shader, at the primitive's first vertex.
     Flat(u32),
     /// The fixed-function pipeline.
@@ -265,7 +270,7 @@ impl Port {
     fn declare(self, builder: &Builder, class: StorageClass, kind: Word) -> Word {
         let variable = builder.interface(class, kind);
         let (decoration, argument) = match self {
-            Self::Location(location) | Self::Centroid(location) | Self::Flat(location) => {
+            Self::Location(location) | Self::Smooth { location, .. } | Self::Flat(location) => {
                 (Decoration::Location, location.into())
             }
             Self::BuiltIn(built_in) => (Decoration::BuiltIn, built_in.into()),
@@ -273,7 +278,14 @@ impl Port {
         builder.decorate(variable, decoration, Some(argument));
         match self {
             Self::Flat(_) => builder.decorate(variable, Decoration::Flat, None),
-            Self::Centroid(_) => builder.decorate(variable, Decoration::Centroid, None),
+            Self::Smooth { at_centroid, lacks_perspective, .. } => {
+                if at_centroid {
+                    builder.decorate(variable, Decoration::Centroid, None);
+                }
+                if lacks_perspective {
+                    builder.decorate(variable, Decoration::NoPerspective, None);
+                }
+            }
             Self::BuiltIn(BuiltIn::Position) => {
                 builder.decorate(variable, Decoration::Invariant, None)
             }

@@ -69,8 +69,11 @@ impl<'b> PixelEmitter<'b> {
             let is_in = |mask: u16| mask >> n & 1 != 0;
             let port = match n.into() {
                 location if is_in(self.key.flat) => Port::Flat(location),
-                location if is_in(state.centroid()) => Port::Centroid(location),
-                location => Port::Location(location),
+                location => Port::Smooth {
+                    location,
+                    at_centroid: is_in(state.centroid()),
+                    lacks_perspective: state.lacks_perspective(),
+                },
             };
             let value: Vector = port.read(self.builder);
             self.machine.interpolated.extend(value.map(Float::id));

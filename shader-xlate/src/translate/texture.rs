@@ -56,7 +56,7 @@ impl<'b> Machine<'b> {
             _ if !fetch.result.takes_data() => [zero; 4],
             TextureOp::Sample => self.sample(&access()),
             TextureOp::Weights => access().weights(self.is_pixel()),
-            TextureOp::BorderFraction => [access().border_fraction(), zero, zero, zero],
+            TextureOp::BorderFraction => [access().border_fraction(); 4],
             TextureOp::ComputedLod if self.is_pixel() => [access().levels()[1], zero, zero, zero],
             TextureOp::Gradients if self.is_pixel() => {
                 let [[x, y], [z, w]] = [given[0].gradients(), given[1].gradients()];
@@ -137,7 +137,8 @@ impl<'b> Machine<'b> {
         if !self.uses_gradients(fetch) {
             return Level::Explicit(lod);
         }
-        if !fetch.register_gradients && !access.variant.skewed() && !self.is_sprite(access) {
+        let is_moved = access.variant.has_own_clamps() || self.is_sprite(access);
+        if !fetch.register_gradients && !access.variant.skewed() && !is_moved {
             return Level::Implicit(bias);
         }
         let position = access.position();
@@ -246,7 +247,8 @@ impl<'b> Access<'b> {
                 (Op::ImageSampleExplicitLod, ImageOperands::GRAD, both)
             }
         };
-        let mut operands = ids([self.sampled_image(), builder.join(position)]);
+        let position = self.limit_position(position);
+        let mut operands = ids([self.sampled_image(), builder.join(&position)]);
         operands.extend((!kind.is_empty()).then(|| kind.into()));
         operands.extend(ids(arguments));
         let effect = if matches!(level, Level::Implicit(_)) { Effect::Quad } else { Effect::Pure };

@@ -43,7 +43,9 @@ impl<'b> Access<'b> {
         let axes = if self.fetch.dimension == Dimension::Cube { 0 } else { self.axes() };
         let bordered = Lanes(self.variant.border_query().axes()).iter().filter(|&axis| axis < axes);
         let inside = bordered.map(|axis| {
-            let depth = self.texels(axis).min(self.size(axis) - self.texels(axis));
+            let (centre, end) = (self.builder.constant(0.5), self.size(axis));
+            let texels = self.limit(axis, self.texels(axis), centre, end);
+            let depth = texels.min(end - texels);
             if self.variant.border_query().linear() {
                 (depth + 0.5).saturate()
             } else {

@@ -1,5 +1,7 @@
 //! A vertex shader around its program: from an index to a position in the host's clip space.
 
+mod extents;
+
 use std::array;
 use std::mem::offset_of;
 
@@ -157,8 +159,12 @@ impl<'b> VertexEmitter<'b> {
         if state.planes_cull() && can_cull { &mut cull } else { &mut clip }.extend(distances);
         let mut position = position.to_vec();
         let has_own_primitive =
-            matches!(state.expansion(), Expansion::Points | Expansion::Rectangles);
-        if state.kill() == VertexKill::All && can_cull && !has_own_primitive {
+            state.expansion() == Expansion::Points || state.expansion().sees_whole_primitives();
+        let is_culled = state.kill() == VertexKill::All && can_cull && !has_own_primitive;
+        if self.key.features.measures_extents() {
+            self.measure(&position, vertex.killed & builder.constant(!is_culled));
+        }
+        if is_culled {
             cull.push(vertex.killed.select(-1.0, 0.0));
         } else {
             position.iter_mut().for_each(|lane| *lane = vertex.killed.select(f32::NAN, *lane));

@@ -38,7 +38,18 @@ fn every_expansion_is_valid_with_planes_kills_and_exports() {
     use Expansion::*;
     let (vertex, mut registers) = (vertex(EXPORTING), registers());
     registers.set(PaSuScModeCntl::new().with_cull_back(true));
-    let plain = [None, Points, Rectangles, Quads, LineLoop, Fan, QuadOutlines];
+    registers.set_word(index::SQ_WRAPPING_0, u32::MAX);
+    let plain = [
+        None,
+        Points,
+        Rectangles,
+        Quads,
+        LineLoop,
+        Fan,
+        QuadOutlines,
+        WrappedLines,
+        WrappedTriangles,
+    ];
     let divided =
         [DividedLines, DividedTriangles, DividedQuads, LinePatches, TrianglePatches, QuadPatches];
     for (n, expansion) in plain.into_iter().chain(divided).enumerate() {
@@ -52,7 +63,10 @@ fn every_expansion_is_valid_with_planes_kills_and_exports() {
             );
             let text = validated(translate_vertex(&vertex, &key));
             assert_eq!(text.contains("OpImageWrite"), features.vertex_stores());
-            assert_eq!(text.contains("CullDistance"), features.cull_distance() && n != 1 && n != 3);
+            assert_eq!(
+                text.contains("CullDistance"),
+                features.cull_distance() && ![1, 3, 7].contains(&n)
+            );
             assert!(text.contains("Invariant"));
         }
     }

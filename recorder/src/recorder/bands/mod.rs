@@ -17,7 +17,7 @@ use crate::Result;
 use crate::draw::{LoadedShaders, Outcome, ScenePart, band_origin, band_scissor};
 use crate::edram::ScreenLayout;
 use crate::resources::Resources;
-use crate::settings::{BandMode, Skip};
+use crate::settings::{BandMode, ScreenExtents, Skip, VisibilityQueries};
 use crate::stats::BandFallback;
 
 /// The most that a scene or a held band weighs; see [`Batch::weight`].
@@ -78,8 +78,11 @@ impl Recorder {
     pub(super) fn select_bins(&mut self, is_band: bool) {
         let settings = &self.resources.gpu.settings;
         // These need the draws as the guest sends them.
-        let is_watched =
-            settings.skip != Skip::Nothing || self.observer.is_some() || self.bands.is_captured;
+        let is_watched = settings.skip != Skip::Nothing
+            || self.observer.is_some()
+            || self.bands.is_captured
+            || settings.screen_extents == ScreenExtents::Measured
+            || settings.visibility_queries == VisibilityQueries::Measured;
         if is_band && settings.bands == BandMode::Single && !is_watched {
             self.bands.phase = Phase::Selected;
         }

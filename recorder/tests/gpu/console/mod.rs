@@ -2,6 +2,7 @@
 
 mod blending;
 mod depth;
+mod interpolation;
 mod primitives;
 mod registers;
 mod resolves;

@@ -43,3 +43,17 @@ fn the_reset_index_starts_a_new_primitive_in_a_list() {
     frame.assert_rect([0, 0, 16, 16], [255, 0, 0], 0);
     frame.assert_rect([40, 0, 40, 32], [0, 0, 0], 0);
 }
+
+#[test]
+fn quantization_modes_from_5_draw_nothing() {
+    let mut g = Guest::new(64, 8);
+    for mode in 0..8 {
+        g.update(|control: PaSuVtxCntl| control.with_quant_mode(mode));
+        g.fill([8 * mode, 0, 8, 8], RED);
+    }
+    g.set(PaSuVtxCntl::new());
+    g.present();
+    let frame = render(&g);
+    frame.assert_rect([0, 0, 40, 8], [255, 0, 0], 0);
+    frame.assert_rect([40, 0, 24, 8], [0; 3], 0);
+}

@@ -24,3 +24,12 @@ fn a_guest_need_not_write_the_screen_scissor_the_greatest_index_or_the_sample_ma
     g.present();
     render(&g).assert_rect(g.whole(), [255, 0, 0], 0);
 }
+
+#[test]
+fn the_fence_of_early_builds_of_direct3d_lands() {
+    let mut g = Guest::new(8, 8);
+    let address = g.put(&[0; 4]);
+    g.command(Opcode::EventWriteCfl, &[4, address | Endian::Swap8In32 as u32, 77]);
+    g.present();
+    assert_eq!(render(&g).word(address), 77);
+}

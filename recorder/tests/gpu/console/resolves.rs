@@ -84,3 +84,20 @@ fn a_shader_that_is_left_from_a_draw_does_not_move_the_corners_in_fetch_constant
     let frame = render(&g);
     assert_eq!([39, 40].map(|x| frame.pixel(x, 31)), [[255, 0, 0], [0, 0, 255]]);
 }
+
+#[test]
+fn the_low_eight_bits_of_a_destination_do_nothing() {
+    let mut g = Guest::new(32, 32);
+    g.fill([0, 0, 8, 8], RED);
+    let to = g.reserve(texture(32, 32, TextureFormat::K8_8_8_8));
+    g.preserving_registers(|g| {
+        begin_copy(g, CopyCommand::Convert, to, &[[0.0, 0.0], [16.0, 0.0], [16.0, 16.0]]);
+        g.set_words(index::RB_COPY_DEST_BASE, &[to.base_address() + 0xFC]);
+        g.draw(PrimitiveType::RectangleList, 3);
+    });
+    g.show(g.whole(), to);
+    g.present();
+    let frame = render(&g);
+    frame.assert_rect([0, 0, 8, 8], [255, 0, 0], 0);
+    frame.assert_rect([8, 0, 24, 32], [0; 3], 0);
+}

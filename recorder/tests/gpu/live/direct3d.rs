@@ -47,14 +47,16 @@ fn store(memory: &GuestMemory, address: u32, value: u32) {
     memory.write(address, &value.to_be_bytes());
 }
 
-fn interrupt_handler(memory: &GuestMemory, source: u32) {
+/// `last_block` is the last row of blocks that the extents should hold.
+fn interrupt_handler(memory: &GuestMemory, source: u32, last_block: u32) {
     if source == 0 {
         return store(memory, FLIP_PENDING, 0);
     }
     match load(memory, SCRATCH + 16) {
         PATCH_MASK => {
-            assert_ne!(load(memory, EXTENTS), 0, "the extents come before the callback");
-            store(memory, EXTENTS, 0);
+            let rows = load(memory, EXTENTS + 4);
+            assert_eq!(rows, last_block, "the extents come before the callback");
+            store(memory, EXTENTS + 4, 0);
             // From now on the draw is left out of the second band.
             store(memory, load(memory, SCRATCH + 20), !SELECTS[1]);
         }
@@ -163,6 +165,7 @@ impl Direct3d {
         guest.bind_vertices(95, vertices, 32);
         let [red, green, blue] = color(frame).map(|level| f32::from(level) / 255.0);
         guest.ps_constants(0, &[[red, green, blue, 1.0]]);
+        predicated(guest, 1 << 31, Opcode::EventWrite, &[0x19]);
         guest.command(Opcode::SetBinMaskLo, &[u32::MAX]);
         let head = self.packets();
 
@@ -218,22 +221,27 @@ impl Drop for StopOnDrop<'_> {
 
 #[test]
 fn three_hundred_tiled_frames_with_callbacks_and_flips_are_right() {
-    assert!(tiled_frames(300, "bands=guest").iter().all(|frame| frame.served_bands == 0));
+    check_tiled_frames(300, &[], 8192 / 8);
 }
 
 /// The callback takes the draw out of the second band, and writes the page of its vertices.
 #[test]
 fn the_last_band_is_served_from_the_first_across_a_callback() {
-    let frames = tiled_frames(20, "bands=single");
+    let frames = check_tiled_frames(20, &["bands=single"], 8192 / 8);
     assert!(frames.iter().all(|frame| (frame.served_bands, frame.band_fallbacks) == (1, 0)));
 }
 
-fn tiled_frames(frames: u32, setting: &str) -> Vec<FrameStats> {
+#[test]
+fn measured_extents_reach_the_callback_and_hold_the_rows_of_later_bands() {
+    check_tiled_frames(8, &["screen_extents=measured"], BANDS * BAND / 8 - 1);
+}
+
+fn check_tiled_frames(frames: u32, settings: &[&str], last_block: u32) -> Vec<FrameStats> {
     let memory = Arc::new(OnceLock::new());
     let handled = memory.clone();
-    let machine = Machine::with(&[setting], &options(), move |event| {
+    let machine = Machine::with(settings, &options(), move |event| {
         if let Event::Interrupt { source, .. } = event {
-            interrupt_handler(handled.get().unwrap(), source);
+            interrupt_handler(handled.get().unwrap(), source, last_block);
         }
     });
     memory.get_or_init(|| machine.memory.clone());

@@ -3,6 +3,7 @@
 mod capture;
 mod cpu_writes;
 mod direct3d;
+mod extents;
 mod fences;
 mod guest;
 mod late_pipelines;
@@ -16,4 +17,5 @@ mod shutdown;
 mod stalls;
 mod traces;
 mod uploads;
+mod visibility;
 mod watch;

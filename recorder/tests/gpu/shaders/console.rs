@@ -57,6 +57,20 @@ fn a_stage_reads_its_constants_from_its_base() {
 }
 
 #[test]
+fn the_vertex_shader_has_a_base_of_its_own() {
+    let mut guest = Guest::new(16, 8);
+    guest.shaders(QUAD_VS, FLAT_PS);
+    guest.ps_constants(0, &[[1.0; 4]]);
+    guest.place([0, 0, 8, 8], 0.5);
+    guest.vs_constants(40, &[[2.0, 2.0, -0.0625, -1.0], [0.5, 1.0, 0.0, 0.0]]);
+    guest.set_words(index::SQ_VS_CONST, &[0xF_0000 | 40]);
+    guest.draw(PrimitiveType::TriangleStrip, 4);
+    guest.present();
+    let frame = render(&guest);
+    assert_eq!([4, 12].map(|x| frame.pixel(x, 4)), [[0; 3], [255; 3]]);
+}
+
+#[test]
 fn the_kill_after_hi_z_needs_no_query() {
     let mut guest = Guest::new(8, 8);
     guest.clear(BLACK, FAR);

@@ -96,6 +96,55 @@ fn unsigned_fractions_have_sixteen_bits() {
 }
 
 #[test]
+fn every_byte_is_repeated_and_rounded() {
+    let mut guest = Guest::new(8, 8);
+    let bytes = guest.upload_rgba(4, 16, |x, y| [0, 1, 2, 3].map(|n| (16 * y + 4 * x + n) as u8));
+    guest.bind_texture(0, bytes);
+    let body = "add r2, r0, c0; tfetch2D r1, r2.xy, tf0, unnormalized=1";
+    let rows =
+        Vec::from_iter((0..16).map(|y| probe(&mut guest, body, &[[0.0, y as f32, 0.0, 0.0]])));
+    let frame = read_back(&mut guest, &[]);
+    for byte in 0..256 {
+        let found = rows[byte as usize / 16].at(&frame, byte / 4 % 4, 0)[byte as usize % 4];
+        assert_eq!(found * 65_536.0, (257 * byte + (byte >> 7)) as f32, "{byte}");
+    }
+}
+
+#[test]
+fn other_widths_repeat_their_bits_to_other_lengths() {
+    let mut guest = Guest::new(8, 8);
+    let narrow =
+        solid(&mut guest, TextureFormat::K6_5_5, &(7u16 | 20 << 5 | 41 << 10).to_le_bytes());
+    let [x, y, z] = [231.0 / 1024.0, 661.0 / 1024.0, 2666.0 / 4096.0];
+    let wide = solid(&mut guest, TextureFormat::K16, &12_345u16.to_le_bytes());
+    let ten = solid(&mut guest, TextureFormat::K2_10_10_10, &300u32.to_le_bytes());
+    let cases = [
+        (narrow, [x, y, z, x]),
+        (wide, [12_345.0 / 65_535.0; 4]),
+        (ten, [307_500.0 / 1_048_576.0, 0.0, 0.0, 0.0]),
+    ];
+    assert_samples(guest, &cases, 5e-7);
+}
+
+#[test]
+fn expanded_halves_are_fixed_point_and_a_signed_fraction_may_lack_a_zero() {
+    let mut guest = Guest::new(8, 8);
+    let half = solid(&mut guest, TextureFormat::K16Expand, &0x6C00u16.to_le_bytes());
+    let bytes = solid(&mut guest, TextureFormat::K8_8_8_8, &[0, 127, 0xFF, 0x81]);
+    let signed = [Sign::Signed; 4];
+    let cases = [
+        (half.with_integer(true).with_signs(signed), [4096.0; 4]),
+        (half.with_signs(signed), [0.125; 4]),
+        (half, [0.0625; 4]),
+        (
+            bytes.with_signs(signed).with_signed_without_zero(true),
+            [1.0, 255.0, -1.0, -253.0].map(|it| it / 255.0),
+        ),
+    ];
+    assert_samples(guest, &cases, 2e-6);
+}
+
+#[test]
 fn unnormalized_coordinates_count_the_texels_of_a_locked_level() {
     let mut guest = Guest::new(8, 8);
     let (texture, fetch) = (numbered(&mut guest), "tfetch2D r1, c0.xy, tf0, unnormalized=1");

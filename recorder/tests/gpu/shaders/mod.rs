@@ -1,6 +1,7 @@
 //! What translated shaders compute. Most tests read exact floats back through a memory export.
 
 mod agreement;
+mod clamps;
 mod console;
 mod exports;
 mod fetches;

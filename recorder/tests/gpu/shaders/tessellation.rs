@@ -137,3 +137,70 @@ fn a_line_gets_its_place_and_the_indices_of_both_ends() {
     let frame = render(&guest);
     (0..8).for_each(|y| frame.assert_rect([1, y, 14, 1], [255 * u8::from(y % 4 == 1); 3], 0));
 }
+
+#[test]
+fn strips_and_fans_are_divided_like_their_lists_and_end_at_the_reset_index() {
+    use PrimitiveType::*;
+    const RESET: u16 = 0xFFFF;
+    // Fetches corners into `r2` and on, from the indices in these lanes, and mixes them in `r6`.
+    let shader = |lanes: &[&str], mix: &str| {
+        let fetch = |(n, lane)| format!("vfetch r{n}.xy01, {lane}, vf94, format=37, stride=2\n");
+        let fetches: String = (2..).zip(lanes).map(fetch).collect();
+        format!(
+            "{fetches}{mix}; alloc position; mad oPos.xy, r6, c0, c0.zw; mov oPos.zw, c1.xxxy
+            alloc interpolators; mul o0, r0.xxxx, r0.xxxx"
+        )
+    };
+    let triangle = shader(
+        &["r1.x", "r1.y", "r1.z"],
+        "mul r6, r2, r0.z; mad r6, r3, r0.y, r6; mad r6, r4, r0.x, r6",
+    );
+    let quad = shader(
+        &["r0.z", "r1.x", "r1.y", "r1.z"],
+        "add r3, r3, -r2; mad r2, r3, r0.x, r2; add r4, r4, -r5; mad r5, r4, r0.x, r5
+        add r5, r5, -r2; mad r6, r5, r0.y, r2",
+    );
+    let line = shader(&["r0.y", "r0.z"], "add r3, r3, -r2; mad r6, r3, r0.x, r2");
+    let cases: [(&str, _, &[u16], _, &[u16]); 5] = [
+        (
+            &triangle,
+            TriangleStrip,
+            &[0, 1, 2, 3, RESET, 2, 3, 4],
+            TriangleList,
+            &[0, 1, 2, 2, 1, 3, 2, 3, 4],
+        ),
+        (&triangle, TriangleFan, &[0, 1, 3, 2], TriangleList, &[1, 3, 0, 3, 2, 0]),
+        (&triangle, TriangleList, &[4, RESET, 0, 1, 2], TriangleList, &[0, 1, 2]),
+        (&quad, QuadStrip, &[0, 1, 2, 3, 4, 5], QuadList, &[0, 1, 3, 2, 2, 3, 5, 4]),
+        (&line, LineStrip, &[0, 3, 4], LineList, &[0, 3, 3, 4]),
+    ];
+    let mut guest = Guest::new(64, 16 * cases.len() as u32);
+    guest.clear(0xFF00_0000, FAR);
+    guest.update(|mode: PaSuScModeCntl| mode.with_multi_prim_ib_ena(true));
+    guest.set(VgtOutputPathCntl::new().with_path_select(OutputPath::Tessellation));
+    guest.set_words(index::VGT_HOS_CNTL, &[DISCRETE, 2f32.to_bits(), 0]);
+    guest.vertices(94, &[[0.0, 0.0], [0.0, 1.0], [0.5, 0.0], [0.5, 1.0], [1.0, 0.0], [1.0, 1.0]]);
+    for (row, &(shader, kind, indices, list, listed)) in (0..).zip(&cases) {
+        guest.shaders(shader, "alloc colors; mov oC0.x, r0.x; mov oC0.yzw, c0");
+        guest.ps_constants(0, &[[1.0; 4]]);
+        for (left, kind, indices) in [(0, kind, indices), (32, list, listed)] {
+            guest.place([left, 16 * row, 32, 16], 0.5);
+            let address = guest.put_indices(indices);
+            let count = indices.len() as u32;
+            let initiator = VgtDrawInitiator::new().with_prim_type(kind).with_major_mode(1);
+            let size = VgtDmaSize::new().with_num_words(count).with_swap_mode(Endian::Swap8In16);
+            let initiator = initiator.with_num_indices(count).into();
+            guest.command(Opcode::DrawIndx, &[0, initiator, address, size.into()]);
+        }
+    }
+    guest.present();
+    let frame = render_with(&guest, &["memo=verify"]);
+    for (top, case) in (0..).step_by(16).zip(cases) {
+        let pixels = (0..32).flat_map(|x| (top..top + 16).map(move |y| (x, y)));
+        let drawn = pixels.filter(|&(x, y)| {
+            frame.assert_pixel(x, y, frame.pixel(x + 32, y));
+            frame.pixel(x, y)[1] != 0
+        });
+        assert!(drawn.count() >= 28, "{:?}", case.1);
+    }
+}
