@@ -23,6 +23,7 @@ mod reasons;
 mod rect;
 mod resource;
 mod results;
+mod sample_pattern;
 mod skipping;
 mod stages;
 mod state;
@@ -60,6 +61,7 @@ pub use resource::{
     Buffer, BufferRange, BufferView, Image, ImageDesc, ImageView, Memory, Sampler, ViewDesc,
 };
 pub use results::{PipelineStatistics, QueryResult, Totals};
+pub use sample_pattern::SamplePattern;
 pub use skipping::StreamPosition;
 pub use stages::GraphicsStage;
 pub use state::{DepthBias, DepthStencil, Raster, StencilFace};

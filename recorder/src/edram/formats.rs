@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::edram::{DEPTH_SLOT, GuestRect, HostRect, Scale, Storage};
 use xenos_emu_gpu::types::MsaaSamples;
 use xenos_submitter::vk::{self, Format, FormatFeatureFlags as Features};
-use xenos_submitter::{Device, OutputDesc, Rect};
+use xenos_submitter::{Device, OutputDesc, Rect, SamplePattern};
 
 use crate::gpu::Gpu;
 use crate::settings::{EdramMode, Msaa, Settings, TargetFormats, Targets16Bit};
@@ -51,6 +51,19 @@ pub(super) fn host_rect(scale: Scale, rect: GuestRect) -> Rect {
     Rect { left, top, right, bottom }
 }
 
+/// A place in a pixel, in eighths from its centre.
+const fn place(x: i8, y: i8) -> vk::SampleLocationEXT {
+    vk::SampleLocationEXT { x: 0.5 + x as f32 / 8.0, y: 0.5 + y as f32 / 8.0 }
+}
+
+// The console's places, in the order of the host samples that hold them.
+const UPPER: vk::SampleLocationEXT = place(2, -2);
+const LOWER: vk::SampleLocationEXT = place(-2, 2);
+static TWO: SamplePattern = SamplePattern::new(&[LOWER, UPPER]);
+static TWO_OF_FOUR: SamplePattern = SamplePattern::new(&[UPPER, place(-2, -2), place(2, 2), LOWER]);
+static FOUR: SamplePattern =
+    SamplePattern::new(&[place(3, -3), place(-1, -1), place(1, 1), place(-3, 3)]);
+
 /// How the samples of a host image stand for the guest's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct HostSamples {
@@ -62,6 +75,8 @@ pub(crate) struct HostSamples {
     pub(super) host_of: [u8; 4],
     /// The guest sample that each host sample is filled from.
     pub(super) guest_of: [u8; 4],
+    /// The console's places, if the device can have them.
+    pub(super) pattern: Option<&'static SamplePattern>,
 }
 
 impl HostSamples {
@@ -80,21 +95,38 @@ impl HostSamples {
             ),
         };
         let mask = host_of.iter().fold(0, |mask, sample| mask | 1 << sample);
-        Self { count, mask, host_of, guest_of }
+        Self { count, mask, host_of, guest_of, pattern: None }
+    }
+
+    fn at_console_places(self) -> Self {
+        let pattern = match (self.mask.count_ones(), self.count) {
+            (1, _) => None,
+            (2, 2) => Some(&TWO),
+            (2, _) => Some(&TWO_OF_FOUR),
+            _ => Some(&FOUR),
+        };
+        Self { pattern, ..self }
     }
 
     /// Where a host sample lies, in sixteenths of a pixel.
     pub(super) fn position(self, host: u8) -> [u8; 2] {
-        match self.count {
-            1 => [8, 8],
-            2 => [[12, 12], [4, 4]][usize::from(host)],
-            _ => [[6, 2], [14, 6], [2, 10], [10, 14]][usize::from(host)],
+        let host = usize::from(host);
+        match (self.pattern.map(|it| it.locations()[host]), self.count) {
+            (Some(at), _) => [at.x, at.y].map(|it| (it * 16.0) as u8),
+            (_, 1) => [8, 8],
+            (_, 2) => [[12, 12], [4, 4]][host],
+            _ => [[6, 2], [14, 6], [2, 10], [10, 14]][host],
         }
     }
 
     /// A pipeline's output with these samples, and no attachment.
     pub(super) fn output(self) -> OutputDesc {
-        OutputDesc { samples: self.flags(), sample_mask: self.mask, ..OutputDesc::default() }
+        OutputDesc {
+            samples: self.flags(),
+            sample_mask: self.mask,
+            sample_pattern: self.pattern,
+            ..OutputDesc::default()
+        }
     }
 
     pub fn flags(self) -> vk::SampleCountFlags {
@@ -186,7 +218,12 @@ impl HostFormats {
         let samples = [MsaaSamples::X1, MsaaSamples::X2, MsaaSamples::X4].map(|guest| {
             let used = guest.count().min(most);
             let has_it = counts.contains(vk::SampleCountFlags::from_raw(used));
-            HostSamples::new(guest, used, if has_it { used } else { 4 })
+            let samples = HostSamples::new(guest, used, if has_it { used } else { 4 });
+            if device.capabilities().sample_locations {
+                samples.at_console_places()
+            } else {
+                samples
+            }
         });
         Self { formats, samples }
     }

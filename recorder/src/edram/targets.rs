@@ -187,8 +187,10 @@ impl RenderTargets {
             format!("{role:?} {:?} {:?} at tile {}", view.storage, view.samples, view.base());
         let [width, height] = [extent.right, extent.bottom].map(|side| (side * scale).max(1));
         let format = self.formats.format(view.storage);
+        let samples = self.formats.samples(view.samples);
         let desc = ImageDesc {
-            samples: self.formats.samples(view.samples).flags(),
+            samples: samples.flags(),
+            sample_pattern: samples.pattern.filter(|_| view.storage.is_depth()),
             ..ImageDesc::new(&name, format, width, height, usage | Usage::SAMPLED)
         };
         let image = Image::new(&gpu.device, &desc)?;

@@ -4,8 +4,14 @@ use crate::common::*;
 
 /// Without these, something in the frame cannot be drawn as the guest asks. It must still be a
 /// valid frame, with the rest of its picture.
-const LOSSY: &[&str] =
-    &["clip_distance", "fill_mode", "sample_rate_shading", "mirror_clamp", "vertex_stores"];
+const LOSSY: &[&str] = &[
+    "clip_distance",
+    "fill_mode",
+    "sample_rate_shading",
+    "sample_locations",
+    "mirror_clamp",
+    "vertex_stores",
+];
 
 /// The left half uses nothing in [`LOSSY`].
 pub fn frame_of_everything() -> Guest {

@@ -121,6 +121,13 @@ fn a_manifest_gives_cases_their_settings_and_skips_unfinished_ones() {
     assert_holds(&sandbox.read("r.xml"), &[r#"skipped="1""#, "<skipped message"]);
     sandbox.run("test corpus --unfinished --out out", 1);
 
+    manifest("'shapes/wrong' = { set = ['edram=interlock', 'without=pixel_interlock'] }");
+    let printed = sandbox.run("test corpus", 0);
+    assert_holds(
+        &printed.out,
+        &["skip shapes/wrong  edram=interlock needs", "0 failed, 1 skipped"],
+    );
+
     manifest("shapes = { set = ['skip=draws:1'] }");
     sandbox.run("test corpus --filter right --out out", 1);
     sandbox.write("other.toml", "version = 1");

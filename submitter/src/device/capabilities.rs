@@ -93,6 +93,9 @@ capabilities! {
     pixel_interlock, PixelInterlock;
     /// Fragment shaders can run once a sample.
     sample_rate_shading, SampleRateShading;
+    /// Each pipeline can have a [`SamplePattern`](crate::SamplePattern). Otherwise samples lie at
+    /// Vulkan's standard places.
+    sample_locations, SampleLocations;
     /// Samplers can filter anisotropically.
     anisotropy, Anisotropy;
     /// The BC formats can be sampled.

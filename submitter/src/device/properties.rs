@@ -69,6 +69,7 @@ impl Capabilities {
         let mut push = vk::PhysicalDevicePushDescriptorPropertiesKHR::default();
         let mut indexing = vk::PhysicalDeviceDescriptorIndexingProperties::default();
         let mut linking = vk::PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT::default();
+        let mut locations = vk::PhysicalDeviceSampleLocationsPropertiesEXT::default();
         let mut chain = vk::PhysicalDeviceProperties2::default()
             .push_next(&mut indexing)
             .push_next(&mut floats)
@@ -79,6 +80,9 @@ impl Capabilities {
         }
         if adapter.has_extension(ext::graphics_pipeline_library::NAME) {
             chain = chain.push_next(&mut linking);
+        }
+        if adapter.has_extension(ext::sample_locations::NAME) {
+            chain = chain.push_next(&mut locations);
         }
         // SAFETY: the chain holds only structures that the device knows.
         let float_format = unsafe {
@@ -91,6 +95,7 @@ impl Capabilities {
             timestamps: adapter.timestamp_bits > 0,
             signed_zero_inf_nan: floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,
             flush_denormals: floats.shader_denorm_flush_to_zero_float32 == vk::TRUE,
+            sample_locations: takes_any_pattern(&locations, limits),
             float_filtering: (float_format.optimal_tiling_features)
                 .contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR),
             texel_buffers: super::limits::has_texel_buffers(limits),
@@ -111,6 +116,18 @@ impl Capabilities {
             ..Self::with_every_flag()
         }
     }
+}
+
+/// Dynamic rendering cannot announce a pattern, so each pipeline must be free to have its own.
+fn takes_any_pattern(
+    locations: &vk::PhysicalDeviceSampleLocationsPropertiesEXT<'_>,
+    limits: &vk::PhysicalDeviceLimits,
+) -> bool {
+    let counts = vk::SampleCountFlags::TYPE_2 | vk::SampleCountFlags::TYPE_4;
+    locations.variable_sample_locations == vk::TRUE
+        && locations.sample_location_sub_pixel_bits >= 3
+        && (locations.sample_location_sample_counts)
+            .contains(counts & limits.framebuffer_color_sample_counts)
 }
 
 fn holds_bindless_arrays(limits: &vk::PhysicalDeviceDescriptorIndexingProperties<'_>) -> bool {

@@ -87,6 +87,7 @@ const TABLE: &[RequirementRow] = {
         ]),
 
         row(For(StencilExport), &[ext::shader_stencil_export::NAME], &[]),
+        row(For(SampleLocations), &[ext::sample_locations::NAME], &[]),
         row(For(MemoryBudget), &[ext::memory_budget::NAME], &[]),
         row(For(PushDescriptors), &[khr::push_descriptor::NAME], &[]),
         row(For(CustomBorder), &[ext::custom_border_color::NAME], &[

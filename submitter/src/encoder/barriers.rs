@@ -103,7 +103,9 @@ fn wait_for(barrier: &mut Barrier, before: BufferScopes) {
 
 fn image_barrier(Transition { image, from, to }: Transition) -> vk::ImageMemoryBarrier2<'static> {
     let (before, after) = (from.scope(), to.scope());
-    vk::ImageMemoryBarrier2::default()
+    // Without the pattern, a change of layout would lose the depth.
+    let p_next = image.sample_pattern.map_or(std::ptr::null(), |it| (&raw const it.info).cast());
+    vk::ImageMemoryBarrier2 { p_next, ..Default::default() }
         .src_stage_mask(before.stages)
         .src_access_mask(if from.writes() { before.access } else { Flags::NONE })
         .dst_stage_mask(after.stages)

@@ -48,7 +48,7 @@ impl Bench {
 fn image(id: u64, usage: ImageUse) -> ImageAccess {
     let (raw, aspects) = (vk::Image::from_raw(id), vk::ImageAspectFlags::COLOR);
     ImageAccess {
-        image: ImageKey { raw, id, index: id as u32 % 8, aspects },
+        image: ImageKey { raw, id, index: id as u32 % 8, aspects, sample_pattern: None },
         usage,
         parts: Parts::ALL,
     }

@@ -215,7 +215,8 @@ impl GraphicsParts<'_> {
         }
 
         let mut rendering = vk::PipelineRenderingCreateInfo::default();
-        let (formats, blends, blend, multisample): (Vec<_>, Vec<_>, _, _);
+        let (formats, blends, blend): (Vec<_>, Vec<_>, _);
+        let (mut multisample, mut locations);
         if let Some(output) = &self.output {
             let colors = output.used_colors(device).iter();
             (formats, blends) = colors.map(|color| (color.format, color.state(device))).unzip();
@@ -223,6 +224,12 @@ impl GraphicsParts<'_> {
             multisample = vk::PipelineMultisampleStateCreateInfo::default()
                 .rasterization_samples(output.samples)
                 .sample_mask(std::slice::from_ref(&output.sample_mask));
+            if let Some(pattern) = output.sample_pattern {
+                locations = vk::PipelineSampleLocationsStateCreateInfoEXT::default()
+                    .sample_locations_enable(true)
+                    .sample_locations_info(pattern.info);
+                multisample = multisample.push_next(&mut locations);
+            }
             info = info.color_blend_state(&blend).multisample_state(&multisample);
             rendering = rendering
                 .color_attachment_formats(&formats)

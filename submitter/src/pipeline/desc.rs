@@ -5,7 +5,7 @@
 
 use ash::vk;
 
-use crate::{Device, format};
+use crate::{Device, SamplePattern, format};
 
 /// The most colour targets in a rendering.
 pub const MAX_COLOR_TARGETS: usize = 4;
@@ -141,6 +141,8 @@ pub struct OutputDesc {
     pub samples: vk::SampleCountFlags,
     /// The samples that are drawn.
     pub sample_mask: u32,
+    /// Where they lie, if not at the standard places. A depth attachment must have the same.
+    pub sample_pattern: Option<&'static SamplePattern>,
 }
 
 impl Default for OutputDesc {
@@ -151,6 +153,7 @@ impl Default for OutputDesc {
             depth_format: vk::Format::UNDEFINED,
             samples: vk::SampleCountFlags::TYPE_1,
             sample_mask: u32::MAX,
+            sample_pattern: None,
         }
     }
 }

@@ -7,7 +7,7 @@ use ash::vk;
 use crate::device::{Backing, Garbage, Owned};
 use crate::error::During;
 use crate::timeline::lock;
-use crate::{Device, Error, Fault, Rect, Result, format};
+use crate::{Device, Error, Fault, Rect, Result, SamplePattern, format};
 
 /// What an [`Image`] is to be.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +26,8 @@ pub struct ImageDesc<'a> {
     pub layers: u32,
     /// The samples of a pixel.
     pub samples: vk::SampleCountFlags,
+    /// That of every draw to a depth image, if it has one. Its compression may depend on it.
+    pub sample_pattern: Option<&'static SamplePattern>,
     /// Every use of the image and of its views. Copies need the transfer uses.
     pub usage: vk::ImageUsageFlags,
     /// Whether it will have cube views.
@@ -52,6 +54,7 @@ impl<'a> ImageDesc<'a> {
             levels: 1,
             layers: 1,
             samples: vk::SampleCountFlags::TYPE_1,
+            sample_pattern: None,
             usage,
             cube: false,
             view_formats: &[],
@@ -63,6 +66,9 @@ impl<'a> ImageDesc<'a> {
         let mut flags = if self.cube { Flags::CUBE_COMPATIBLE } else { Flags::empty() };
         if self.view_formats.iter().any(|&other| other != self.format) {
             flags |= Flags::MUTABLE_FORMAT | Flags::EXTENDED_USAGE;
+        }
+        if self.sample_pattern.is_some() {
+            flags |= Flags::SAMPLE_LOCATIONS_COMPATIBLE_DEPTH_EXT;
         }
         let plain_view = self.view_formats.iter().any(|&other| !format::is_compressed(other));
         if format::is_compressed(self.format) && plain_view {
@@ -116,6 +122,7 @@ pub(crate) struct ImageKey {
     /// Small, and used again once the image is destroyed.
     pub index: u32,
     pub aspects: vk::ImageAspectFlags,
+    pub sample_pattern: Option<&'static SamplePattern>,
 }
 
 /// An image. The encoder keeps its layout.
@@ -155,7 +162,8 @@ impl Image {
             .during("binding an image's memory")?;
         let index = lock(&device.image_indices).take();
         let aspects = format::aspects(desc.format);
-        let key = ImageKey { raw: image.raw, id: super::unique_id(), index, aspects };
+        let (id, sample_pattern) = (super::unique_id(), desc.sample_pattern);
+        let key = ImageKey { raw: image.raw, id, index, aspects, sample_pattern };
         let name = desc.name.into();
         let desc = ImageDesc { name: "", view_formats: &[], ..*desc };
         Ok(Self { key, parts: Arc::new(Parts { image, backing, index, desc, name }) })

@@ -6,6 +6,7 @@ mod interpolation;
 mod primitives;
 mod registers;
 mod resolves;
+mod samples;
 mod texels;
 
 const RED: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
