@@ -10,6 +10,7 @@ pub(crate) fn shader_features(gpu: &Gpu) -> Features {
     let features = Features::new()
         .with_preserve_special_floats(can.signed_zero_inf_nan)
         .with_flush_denormals(can.flush_denormals)
+        .with_rounds_toward_zero(can.round_toward_zero)
         .with_cull_distance(can.cull_distance)
         .with_pixels_clip(!can.clip_distance)
         .with_vertex_stores(can.vertex_stores)

@@ -53,7 +53,9 @@ pub struct Features {
     pub folds_sums_with_zero: bool,
     /// Vertex shaders keep the bounds of their draw, if it has an [`super::ExtentSlot`].
     pub measures_extents: bool,
-    #[bits(6)]
+    /// `shaderRoundingModeRTZFloat32`, under which every operation rounds as the guest's do.
+    pub rounds_toward_zero: bool,
+    #[bits(5)]
     __: u8,
 }
 
@@ -88,7 +90,8 @@ impl Features {
 
     pub(crate) fn runs(self, pass: Pass) -> bool {
         match pass {
-            Pass::TowardZero | Pass::ExpandProducts => true,
+            Pass::TowardZero => !self.rounds_toward_zero(),
+            Pass::ExpandProducts => true,
             Pass::Factor | Pass::Fuse if !self.fast_math() => false,
             _ => self.skipped_passes() >> pass as u8 & 1 == 0,
         }
@@ -144,7 +147,8 @@ passes! {
     Fuse = "fuse",
     /// Drops the selects within a run of predicated instructions.
     Predicates = "predicates",
-    /// Rounds toward zero the products that are cut to a whole number. It always runs.
+    /// Rounds toward zero the products that are cut to a whole number. It always runs, unless the
+    /// device rounds so itself.
     TowardZero = "toward_zero",
     /// Spells out the zero rule. SPIR-V has no such multiply, so this one always runs.
     ExpandProducts = "expand_products",

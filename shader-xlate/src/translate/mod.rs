@@ -16,6 +16,7 @@ mod interface;
 mod interlock;
 mod machine;
 mod pixel;
+mod rounding;
 mod structure;
 mod tessellation;
 mod texture;
@@ -96,11 +97,15 @@ fn translate(
     Ok(spirv::emit(function, declarations, model, features))
 }
 
-/// The guest has infinities, NaNs and signed zeros, but no denormals.
+/// The guest has infinities, NaNs and signed zeros, but no denormals. It rounds toward zero.
 fn set_float_controls(builder: &Builder, features: Features) {
     if features.preserve_special_floats() {
         builder.require(Capability::SignedZeroInfNanPreserve);
         builder.mode(ExecutionMode::SignedZeroInfNanPreserve, Some(32));
+    }
+    if features.rounds_toward_zero() {
+        builder.require(Capability::RoundingModeRTZ);
+        builder.mode(ExecutionMode::RoundingModeRTZ, Some(32));
     }
     if features.flush_denormals() {
         builder.require(Capability::DenormFlushToZero);

@@ -8,6 +8,7 @@ use rspirv::spirv::{ImageOperands, Op, Word};
 use super::addressing::direction;
 use super::interface::{Block, Resources, TextureSource};
 use super::machine::{Machine, Vector};
+use super::rounding::RoundingMode;
 use crate::abi::{
     FOLDED_WIDTH, NUDGE, StageBlocks, TexelClass, TextureBinding, TextureParameters, TextureShape,
     TextureVariant, first_texture_binding,
@@ -109,7 +110,11 @@ impl<'b> Machine<'b> {
         };
         // What a vertex shader passes on may decide something in the pixel shader.
         let is_loose = self.variant.features.fast_math() || access.variant.shortcuts().smooth();
-        access.convert(filtered, is_loose && self.is_pixel())
+        access.convert(
+            filtered,
+            is_loose && self.is_pixel(),
+            RoundingMode::of(self.variant.features),
+        )
     }
 
     /// Whether it is a point sample, at a higher resolution, straight from an interpolator.
@@ -269,18 +274,20 @@ impl<'b> Access<'b> {
 
     /// From what the host's sampler gives to what the guest's does. `is_loose` lets a fraction
     /// stay unrounded where that decides nothing.
-    fn convert(&self, filtered: Vector<'b>, is_loose: bool) -> Vector<'b> {
+    fn convert(&self, filtered: Vector<'b>, is_loose: bool, rounding: RoundingMode) -> Vector<'b> {
         let scale: Vector = self.parameters.floats(offset_of!(TextureParameters, scale));
         let snap: Vector = self.parameters.floats(offset_of!(TextureParameters, snap));
         let offset: Vector = self.parameters.floats(offset_of!(TextureParameters, offset));
         array::from_fn(|n| {
             let is_gamma = Lanes(self.variant.gamma()).has(n);
-            let value = if is_gamma { gamma_to_linear(filtered[n]) } else { filtered[n] };
+            let value = if is_gamma { gamma_to_linear(filtered[n], rounding) } else { filtered[n] };
             let fraction = value.within(-FRACTION_LIMIT, FRACTION_LIMIT);
             match self.variant.shortcuts().class() {
-                TexelClass::General => (value * scale[n] + snap[n] + offset[n]).precise(),
+                TexelClass::General => {
+                    (rounding.snapped(value * scale[n], snap[n]) + offset[n]).precise()
+                }
                 TexelClass::Snapped if !is_gamma => {
-                    let rounded = fraction + TexelClass::SNAP - TexelClass::SNAP;
+                    let rounded = rounding.snapped(fraction, TexelClass::SNAP) - TexelClass::SNAP;
                     if is_loose { rounded.or_unrounded(fraction) } else { rounded.precise() }
                 }
                 TexelClass::Snapped | TexelClass::Fraction => fraction,
@@ -291,7 +298,7 @@ impl<'b> Access<'b> {
 }
 
 /// The console's curve: four straight pieces from 8 bits to 10, each twice as steep as the last.
-fn gamma_to_linear(gamma: Float) -> Float {
+fn gamma_to_linear(gamma: Float, rounding: RoundingMode) -> Float {
     let gamma = gamma.saturate();
     let piece = |values: [f32; 4]| -> Float {
         let below: Float = gamma.ge(64.0 / 255.0).select(values[1], values[0]);
@@ -300,5 +307,6 @@ fn gamma_to_linear(gamma: Float) -> Float {
     };
     let slope = piece([1.0, 2.0, 4.0, 8.0]);
     let linear = gamma * 255.0 * slope - piece([0.0, 64.0, 256.0, 1024.0]);
-    (linear + (linear * slope * (1.0 / 1024.0)).trunc()) * (1.0 / 1023.0)
+    let carry = (linear * slope * rounding.generous(1.0 / 1024.0)).trunc();
+    (linear + carry) * rounding.reciprocal(1023.0)
 }

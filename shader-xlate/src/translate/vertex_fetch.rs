@@ -6,6 +6,7 @@ use xenos_emu_gpu::texture::Encoding;
 
 use super::half;
 use super::machine::Machine;
+use super::rounding::RoundingMode;
 use crate::abi::StageBlocks;
 use crate::builder::{Bool, Float, Uint};
 use crate::microcode::{VertexAddress, VertexInstruction};
@@ -17,14 +18,14 @@ impl<'b> Machine<'b> {
         }
         let mut fetched = [self.zero(); 4];
         if let Some(layout) = fetch.layout() {
-            let mut first = 0;
+            let (mut first, rounding) = (0, RoundingMode::of(self.variant.features));
             for (lane, &width) in fetched.iter_mut().zip(&layout.widths[..layout.components()]) {
                 let width = u32::from(width);
                 let word = self.vertex_word(fetch.offset + (first / 32) as i32);
                 let value = match (layout.encoding, width) {
                     (Encoding::Float, 32) => word.float_from_bits(),
                     (Encoding::Float, _) => half::decode(word >> (first % 32)),
-                    _ => fixed_point(fetch, word, first % 32, width),
+                    _ => fixed_point(fetch, word, first % 32, width, rounding),
                 };
                 *lane = value * 2f32.powi(fetch.exponent);
                 first += width;
@@ -54,16 +55,22 @@ impl<'b> Machine<'b> {
     }
 }
 
-fn fixed_point<'b>(fetch: &VertexInstruction, word: Uint<'b>, first: u32, width: u32) -> Float<'b> {
+fn fixed_point<'b>(
+    fetch: &VertexInstruction,
+    word: Uint<'b>,
+    first: u32,
+    width: u32,
+    rounding: RoundingMode,
+) -> Float<'b> {
     let number = match fetch.signed {
         true => word.signed_field(first, width).signed_float(),
         false => word.field(first, width).float(),
     };
-    let steps = |bits: u32| ((1u64 << bits) - 1) as f32;
+    let step = |bits: u32| rounding.reciprocal(((1u64 << bits) - 1) as f32);
     match (fetch.integer, fetch.signed, fetch.no_zero) {
         (true, ..) => number,
-        (false, false, _) => number * steps(width).recip(),
-        (false, true, false) => (number * steps(width - 1).recip()).max(-1.0),
-        (false, true, true) => (number + 0.5) * (2.0 / steps(width)),
+        (false, false, _) => number * step(width),
+        (false, true, false) => (number * step(width - 1)).max(-1.0),
+        (false, true, true) => (number + 0.5) * (2.0 * step(width)),
     }
 }

@@ -115,3 +115,15 @@ fn modules_are_valid_without_any_one_pass() {
         assert!(Pass::ALL.iter().all(|&other| ran(other) == (other != pass)));
     }
 }
+
+#[test]
+fn a_device_that_rounds_toward_zero_needs_no_pass_for_it() {
+    let shader = pixel("mul r1.x, r0.x, c0.x; floor r1.x, r1.x; alloc colors; mov oC0, r1.x");
+    let [own, native] = [false, true].map(|has_mode| {
+        let features = ALL_FEATURES.with_rounds_toward_zero(has_mode);
+        let key = pixel_key(&registers(), &shader, &DrawSetup { features, ..TRIANGLES });
+        let text = validated(translate_pixel(&shader, &key));
+        (text.contains("RoundingModeRTZ 32"), count(&text, "OpFMul"))
+    });
+    assert_eq!([own, native], [(false, 5), (true, 1)]);
+}

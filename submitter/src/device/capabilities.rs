@@ -126,6 +126,8 @@ capabilities! {
     signed_zero_inf_nan, SignedZeroInfNan;
     /// Shaders can flush 32-bit denormals to zero.
     flush_denormals, FlushDenormals;
+    /// Shaders can round 32-bit floats toward zero. Otherwise only some products are.
+    round_toward_zero, RoundTowardZero;
     /// Shaders can relax the rules of floats for a single operation.
     float_controls2, FloatControls2;
     /// Storage images can have the narrow and packed formats.

@@ -95,6 +95,7 @@ impl Capabilities {
             timestamps: adapter.timestamp_bits > 0,
             signed_zero_inf_nan: floats.shader_signed_zero_inf_nan_preserve_float32 == vk::TRUE,
             flush_denormals: floats.shader_denorm_flush_to_zero_float32 == vk::TRUE,
+            round_toward_zero: floats.shader_rounding_mode_rtz_float32 == vk::TRUE,
             sample_locations: takes_any_pattern(&locations, limits),
             float_filtering: (float_format.optimal_tiling_features)
                 .contains(vk::FormatFeatureFlags::SAMPLED_IMAGE_FILTER_LINEAR),
