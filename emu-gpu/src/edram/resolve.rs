@@ -9,6 +9,7 @@ use crate::registers::{
     PaScWindowOffset, PaSuScModeCntl, PaSuVtxCntl, RbCopyControl, RbCopyDestInfo, RbDepthInfo,
     RbSurfaceInfo, RegisterFile, index,
 };
+use crate::texture::TextureFormat;
 use crate::types::{CopyCommand, CopySampleSelect, MsaaSamples, NumberFormat, PixelCenter};
 use crate::warnings::{Warning, Warnings};
 
@@ -106,7 +107,7 @@ impl ResolveCopy {
         let is_direct3d9 = registers.get::<PaSuVtxCntl>().pix_center() == PixelCenter::Zero;
         let has_blue =
             source.storage.has_four_components() || destination.format.info().components() >= 3;
-        Ok(Some(Self {
+        let copy = Self {
             source,
             samples: selected_samples(control.copy_sample_select(), source),
             exponent_bias: if source.storage.is_depth() { 0 } else { info.copy_dest_exp_bias() },
@@ -119,7 +120,32 @@ impl ResolveCopy {
                 masks: registers.word(index::RB_COPY_MASK),
             },
             destination,
-        }))
+        };
+        Ok(Some(if control.copy_command() == CopyCommand::Raw { copy.keeping_bits() } else { copy }))
+    }
+
+    /// The copy that reads each sample as the destination's format, and so converts nothing. One
+    /// that must average, scale or change the size of a sample is left as it is.
+    fn keeping_bits(self) -> Self {
+        use NumberFormat::{SignedInteger, UnsignedFraction};
+        let (storage, number, exponent_bias) = match self.destination.format {
+            TextureFormat::K8_8_8_8 => (Storage::Rgba8, UnsignedFraction, 0),
+            TextureFormat::K2_10_10_10 => (Storage::Rgb10A2, UnsignedFraction, 0),
+            TextureFormat::K16_16 => (Storage::Fixed16x2, SignedInteger, 10),
+            TextureFormat::K16_16_16_16 => (Storage::Fixed16x4, SignedInteger, 10),
+            TextureFormat::K16_16Float => (Storage::Float16x2, self.number, 0),
+            TextureFormat::K16_16_16_16Float => (Storage::Float16x4, self.number, 0),
+            TextureFormat::K32Float => (Storage::Float32, self.number, 0),
+            TextureFormat::K32_32Float => (Storage::Float32x2, self.number, 0),
+            _ => return self,
+        };
+        let mut source = self.source;
+        if source.storage.words() != storage.words() || self.samples.len() > 1 || self.exponent_bias != 0 {
+            return self;
+        }
+        source.storage = storage;
+        let swap = self.swap && storage.has_four_components();
+        Self { source, number, exponent_bias, swap, ..self }
     }
 }
 

@@ -1,7 +1,6 @@
 use super::*;
 use crate::memory::GuestRange;
 use crate::registers::{RbColorInfo, RbCopyDestPitch};
-use crate::texture::TextureFormat;
 use crate::types::ColorTargetFormat;
 
 const BASE: u32 = 0x10_0000;

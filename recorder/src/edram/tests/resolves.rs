@@ -77,7 +77,7 @@ fn is_nearest(field: u32, width: u32, copy: &ResolveCopy, value: f32) -> bool {
 
 /// Resolves, and checks each texel, and that every other byte around them is as it was.
 fn check(rig: &mut Rig, control: RbCopyControl, rect: GuestRect) {
-    rig.resolve(control, rect);
+    rig.resolve(control.with_copy_command(CopyCommand::Convert), rect);
     let copy = rig.described(rect).copy.unwrap();
     let (to, info) = (copy.destination, copy.destination.format.info());
     let mut written = rig.mirror.download(&mut rig.gpu, &[to.range]).unwrap().remove(0).1;
@@ -212,6 +212,31 @@ fn the_mean_of_gamma_samples_is_cut_to_the_curve_and_again_on_its_way_to_8_bits(
             aim(&mut rig, &mut rng, case, info.with_copy_dest_exp_bias(bias));
             let control = RbCopyControl::new().with_copy_sample_select(CopySampleSelect::S0123);
             check(&mut rig, control, GuestRect::of_size(80, 32));
+        }
+    }
+}
+
+#[test]
+fn a_raw_resolve_copies_the_bits_whatever_the_views_format() {
+    use Storage::*;
+    let narrow = [(Gamma8, 6), (Float7e3, 7), (Float7e3, 6), (Fixed16x2, 25), (Rgba8, 31), (Rgb10A2, 36)];
+    let wide = [(Fixed16x4, 26), (Float16x4, 26), (Float32x2, 32), (Fixed16x4, 37)];
+    for mut rig in [Some(Rig::new(&[])), Rig::interlocked(&[])].into_iter().flatten() {
+        let (mut rng, rect) = (Rng::with_seed(6), GuestRect::of_size(32, 32));
+        rig.load_noise(&mut rng);
+        for (case, (storage, format)) in (0..).zip(narrow.into_iter().chain(wide)) {
+            let slot = rig.select(0, 80, MsaaSamples::X2, storage);
+            rig.claim(slot, rect);
+            aim(&mut rig, &mut rng, case, RbCopyDestInfo::new().with_copy_dest_format(format));
+            rig.resolve(RbCopyControl::new().with_copy_command(CopyCommand::Raw), rect);
+            let to = rig.described(rect).copy.unwrap().destination;
+            let bytes = rig.mirror.download(&mut rig.gpu, &[to.range]).unwrap().remove(0).1;
+            for [x, y] in pixels(rect) {
+                let words = bound_view(&rig.registers, slot).word_indices([x, y], 0).map(|at| rig.words[at]);
+                let expected = &bytemuck::bytes_of(&words)[..4 * storage.words() as usize];
+                let start = to.surface.offset([x, y, 0]) as usize - (to.range.start - to.base) as usize;
+                assert_eq!(&bytes[start..][..expected.len()], expected, "{storage:?} as {format}");
+            }
         }
     }
 }
