@@ -59,7 +59,6 @@ pub(super) struct ClearKey(pub TileSourceKey);
 #[repr(C)]
 struct ClearConstants {
     tile_source: TileSourceConstants,
-    padding: u32,
     start: [u32; 2],
     end: [u32; 2],
     words: [u32; 2],
@@ -162,7 +161,7 @@ impl EdramBuffer {
         let TileSource { key, constants: tile_source, .. } = self.source(view);
         let pipeline = gpu.helpers.get(ClearKey(key))?;
         let (start, end) = ([rect.left, rect.top], [rect.right, rect.bottom]);
-        let constants = ClearConstants { tile_source, padding: 0, start, end, words };
+        let constants = ClearConstants { tile_source, start, end, words };
         let [across, down] = [rect.width(), rect.height()].map(|it| it.div_ceil(GROUP_SIDE));
         gpu.encoder.end_rendering(RenderingEnd::Clear);
         for plane in 0..gpu.scale().planes() {
