@@ -121,7 +121,11 @@ impl ResolveCopy {
             },
             destination,
         };
-        Ok(Some(if control.copy_command() == CopyCommand::Raw { copy.keeping_bits() } else { copy }))
+        Ok(Some(if control.copy_command() == CopyCommand::Raw {
+            copy.keeping_bits()
+        } else {
+            copy
+        }))
     }
 
     /// The copy that reads each sample as the destination's format, and so converts nothing. One
@@ -140,7 +144,10 @@ impl ResolveCopy {
             _ => return self,
         };
         let mut source = self.source;
-        if source.storage.words() != storage.words() || self.samples.len() > 1 || self.exponent_bias != 0 {
+        if source.storage.words() != storage.words()
+            || self.samples.len() > 1
+            || self.exponent_bias != 0
+        {
             return self;
         }
         source.storage = storage;

@@ -219,7 +219,8 @@ fn the_mean_of_gamma_samples_is_cut_to_the_curve_and_again_on_its_way_to_8_bits(
 #[test]
 fn a_raw_resolve_copies_the_bits_whatever_the_views_format() {
     use Storage::*;
-    let narrow = [(Gamma8, 6), (Float7e3, 7), (Float7e3, 6), (Fixed16x2, 25), (Rgba8, 31), (Rgb10A2, 36)];
+    let narrow =
+        [(Gamma8, 6), (Float7e3, 7), (Float7e3, 6), (Fixed16x2, 25), (Rgba8, 31), (Rgb10A2, 36)];
     let wide = [(Fixed16x4, 26), (Float16x4, 26), (Float32x2, 32), (Fixed16x4, 37)];
     for mut rig in [Some(Rig::new(&[])), Rig::interlocked(&[])].into_iter().flatten() {
         let (mut rng, rect) = (Rng::with_seed(6), GuestRect::of_size(32, 32));
@@ -232,9 +233,12 @@ fn a_raw_resolve_copies_the_bits_whatever_the_views_format() {
             let to = rig.described(rect).copy.unwrap().destination;
             let bytes = rig.mirror.download(&mut rig.gpu, &[to.range]).unwrap().remove(0).1;
             for [x, y] in pixels(rect) {
-                let words = bound_view(&rig.registers, slot).word_indices([x, y], 0).map(|at| rig.words[at]);
+                let words = bound_view(&rig.registers, slot)
+                    .word_indices([x, y], 0)
+                    .map(|at| rig.words[at]);
                 let expected = &bytemuck::bytes_of(&words)[..4 * storage.words() as usize];
-                let start = to.surface.offset([x, y, 0]) as usize - (to.range.start - to.base) as usize;
+                let start =
+                    to.surface.offset([x, y, 0]) as usize - (to.range.start - to.base) as usize;
                 assert_eq!(&bytes[start..][..expected.len()], expected, "{storage:?} as {format}");
             }
         }
