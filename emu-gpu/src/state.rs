@@ -155,10 +155,11 @@ impl GpuState {
         Groups(std::mem::take(&mut self.dirty_groups))
     }
 
-    /// Whether [`Self::take_dirty_floats`] would give any.
+    /// Whether [`Self::take_dirty_floats`] would give any, unless [`Group::Program`] has changed.
     #[inline]
     pub fn has_dirty_floats(&self, stage: ShaderStage) -> bool {
-        self.dirty_floats[stage as usize].iter().fold(0, |any, bits| any | bits) != 0
+        let moved = u64::from(self.moved_floats[stage as usize]);
+        self.dirty_floats[stage as usize].iter().fold(moved, |any, bits| any | bits) != 0
     }
 
     /// A bit for each float constant of a stage that has changed since the last call.

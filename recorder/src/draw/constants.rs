@@ -256,7 +256,9 @@ impl ConstantRing {
         changed: &mut bool,
     ) {
         let shader = [Input::VertexShader, Input::PixelShader][stage as usize];
-        let reads = textures.stage(stage).inputs().with(shader.into()).with(Input::Pipeline.into());
+        // The program's registers say where the stage's constants start.
+        let reads = Inputs::of(&[Group::Program], &[shader, Input::Pipeline]);
+        let reads = reads.with(textures.stage(stage).inputs());
         let holds = std::mem::replace(&mut self.places.stages[stage as usize].has_run, true)
             && !draw.state.has_dirty_floats(stage)
             && !draw.memos().has_changed(reads)

@@ -45,15 +45,25 @@ fn a_cube_fetch_stays_on_its_face() {
 
 #[test]
 fn a_stage_reads_its_constants_from_its_base() {
-    let mut guest = Guest::new(24, 8);
+    let mut guest = Guest::new(40, 8);
     guest.ps_constants(0, &[[1.0, 0.0, 0.0, 1.0], [0.0, 1.0, 0.0, 1.0]]);
     for (left, base) in [(0, 256), (8, 257), (16, 256)] {
         guest.set_words(index::SQ_PS_CONST, &[0xF_0000 | base]);
         guest.quad([left, 0, 8, 8], FLAT_PS, &[]);
     }
+    // From the vertex shader's half, which then changes.
+    guest.set_words(index::SQ_PS_CONST, &[0xF_0000 | 100]);
+    for (left, color) in [(24, [0.0, 0.0, 1.0, 1.0]), (32, [1.0; 4])] {
+        guest.vs_constants(100, &[color]);
+        guest.quad([left, 0, 8, 8], FLAT_PS, &[]);
+    }
     guest.present();
-    let frame = render(&guest);
-    assert_eq!([4, 12, 20].map(|x| frame.pixel(x, 4)), [[255, 0, 0], [0, 255, 0], [255, 0, 0]]);
+    // A clear in a draw's place takes its colour from the CPU.
+    for clears in ["fast_clears=on", "fast_clears=off"] {
+        let frame = render_with(&guest, &[clears]);
+        let expected = [[255, 0, 0], [0, 255, 0], [255, 0, 0], [0, 0, 255], [255; 3]];
+        assert_eq!([4, 12, 20, 28, 36].map(|x| frame.pixel(x, 4)), expected, "with {clears}");
+    }
 }
 
 #[test]
