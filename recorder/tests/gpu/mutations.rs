@@ -15,10 +15,10 @@ fn seeds(default_count: u64) -> Range<u64> {
 }
 
 /// One backend takes them all, so each also inherits what the one before has left.
-fn survives(name: &str, stream: &Stream, seeds: Range<u64>) {
+fn survives(name: &str, stream: &Stream, seeds: Range<u64>, mode: &str) {
     let witness = Arc::new(Witness::default());
     let scale = format!("scale={}", 1 + seeds.start % 2);
-    let settings = settings(&["memo=verify", &scale]);
+    let settings = settings(&["memo=verify", &scale, mode]);
     let backend = Backend::headless(&settings, &options(), witness.clone()).unwrap();
     for seed in seeds {
         let faults = (stream.steps.len() / 16).min(200);
@@ -35,7 +35,10 @@ fn survives(name: &str, stream: &Stream, seeds: Range<u64>) {
 
 #[test]
 fn a_damaged_frame_ends_without_an_error() {
-    survives("everything", frame_of_everything().stream(), seeds(24));
+    survives("everything", frame_of_everything().stream(), seeds(24), "edram=targets");
+    if has_interlock() {
+        survives("interlocked", frame_of_everything().stream(), seeds(12), "edram=interlock");
+    }
 }
 
 #[test]
@@ -43,6 +46,6 @@ fn a_damaged_frame_ends_without_an_error() {
 fn the_damaged_corpus_ends_without_an_error() {
     for path in corpus_traces(&["core", "shader", "texture", "edram", "extended", "reported"]) {
         let stream = stream_of(Trace::open(&path).unwrap().parsed());
-        survives(&path.display().to_string(), &stream, seeds(1));
+        survives(&path.display().to_string(), &stream, seeds(1), "edram=targets");
     }
 }

@@ -57,6 +57,23 @@ fn captured_frames_inherit_edram_resolves_shaders_bins_and_gamma() {
 }
 
 #[test]
+fn a_capture_of_either_way_of_keeping_edram_replays_in_the_other() {
+    let modes = ["edram=targets", "edram=interlock"];
+    for [from, to] in [modes, [modes[1], modes[0]]].into_iter().filter(|_| has_interlock()) {
+        let (mut machine, mut scene) =
+            (Machine::new(&[from]), Scene::new(ColorTargetFormat::Rgba8));
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("frame.xtr");
+        (0..2).for_each(|_| _ = scene.show(&mut machine));
+        let capture = capture(&machine, &path, 1).unwrap();
+        let live = scene.show(&mut machine);
+        capture.wait().unwrap();
+        // Blending rounds down in one, and to the nearest in the other.
+        assert_alike(&replay(&path, &[to])[0], &live, 1.0);
+    }
+}
+
+#[test]
 fn a_capture_starts_with_a_whole_frame_and_holds_what_the_cpu_did() {
     let (mut machine, mut guest) = (Machine::new(&[]), Guest::new(16, 16));
     let folder = tempfile::tempdir().unwrap();
