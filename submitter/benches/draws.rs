@@ -46,7 +46,7 @@ fn measure(gpu: &mut Gpu, mix: &Mix) -> Result<[u64; 2]> {
                 let pair = [draw % 61, draw % 59];
                 pair.iter().for_each(|&n| encoder.sample(views[n].image()));
                 if !is_bindless || draw == 0 {
-                    encoder.bind_textures(&kits[0].table, [&[], &pair.map(|n| handles[n])]);
+                    encoder.bind_textures(&kits[0].table, [&[], &pair.map(|n| handles[n].1)]);
                 }
             }
             encoder.push_constants(&[draw as u8; 40]);

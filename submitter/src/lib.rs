@@ -34,9 +34,9 @@ mod timeline;
 pub use ash::{self, vk};
 
 pub use device::{
-    Additions, BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Device, DeviceInfo, DeviceOptions,
-    Executable, Fallback, HostDevice, MessageSink, PipelineReport, QueueLock, VulkanLoader,
-    VulkanRequirement, Workarounds,
+    Additions, BINDLESS_TEXTURES, Capabilities, Device, DeviceInfo, DeviceOptions, Executable,
+    Fallback, HostDevice, MessageSink, PipelineReport, QueueLock, VulkanLoader, VulkanRequirement,
+    Workarounds,
 };
 pub use device::{BuildCounts, MAX_PUSH_BYTES, MAX_STAGE_TEXTURES, declare_build_thread};
 pub use encoder::{

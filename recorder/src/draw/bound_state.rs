@@ -43,7 +43,7 @@ pub(super) struct BoundState {
     dynamic_state: DynamicState,
     constant_window: u32,
     /// The dynamic offsets of the window and of the blocks, where those are bound on their own.
-    block_offsets: Option<[u32; 1 + DrawParameters::BOUND_BLOCKS.len()]>,
+    block_offsets: Option<[u32; 4]>,
     index_buffer: Option<(vk::Buffer, vk::IndexType)>,
 }
 
@@ -72,9 +72,8 @@ impl BoundState {
         }
         gpu.encoder.bind_pipeline(call.pipeline);
         if let Some(bound) = &mut self.block_offsets {
-            let mut offsets = [call.constant_window; _];
-            (offsets[1..].iter_mut().zip(call.parameters.bound_blocks()))
-                .for_each(|(to, it)| *to += it);
+            let [vertex, pixel, system] = call.parameters.bound_blocks();
+            let offsets = [0, vertex, pixel, system].map(|start| call.constant_window + start);
             if std::mem::replace(bound, offsets) != offsets || is_new {
                 gpu.encoder.bind_set_at(&self.shared_set, &offsets);
             }

@@ -165,7 +165,7 @@ impl ConstantRing {
     }
 
     /// The same for each of the blocks that may be bound on their own.
-    pub fn block_ranges(&self) -> [BufferRange<'_>; DrawParameters::BOUND_BLOCKS.len()] {
+    pub fn block_ranges(&self) -> [BufferRange<'_>; 3] {
         DrawParameters::BOUND_BLOCKS
             .map(|(_, bytes)| self.window.ring.buffer().range(0, bytes as u64))
     }
@@ -271,10 +271,10 @@ impl ConstantRing {
                 let old = blocks_of(&mut self.parameters, stage).fetches;
                 self.write_stage(draw, stage, &parsed.shader, textures, changed);
                 // The other blocks verify themselves.
-                let fetched =
-                    parsed.shader.vertex_slots().len() + self.handles(textures, stage).len();
+                let fetched = 8 * parsed.shader.vertex_slots().len()
+                    + size_of_val(self.handles(textures, stage));
                 let new = blocks_of(&mut self.parameters, stage).fetches;
-                Ok::<_, Infallible>(holds && self.window.differ([old, new], 0..8 * fetched))
+                Ok::<_, Infallible>(holds && self.window.differ([old, new], 0..fetched))
             },
         );
     }
@@ -331,14 +331,13 @@ impl ConstantRing {
         }
 
         // These change with nearly every draw, and cost less to write than to check.
-        window.align();
-        blocks.fetches = window.append(gpu, 8 * (slots.len() + handles.len()), |bytes| {
-            let (buffers, images) = bytes.as_chunks_mut::<8>().0.split_at_mut(slots.len());
-            for (words, &slot) in buffers.iter_mut().zip(slots) {
+        blocks.fetches = window.append(gpu, 8 * slots.len() + size_of_val(handles), |bytes| {
+            let (buffers, images) = bytes.split_at_mut(8 * slots.len());
+            for (words, &slot) in buffers.as_chunks_mut::<8>().0.iter_mut().zip(slots) {
                 *words = bytemuck::cast(registers.vertex_fetch(slot.into()).0);
             }
-            for (words, handle) in images.iter_mut().zip(handles) {
-                *words = bytemuck::cast([handle.view, handle.sampler]);
+            for (word, handle) in images.as_chunks_mut().0.iter_mut().zip(handles) {
+                *word = handle.0.to_ne_bytes();
             }
         });
 

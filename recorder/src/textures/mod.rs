@@ -25,7 +25,7 @@ use xenos_emu_gpu::texture::TextureFetch;
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_emu_gpu::warnings::Warning;
 use xenos_shader_xlate::abi::{TextureBinding, TextureParameters, TextureVariant};
-use xenos_submitter::{ImageView, TextureHandle, TextureTable};
+use xenos_submitter::{ImageView, TextureTable};
 
 pub(crate) use bindings::{BoundTexture, ParametersId};
 pub(crate) use conversion::{Conversion, FLOATS_WGSL, TILING_WGSL, texel_writer};
@@ -111,7 +111,7 @@ impl Textures {
         binding: TextureBinding,
     ) -> Result<(ImageView, u32)> {
         let BoundTexture { id, handle, .. } = self.bind(gpu, mirror, fetch.words(), binding)?;
-        Ok((self.table().view(handle.view).clone(), self.cache.get(id).image.plan.scale))
+        Ok((self.table().view(handle).clone(), self.cache.get(id).image.plan.scale))
     }
 
     /// What the handles of bound textures refer to.
@@ -209,10 +209,9 @@ impl Textures {
             self.forget_bindings();
             gpu.encoder.finish()?;
         }
-        let handle = TextureHandle {
-            view: self.cache.sampled_view(id, request.shape, request.view_swizzle)?,
-            sampler: self.samplers.get(gpu, &mut self.cache.table, sampler)?,
-        };
+        let view = self.cache.sampled_view(id, request.shape, request.view_swizzle)?;
+        let sampler = self.samplers.get(gpu, &mut self.cache.table, sampler)?;
+        let handle = self.cache.table.combine(view, sampler)?;
         self.cache.touch(id).is_fresh = self.cache.get(id).is_fresh();
         Ok(BoundTexture {
             handle,

@@ -137,7 +137,8 @@ impl Samplers {
     }
 
     pub fn clear(&mut self, table: &mut TextureTable) {
-        std::mem::take(self).samplers.into_values().for_each(|it| table.remove_sampler(it));
+        *self = Self::default();
+        table.remove_samplers();
     }
 
     pub fn get(&mut self, gpu: &Gpu, table: &mut TextureTable, key: SamplerKey) -> Result<u32> {
@@ -147,7 +148,7 @@ impl Samplers {
         let custom_border = key.nearest_border().0 != key.border
             && gpu.device.capabilities().custom_border
             && self.custom_borders < MAX_CUSTOM_BORDERS;
-        let sampler = table.add_sampler(key.create(&gpu.device, custom_border)?)?;
+        let sampler = table.add_sampler(key.create(&gpu.device, custom_border)?);
         self.custom_borders += usize::from(custom_border);
         self.samplers.insert(key, sampler);
         Ok(sampler)

@@ -55,7 +55,9 @@ pub struct Features {
     pub measures_extents: bool,
     /// `shaderRoundingModeRTZFloat32`, under which every operation rounds as the guest's do.
     pub rounds_toward_zero: bool,
-    #[bits(5)]
+    /// A read past the end of a buffer is harmless.
+    pub robust_buffers: bool,
+    #[bits(4)]
     __: u8,
 }
 

@@ -11,7 +11,7 @@
 //! | 0 | from [`BOUND_BLOCKS_BINDING`] | a uniform buffer for each of [`DrawParameters::BOUND_BLOCKS`], under [`Features::bound_blocks`] |
 //! | 0 | [`ExtentSlot::binding`] | a storage buffer of [`ExtentSlot`]s, under [`Features::measures_extents`] |
 //! | 0 | [`edram_binding`] | EDRAM, as a storage texel buffer of `R32_UINT`, if the shader is interlocked: a snapshot for each plane |
-//! | 1 | [`IMAGES_BINDING`], [`SAMPLERS_BINDING`] | arrays of every view and sampler, under [`Features::bindless_textures`] |
+//! | 1 | [`ALL_TEXTURES_BINDING`] | an array of combined image samplers, under [`Features::bindless_textures`] |
 //! | 1 | from [`first_texture_binding`] | otherwise, a combined image sampler for each of a stage's textures |
 //!
 //! The push constants, for both stages, are the [`DrawParameters`]. They say where in the window
@@ -81,10 +81,8 @@ pub const fn edram_binding(features: Features) -> u32 {
     ExtentSlot::binding(features) + features.measures_extents() as u32
 }
 
-/// In the set of textures, the array of views.
-pub const IMAGES_BINDING: u32 = 0;
-/// In the set of textures, the array of samplers.
-pub const SAMPLERS_BINDING: u32 = 1;
+/// Every texture, where they are bindless.
+pub const ALL_TEXTURES_BINDING: u32 = 0;
 
 /// In the set of textures, the binding of a stage's first one where they are not bindless.
 pub const fn first_texture_binding(stage: ShaderStage) -> u32 {

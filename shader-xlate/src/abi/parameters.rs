@@ -6,9 +6,6 @@ use bytemuck::{Pod, Zeroable};
 use xenos_emu_gpu::registers::RegisterFile;
 use xenos_emu_gpu::types::Endian;
 
-/// The most that [`StageBlocks::fetches`] holds.
-const FETCHES_BYTES: usize = 8 * (96 + super::MAX_TEXTURES);
-
 /// Where one stage's blocks start in the window, in bytes. A block that the stage's shader does
 /// not have may start anywhere.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -17,7 +14,7 @@ pub struct StageBlocks {
     /// Each of [`crate::Shader::float_blocks`].
     pub floats: [u32; 2],
     /// The two words of each of [`crate::Shader::vertex_slots`]. Where textures are bindless, the
-    /// numbers of the view and the sampler of each of [`crate::Shader::textures`] follow.
+    /// number of each of [`crate::Shader::textures`] follows.
     pub fetches: u32,
     /// The [`super::TextureParameters`] of each of [`crate::Shader::textures`].
     pub textures: u32,
@@ -60,19 +57,16 @@ pub struct DrawParameters {
 impl DrawParameters {
     /// Under [`super::Features::bound_blocks`], the blocks that also have a uniform buffer each:
     /// where this struct holds the block's start, and the buffer's size in bytes.
-    pub const BOUND_BLOCKS: [(usize, usize); 5] = [
+    pub const BOUND_BLOCKS: [(usize, usize); 3] = [
         (offset_of!(Self, vertex.floats), 256 * 16),
         (offset_of!(Self, pixel.floats), 256 * 16),
         (offset_of!(Self, system), size_of::<super::SystemConstants>()),
-        (offset_of!(Self, vertex.fetches), FETCHES_BYTES),
-        (offset_of!(Self, pixel.fetches), FETCHES_BYTES),
     ];
 
     /// Where each of [`Self::BOUND_BLOCKS`] starts.
     #[inline]
-    pub fn bound_blocks(&self) -> [u32; 5] {
-        let Self { vertex, pixel, system, .. } = self;
-        [vertex.floats[0], pixel.floats[0], *system, vertex.fetches, pixel.fetches]
+    pub fn bound_blocks(&self) -> [u32; 3] {
+        [self.vertex.floats[0], self.pixel.floats[0], self.system]
     }
 
     /// Says where the draw's `count` indices are. A draw that is not expanded gets them from the

@@ -169,12 +169,6 @@ impl Builder {
         self.host(Effect::Pure, opcode, Type::Declared(Id::new(kind)), operands).number()
     }
 
-    /// One whose result is never shared with another: a [read](Effect::Read) of what can change, or
-    /// what is valid only in its own block.
-    pub fn compute_anew(&self, opcode: spirv::Op, kind: Word, operands: Vec<Operand>) -> Word {
-        self.host(Effect::Read, opcode, Type::Declared(Id::new(kind)), operands).number()
-    }
-
     /// An instruction that is there for its effect. `kind` is the type of its result, if it has one.
     pub fn effect(&self, opcode: spirv::Op, kind: Option<Word>, operands: Vec<Operand>) {
         let kind = kind.map_or(Type::Void, |kind| Type::Declared(Id::new(kind)));

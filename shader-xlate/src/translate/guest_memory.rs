@@ -10,12 +10,13 @@ use crate::abi::{self, Features};
 use crate::builder::{Builder, Uint, ids};
 use crate::ir::Effect;
 
-/// Guest memory as equal parts, each in a buffer of its own. Addresses count words, and wrap.
+/// Guest memory as equal parts, each in a buffer of its own. Addresses count words.
 pub struct MemoryBuffers<'b> {
     builder: &'b Builder,
     kind: Kind,
     /// Whether the shader writes it. It then reads it through the same buffers.
     is_written: bool,
+    is_robust: bool,
     parts: Vec<Word>,
 }
 
@@ -40,7 +41,13 @@ impl<'b> MemoryBuffers<'b> {
                 &[abi::MEMORY_BINDING, abi::UPPER_MEMORY_BINDING][..texel_buffers],
             ),
         };
-        let mut memory = Self { builder, kind, is_written, parts: Vec::new() };
+        let mut memory = Self {
+            builder,
+            kind,
+            is_written,
+            is_robust: features.robust_buffers(),
+            parts: Vec::new(),
+        };
         memory.parts = bindings.iter().map(|&binding| memory.declare_part(binding)).collect();
         memory
     }
@@ -94,9 +101,11 @@ impl<'b> MemoryBuffers<'b> {
         (self.words_in_part() * parts.len() as u32 / 2).ilog2()
     }
 
-    /// A word, as it lies.
+    /// A word, as it lies. Past the end of memory it is any word.
     pub fn read(&self, address: Uint<'b>) -> Uint<'b> {
-        self.read_among(&self.parts, address, address & (self.words_in_part() - 1))
+        let wraps = self.parts.len() > 1 || !self.is_robust;
+        let index = if wraps { address & (self.words_in_part() - 1) } else { address };
+        self.read_among(&self.parts, address, index)
     }
 
     /// It reads every part and keeps one word, so that fetches stay free of branches.

@@ -194,10 +194,10 @@ impl<'b> Resources<'b> {
 /// Where a shader finds a view and a sampler.
 #[derive(Clone, Copy)]
 pub enum TextureSource<'b> {
-    /// At this binding, combined.
+    /// At this binding.
     Binding(u32),
-    /// At these places in the arrays of all views and of all samplers.
-    Bindless([Uint<'b>; 2]),
+    /// At this place in the array of all textures.
+    Bindless(Uint<'b>),
 }
 
 impl<'b> Resources<'b> {
@@ -216,22 +216,16 @@ impl<'b> Resources<'b> {
             TextureSource::Binding(binding) => {
                 builder.compute(Op::Load, kind, ids([self.texture_variable(binding, kind)]))
             }
-            TextureSource::Bindless([view, sampler]) => {
-                let sampler_type = builder.global(Op::TypeSampler, None, Vec::new());
-                let view = self.texture_element(abi::IMAGES_BINDING, image, view);
-                let sampler = self.texture_element(abi::SAMPLERS_BINDING, sampler_type, sampler);
-                // It may be used only in the block that makes it, so it is never shared.
-                builder.compute_anew(Op::SampledImage, kind, ids([view, sampler]))
-            }
+            TextureSource::Bindless(place) => self.texture_element(kind, place),
         }
     }
 
-    fn texture_element(&self, binding: u32, kind: Word, index: Uint<'b>) -> Word {
+    fn texture_element(&self, kind: Word, index: Uint<'b>) -> Word {
         let builder = self.builder;
         builder.require(Capability::RuntimeDescriptorArray);
         builder.require(Capability::SampledImageArrayDynamicIndexing);
         let array = builder.global(Op::TypeRuntimeArray, None, ids([kind]));
-        let path = ids([self.texture_variable(binding, array), index.id()]);
+        let path = ids([self.texture_variable(abi::ALL_TEXTURES_BINDING, array), index.id()]);
         let pointer_type = builder.pointer_type(StorageClass::UniformConstant, kind);
         builder.compute(Op::Load, kind, ids([builder.compute(Op::AccessChain, pointer_type, path)]))
     }

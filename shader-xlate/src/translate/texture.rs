@@ -90,8 +90,7 @@ impl<'b> Machine<'b> {
             );
         }
         let fetches = self.stage_block(offset_of!(StageBlocks, fetches));
-        let start = 8 * (self.shader.vertex_slots().len() + place);
-        TextureSource::Bindless([fetches.word(start), fetches.word(start + 4)])
+        TextureSource::Bindless(fetches.word(8 * self.shader.vertex_slots().len() + 4 * place))
     }
 
     fn sample(&self, access: &Access<'b>) -> Vector<'b> {

@@ -5,10 +5,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// The sampled images that [`Capabilities::bindless_textures`] promises in one array.
-pub const BINDLESS_IMAGES: u32 = 1 << 16;
-/// The same for samplers.
-pub const BINDLESS_SAMPLERS: u32 = 1 << 12;
+/// The textures that [`Capabilities::bindless_textures`] promises in one array.
+pub const BINDLESS_TEXTURES: u32 = 1 << 16;
 /// The most that [`Capabilities::max_textures`] can be.
 pub const MAX_STAGE_TEXTURES: u32 = 32;
 
@@ -143,11 +141,13 @@ capabilities! {
     separate_stencil_masks, SeparateStencilMasks;
     /// Textures of 32-bit floats can be filtered.
     float_filtering, FloatFiltering;
+    /// A read past the end of a buffer is harmless. Otherwise shaders wrap each address.
+    robust_buffers, RobustBuffers;
     /// A texel buffer can have 2^26 elements. Otherwise large buffers are read as storage buffers.
     texel_buffers, TexelBuffers;
     /// A texel buffer can have 2^27 elements. MoltenVK's mostly stop at half of that.
     large_texel_buffers, LargeTexelBuffers;
-    /// Shaders can index large arrays of images and samplers that are written while they are bound.
+    /// Shaders can index a large array of textures that is written while it is bound.
     /// Otherwise each draw's textures get a descriptor set.
     bindless_textures, BindlessTextures;
     /// Stages can be compiled apart and linked quickly. Otherwise pipelines are built whole.

@@ -26,9 +26,7 @@ use std::sync::{Arc, Mutex};
 use ash::{ext, khr, vk};
 
 pub use build_counts::{BuildCounts, declare_build_thread};
-pub use capabilities::{
-    BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Fallback, MAX_STAGE_TEXTURES,
-};
+pub use capabilities::{BINDLESS_TEXTURES, Capabilities, Fallback, MAX_STAGE_TEXTURES};
 pub(crate) use garbage::{Garbage, Owned};
 pub use host::{HostDevice, QueueLock, VulkanLoader};
 pub use instance::MessageSink;

@@ -4,7 +4,7 @@ use ash::{ext, khr, vk};
 
 use super::requirements::{Demand, RequirementRow, rows};
 use super::selection::Adapter;
-use crate::{BINDLESS_IMAGES, BINDLESS_SAMPLERS, Capabilities, Error, Result, Workarounds};
+use crate::{BINDLESS_TEXTURES, Capabilities, Error, Result, Workarounds};
 
 /// As many as Vulkan promises, so that most devices behave alike.
 const MOST_SAMPLERS: u32 = 4000;
@@ -139,5 +139,5 @@ fn holds_bindless_arrays(limits: &vk::PhysicalDeviceDescriptorIndexingProperties
         .min(limits.max_per_stage_update_after_bind_resources);
     let samplers = (limits.max_per_stage_descriptor_update_after_bind_samplers)
         .min(limits.max_descriptor_set_update_after_bind_samplers);
-    images >= BINDLESS_IMAGES + OTHERS && samplers >= BINDLESS_SAMPLERS
+    images >= BINDLESS_TEXTURES + OTHERS && samplers >= BINDLESS_TEXTURES
 }

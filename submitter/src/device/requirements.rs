@@ -55,6 +55,7 @@ const TABLE: &[RequirementRow] = {
             vk_feature!("shaderDemoteToHelperInvocation", PhysicalDeviceShaderDemoteToHelperInvocationFeatures.shader_demote_to_helper_invocation, PhysicalDeviceVulkan13Features),
         ]),
         row(WhereOffered, &[], &[vk_feature!("robustBufferAccess", robust_buffer_access)]),
+        row(For(RobustBuffers), &[], &[vk_feature!("robustBufferAccess", robust_buffer_access)]),
         row(WhereOffered, &[], &[vk_feature!("variableMultisampleRate", variable_multisample_rate)]),
         row(WhereOffered, &[SUBSET], &[]),
         row(Windows, &[khr::swapchain::NAME], &[]),

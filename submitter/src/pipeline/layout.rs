@@ -3,14 +3,7 @@
 use ash::vk::{self, ShaderStageFlags as Stages};
 
 use crate::device::{SetBinding, SetUpdate};
-use crate::{
-    BINDLESS_IMAGES, BINDLESS_SAMPLERS, BindingKind, Device, GraphicsStage, MAX_STAGE_TEXTURES,
-    Result,
-};
-
-/// The bindings of the texture set where textures are bindless.
-pub(super) const IMAGES_BINDING: u32 = 0;
-pub(super) const SAMPLERS_BINDING: u32 = 1;
+use crate::{BINDLESS_TEXTURES, BindingKind, Device, GraphicsStage, MAX_STAGE_TEXTURES, Result};
 
 /// A pipeline layout of a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,12 +89,9 @@ impl Device {
         use vk::DescriptorType as Type;
         if self.capabilities().bindless_textures {
             let stages = GraphicsStage::all_shader_flags();
-            let array = |number, kind, count| SetBinding { number, kind, count, stages };
-            let arrays = vec![
-                array(IMAGES_BINDING, Type::SAMPLED_IMAGE, BINDLESS_IMAGES),
-                array(SAMPLERS_BINDING, Type::SAMPLER, BINDLESS_SAMPLERS),
-            ];
-            return self.set_layout(arrays, SetUpdate::AfterBind);
+            let (kind, count) = (Type::COMBINED_IMAGE_SAMPLER, BINDLESS_TEXTURES);
+            let array = SetBinding { number: 0, kind, count, stages };
+            return self.set_layout(vec![array], SetUpdate::AfterBind);
         }
         let of_stage = |stage: GraphicsStage| {
             (0..self.capabilities().max_textures).map(move |place| SetBinding {

@@ -6,20 +6,12 @@ use std::sync::Arc;
 use ash::vk::{self, DescriptorType as Type};
 
 use super::binding::{allocate_set, sampled_image};
-use super::layout::{IMAGES_BINDING, SAMPLERS_BINDING};
 use crate::device::Owned;
-use crate::{
-    BINDLESS_IMAGES, BINDLESS_SAMPLERS, Device, Error, Fault, ImageView, Result, Sampler, Serial,
-};
+use crate::{BINDLESS_TEXTURES, Device, Error, Fault, ImageView, Result, Sampler, Serial};
 
-/// A texture of a draw, as places in a [`TextureTable`].
+/// A view and a sampler, as their place in a [`TextureTable`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct TextureHandle {
-    /// From [`TextureTable::add_view`].
-    pub view: u32,
-    /// From [`TextureTable::add_sampler`].
-    pub sampler: u32,
-}
+pub struct TextureHandle(pub u32);
 
 /// Numbered objects. A number is given out again only when the GPU has finished with it.
 struct Places<T> {
@@ -50,10 +42,10 @@ impl<T> Places<T> {
         Ok(place)
     }
 
-    fn remove(&mut self, device: &Device, place: u32) {
-        if self.objects[place as usize].take().is_some() {
-            self.vacant.push_back((device.timeline.recording(), place));
-        }
+    fn remove(&mut self, device: &Device, place: u32) -> Option<T> {
+        let object = self.objects[place as usize].take()?;
+        self.vacant.push_back((device.timeline.recording(), place));
+        Some(object)
     }
 
     #[inline]
@@ -65,13 +57,17 @@ impl<T> Places<T> {
 /// Set 1 of a draw's layout.
 ///
 /// With [`bindless_textures`](crate::Capabilities::bindless_textures), binding 0 is an array of
-/// the views and binding 1 an array of the samplers, which shaders index with a [`TextureHandle`].
+/// combined image samplers, which shaders index with a [`TextureHandle`]. Separate arrays would
+/// cost them two look-ups, which on NVK are ten instructions each.
 /// Without, each stage has [`MAX_STAGE_TEXTURES`](crate::MAX_STAGE_TEXTURES) binding numbers in
 /// turn, for the combined image samplers that `Encoder::bind_textures` puts there.
 pub struct TextureTable {
     device: Arc<Device>,
-    views: Places<ImageView>,
-    samplers: Places<Sampler>,
+    /// Each with the samplers that it has been combined with.
+    views: Places<(ImageView, Vec<(u32, TextureHandle)>)>,
+    samplers: Vec<Sampler>,
+    /// The view and the sampler of each handle.
+    textures: Places<[u32; 2]>,
     bindless: Option<(vk::DescriptorSet, Owned<vk::DescriptorPool>)>,
 }
 
@@ -81,41 +77,54 @@ impl TextureTable {
         let bindless = device.capabilities().bindless_textures.then(|| bindless_set(device));
         Ok(Self {
             device: device.clone(),
-            views: Places::new(BINDLESS_IMAGES),
-            samplers: Places::new(BINDLESS_SAMPLERS),
+            views: Places::new(BINDLESS_TEXTURES),
+            samplers: Vec::new(),
+            textures: Places::new(BINDLESS_TEXTURES),
             bindless: bindless.transpose()?,
         })
     }
 
     /// Keeps a view that can be sampled, and returns its number. A full table is out of memory.
     pub fn add_view(&mut self, view: ImageView) -> Result<u32> {
-        let info = sampled_image(view.raw(), vk::Sampler::null());
-        let place = self.views.add(&self.device, view)?;
-        self.write(IMAGES_BINDING, Type::SAMPLED_IMAGE, place, info);
-        Ok(place)
+        self.views.add(&self.device, (view, Vec::new()))
     }
 
-    /// The same for a sampler.
-    pub fn add_sampler(&mut self, sampler: Sampler) -> Result<u32> {
-        let info = vk::DescriptorImageInfo::default().sampler(sampler.raw());
-        let place = self.samplers.add(&self.device, sampler)?;
-        self.write(SAMPLERS_BINDING, Type::SAMPLER, place, info);
-        Ok(place)
+    /// Keeps a sampler, and returns its number.
+    pub fn add_sampler(&mut self, sampler: Sampler) -> u32 {
+        self.samplers.push(sampler);
+        self.samplers.len() as u32 - 1
+    }
+
+    /// The handle of a view with a sampler. It lasts until either is removed.
+    pub fn combine(&mut self, view: u32, sampler: u32) -> Result<TextureHandle> {
+        if let Some(&(_, handle)) = self.views.get(view).1.iter().find(|it| it.0 == sampler) {
+            return Ok(handle);
+        }
+        let handle = TextureHandle(self.textures.add(&self.device, [view, sampler])?);
+        self.views.objects[view as usize].iter_mut().for_each(|it| it.1.push((sampler, handle)));
+        self.write(handle);
+        Ok(handle)
     }
 
     /// Lets go of a view. The draws recorded so far can still use it.
     pub fn remove_view(&mut self, place: u32) {
-        self.views.remove(&self.device, place);
+        for (_, handle) in self.views.remove(&self.device, place).into_iter().flat_map(|it| it.1) {
+            self.textures.remove(&self.device, handle.0);
+        }
     }
 
-    /// The same for a sampler.
-    pub fn remove_sampler(&mut self, place: u32) {
-        self.samplers.remove(&self.device, place);
+    /// The same for every sampler.
+    pub fn remove_samplers(&mut self) {
+        for (_, handle) in self.views.objects.iter_mut().flatten().flat_map(|it| it.1.drain(..)) {
+            self.textures.remove(&self.device, handle.0);
+        }
+        self.samplers.clear();
     }
 
-    /// The view with this number.
-    pub fn view(&self, place: u32) -> &ImageView {
-        self.views.get(place)
+    /// The view of a handle.
+    #[inline]
+    pub fn view(&self, texture: TextureHandle) -> &ImageView {
+        &self.views.get(self.textures.get(texture.0)[0]).0
     }
 
     #[inline]
@@ -125,21 +134,23 @@ impl TextureTable {
 
     #[inline]
     pub(crate) fn descriptor(&self, texture: TextureHandle) -> vk::DescriptorImageInfo {
-        sampled_image(self.views.get(texture.view).raw(), self.samplers.get(texture.sampler).raw())
+        let sampler = &self.samplers[self.textures.get(texture.0)[1] as usize];
+        sampled_image(self.view(texture).raw(), sampler.raw())
     }
 
-    fn write(&self, binding: u32, kind: Type, place: u32, info: vk::DescriptorImageInfo) {
+    fn write(&self, texture: TextureHandle) {
         let Some(set) = self.bindless_set() else { return };
-        let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding);
-        let write = write.dst_array_element(place).descriptor_type(kind);
-        // SAFETY: the binding may be updated while it is bound, and no draw in flight uses `place`.
+        let info = self.descriptor(texture);
+        let write = vk::WriteDescriptorSet::default().dst_set(set).dst_array_element(texture.0);
+        let write = write.descriptor_type(Type::COMBINED_IMAGE_SAMPLER);
+        // SAFETY: the binding may be updated while it is bound, and no draw in flight uses this place.
         unsafe { self.device.raw().update_descriptor_sets(&[write.image_info(&[info])], &[]) };
     }
 }
 
 fn bindless_set(device: &Arc<Device>) -> Result<(vk::DescriptorSet, Owned<vk::DescriptorPool>)> {
-    let sizes = [(Type::SAMPLED_IMAGE, BINDLESS_IMAGES), (Type::SAMPLER, BINDLESS_SAMPLERS)]
-        .map(|(ty, descriptor_count)| vk::DescriptorPoolSize { ty, descriptor_count });
+    let (ty, descriptor_count) = (Type::COMBINED_IMAGE_SAMPLER, BINDLESS_TEXTURES);
+    let sizes = [vk::DescriptorPoolSize { ty, descriptor_count }];
     let info = vk::DescriptorPoolCreateInfo::default()
         .flags(vk::DescriptorPoolCreateFlags::UPDATE_AFTER_BIND)
         .max_sets(1)

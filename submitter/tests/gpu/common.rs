@@ -197,12 +197,14 @@ impl Textured {
         let window = Binding::DynamicUniformBuffer(ring.buffer().range(0, 16));
         let set = DescriptorSet::new(&gpu.device, &[window])?;
         let mut table = TextureTable::new(&gpu.device)?;
-        table.add_sampler(Sampler::new(&gpu.device, &Default::default())?)?;
+        table.add_sampler(Sampler::new(&gpu.device, &Default::default())?);
         Ok(Self { pipeline, table, ring, set })
     }
 
-    pub fn texture(&mut self, view: &ImageView) -> Result<TextureHandle> {
-        Ok(TextureHandle { view: self.table.add_view(view.clone())?, sampler: 0 })
+    /// The view's number, and its handle.
+    pub fn texture(&mut self, view: &ImageView) -> Result<(u32, TextureHandle)> {
+        let view = self.table.add_view(view.clone())?;
+        Ok((view, self.table.combine(view, 0)?))
     }
 
     /// Draws a column whose red and green are the textures' red.
@@ -214,8 +216,9 @@ impl Textured {
         views: [&ImageView; 2],
         blue: u8,
     ) -> Result<()> {
-        let textures = [self.texture(views[0])?, self.texture(views[1])?];
-        let tint = [textures[0].view as f32, textures[1].view as f32, f32::from(blue) / 255.0, 0.0];
+        let added = [self.texture(views[0])?, self.texture(views[1])?];
+        let textures = added.map(|(_, handle)| handle);
+        let tint = [textures[0].0 as f32, textures[1].0 as f32, f32::from(blue) / 255.0, 0.0];
         let offset = self.ring.push(&mut gpu.encoder, bytemuck::bytes_of(&tint), 256)?;
         if gpu.encoder.rendering().is_none() {
             gpu.begin(target, None);
@@ -225,7 +228,7 @@ impl Textured {
         views.iter().for_each(|view| gpu.encoder.sample(view.image()));
         gpu.encoder.bind_textures(&self.table, [&[], &textures]);
         gpu.column(&self.pipeline, x, RED, 0.0);
-        textures.iter().for_each(|texture| self.table.remove_view(texture.view));
+        added.iter().for_each(|&(view, _)| self.table.remove_view(view));
         Ok(())
     }
 }

@@ -15,9 +15,9 @@ var<immediate> parameters: Parameters;
 @group(1) @binding(33) var second: texture_2d<f32>;
 @group(1) @binding(33) var second_sampler: sampler;
 
-// Where textures are bindless, the tint's red and green are the numbers of the two views.
+// Where textures are bindless, the tint's red and green are the two handles.
 @group(1) @binding(0) var views: binding_array<texture_2d<f32>, 1024>;
-@group(1) @binding(1) var only_sampler: sampler;
+@group(1) @binding(0) var only_sampler: sampler;
 
 @group(0) @binding(0) var<storage, read> source: array<u32>;
 @group(0) @binding(1) var<storage, read_write> sum: array<u32>;
