@@ -3,6 +3,7 @@
 //! A helper is WGSL files joined together, specialized by constants. Whoever runs one defines its
 //! key and its recipe; this module builds, keeps and stores them, and knows none.
 
+mod prune;
 mod recipe;
 
 use ahash::AHashMap;

@@ -9,6 +9,7 @@ use xenos_submitter::{
     BindingKind, GraphicsDesc, OutputDesc, PipelineCache, PipelinePromise, ShaderCode,
 };
 
+use super::prune::prune;
 use crate::{Error, ErrorKind, Result};
 
 /// How to build a helper. Its entry point is `main`.
@@ -60,9 +61,13 @@ impl Recipe {
 
 fn compile(source: &str) -> Result<Vec<u32>, String> {
     let _span = tracing::trace_span!("compile a helper").entered();
-    let module = naga::front::wgsl::parse_str(source).map_err(|e| e.emit_to_string(source))?;
+    let mut module = naga::front::wgsl::parse_str(source).map_err(|e| e.emit_to_string(source))?;
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
-    let info = validator.validate(&module).map_err(|error| error.emit_to_string(source))?;
+    let mut validate =
+        |module: &_| validator.validate(module).map_err(|it| it.emit_to_string(source));
+    validate(&module)?;
+    prune(&mut module);
+    let info = validate(&module)?;
     let options = spv::Options {
         lang_version: (1, 3),
         flags: spv::WriterFlags::empty(),

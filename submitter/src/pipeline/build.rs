@@ -96,8 +96,13 @@ impl<'a> LibraryBuilder<'a> {
 
     fn build(self, parts: GraphicsParts<'_>) -> Result<PipelineLibrary> {
         let mut subset = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(parts.subset());
+        let mut flags = vk::PipelineCreateFlags::LIBRARY_KHR;
+        // A draw is waiting for it, and a pipeline that is optimized as a whole will replace it.
+        if !self.device.workarounds().keep_linked_pipelines {
+            flags |= vk::PipelineCreateFlags::DISABLE_OPTIMIZATION;
+        }
         let info = vk::GraphicsPipelineCreateInfo::default()
-            .flags(vk::PipelineCreateFlags::LIBRARY_KHR)
+            .flags(flags)
             .layout(self.layout.raw)
             .push_next(&mut subset);
         Ok(PipelineLibrary(Arc::new(parts.build(self.device, self.cache, info)?)))
