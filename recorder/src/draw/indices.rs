@@ -108,6 +108,8 @@ pub(super) struct IndexStep {
     scans: AHashMap<(IndexBuffer, u32), (u64, Resets)>,
     decoded: Vec<u32>,
     staging: IndexStaging<(IndexBuffer, Rewriting), Vertices>,
+    /// What the draw in hand rewrote, if a write to that would go unnoticed.
+    unwatched: Option<GuestRange>,
     /// The last draw's primitive, and whether its strips restart.
     assembly: (Primitive, bool),
 }
@@ -119,6 +121,7 @@ impl IndexStep {
             scans: AHashMap::new(),
             decoded: Vec::new(),
             staging: IndexStaging::new(gpu)?,
+            unwatched: None,
             assembly: Default::default(),
         })
     }
@@ -140,7 +143,10 @@ impl IndexStep {
                 Some(HostIndices { format: buffer.format, address: buffer.range.start })
             }
             IndexOrigin::Staged => {
-                let address = self.staging.place(&mut draw.resources.gpu)?;
+                let Resources { gpu, mirror, .. } = &mut *draw.resources;
+                // Only what is resident is watched, and can have its rewriting kept.
+                self.unwatched.take().map_or(Ok(()), |range| mirror.require(gpu, range))?;
+                let address = self.staging.place(gpu)?;
                 Some(HostIndices { format: IndexFormat::U32, address })
             }
         })
@@ -269,6 +275,7 @@ impl IndexStep {
         rewriting: Rewriting,
     ) -> Vertices {
         let stamp = mirror.stamp(buffer.range);
+        self.unwatched = stamp.is_none().then_some(buffer.range);
         let rewrite = |staged: &mut Vec<u32>| {
             buffer.decode(mirror.guest(), &mut self.decoded);
             rewrite(&mut self.decoded, staged, rewriting)

@@ -21,7 +21,7 @@ struct List<V> {
     indices: Vec<u32>,
     /// The stamp of the memory that they came from, and what the rewriting said of them.
     source: Option<(u64, V)>,
-    /// Their address in the ring, and how often that had moved on by then.
+    /// Their address in the ring, and its age then.
     copy: Option<(u32, u64)>,
 }
 
@@ -92,11 +92,14 @@ impl<K: Hash + Eq, V: Copy + Default + PartialEq> IndexStaging<K, V> {
     /// The address of the draw's indices in [`buffer`](Self::buffer). It may end the open rendering.
     pub fn place(&mut self, gpu: &mut Gpu) -> Result<u32> {
         let list = &mut self.lists[self.current];
-        if let Some((address, _)) = list.copy.filter(|copy| copy.1 == self.ring.moves()) {
+        let size = size_of_val(&list.indices[..]) as u64;
+        if let Some((address, age)) = list.copy
+            && self.ring.read_again(address.into(), size, age)
+        {
             return Ok(address);
         }
         let address = self.ring.push(&mut gpu.encoder, bytemuck::cast_slice(&list.indices), 4)?;
-        list.copy = Some((address as u32, self.ring.moves()));
+        list.copy = Some((address as u32, self.ring.age()));
         Ok(address as u32)
     }
 }

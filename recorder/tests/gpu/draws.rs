@@ -276,3 +276,43 @@ fn a_dumped_shader_can_be_replaced_and_a_bad_file_cannot() {
     frame.assert_pixel(5, 5, [255, 0, 0]);
     assert_eq!(frame.warnings.len(), 1);
 }
+
+#[test]
+fn a_quad_runs_the_vertex_shader_once_for_each_corner() {
+    let invocations = |primitive, count| {
+        let mut guest = Guest::new(16, 16);
+        guest.fill([0, 0, 8, 8], [1.0; 4]);
+        guest.draw(primitive, count);
+        guest.present();
+        render_with(&guest, &["pipeline_statistics=on"]).stats[0].vertex_invocations
+    };
+    let quads = |count: u32| invocations(PrimitiveType::QuadList, 4 * count);
+    assert_eq!(quads(11) - quads(1), 40);
+}
+
+#[test]
+fn indices_that_are_rewritten_are_kept_until_they_change() {
+    let mut guest = Guest::new(16, 16);
+    guest.fill([0, 0, 8, 8], [1.0, 0.0, 0.0, 1.0]);
+    guest.update(|mode: PaSuScModeCntl| mode.with_multi_prim_ib_ena(true));
+    guest.set(VgtMultiPrimIbResetIndx::new().with_reset_indx(0x7FFF));
+    guest.allocate(1 << 16);
+    let indices = guest.put_indices(&[0, 1, 2, 0x7FFF, 0, 0, 0]);
+    guest.allocate(1 << 16);
+    for frame in 0..3 {
+        if frame == 2 {
+            guest.write(indices + 8, &[0, 2, 0, 1, 0, 3]);
+        }
+        guest.fill([0, 0, 8, 8], [1.0, 0.0, 0.0, 1.0]);
+        guest.ps_constants(0, &[[0.0, 1.0, 0.0, 1.0]]);
+        (0..3).for_each(|_| {
+            guest.draw_indexed(PrimitiveType::TriangleStrip, IndexFormat::U16, indices, 7)
+        });
+        guest.present();
+    }
+    let frame = render(&guest);
+    let columns = frame.stats[1].columns();
+    let misses = columns.iter().find(|column| column.name == "memo_index_scan_misses");
+    assert_eq!(misses.unwrap().value, 0);
+    frame.assert_rect([0, 0, 8, 8], [0, 255, 0], 0);
+}

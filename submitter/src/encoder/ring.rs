@@ -26,7 +26,9 @@ pub struct Ring {
     readers: [Serial; CHUNKS],
     /// A bit for each chunk that commands yet to be recorded may read.
     open: u32,
+    /// How often it has moved on, and for each chunk, how often when it was last handed out.
     moves: u64,
+    filled_at: [u64; CHUNKS],
 }
 
 // SAFETY: the mapping belongs to the buffer, and is reached only through `&mut self`.
@@ -53,6 +55,7 @@ impl Ring {
             readers: [Serial::default(); CHUNKS],
             open: 0,
             moves: 0,
+            filled_at: [0; CHUNKS],
         })
     }
 
@@ -107,10 +110,21 @@ impl Ring {
         Ok(offset)
     }
 
-    /// Rises when the ring moves on. Until then, more commands may read an earlier allocation.
+    /// What [`Ring::read_again`] needs to know of the last allocation, beside its place.
     #[inline]
-    pub fn moves(&self) -> u64 {
+    pub fn age(&self) -> u64 {
         self.moves
+    }
+
+    /// Lets more commands read an earlier allocation, unless its bytes have been handed out since.
+    #[inline]
+    pub fn read_again(&mut self, offset: u64, size: u64, age: u64) -> bool {
+        let chunks = offset / self.chunk_size..(offset + size).div_ceil(self.chunk_size);
+        let is_intact = chunks.into_iter().all(|chunk| self.filled_at[chunk as usize] <= age);
+        if is_intact {
+            self.open |= self.chunks(offset, offset + size);
+        }
+        is_intact
     }
 
     /// The bits of the chunks that hold the bytes from `start` to `end`.
@@ -144,7 +158,9 @@ impl Ring {
         }
         encoder.wait(needed)?;
         self.moves += 1;
-        self.open = previous | self.chunks(start, start + size);
+        let taken = self.chunks(start, start + size);
+        each(taken).for_each(|chunk| self.filled_at[chunk] = self.moves);
+        self.open = previous | taken;
         self.limit = (start + size).next_multiple_of(self.chunk_size);
         Ok(start)
     }

@@ -33,3 +33,20 @@ fn a_full_device_falls_back_to_system_memory_if_it_has_any() -> Result<()> {
     assert_eq!(buffer.map(drop), expected);
     Ok(())
 }
+
+#[test]
+fn an_allocation_can_be_read_again_until_its_chunk_is_handed_out() -> Result<()> {
+    let mut gpu = Gpu::new(&device_options(), &EncoderOptions::default())?;
+    let mut ring =
+        Ring::new(&gpu.device, "ring", 8192, vk::BufferUsageFlags::empty(), Memory::Cached)?;
+    let (first, age) = (ring.push(&mut gpu.encoder, &[7; 256], 4)?, ring.age());
+    // Each fills a chunk. They go round the first for as long as the GPU may read it.
+    for _ in 0..31 {
+        ring.push(&mut gpu.encoder, &[0; 256], 4)?;
+        assert!(ring.read_again(first, 256, age));
+    }
+    assert_eq!(ring.bytes(first, 256), [7; 256]);
+    while ring.push(&mut gpu.encoder, &[0; 256], 4)? != first {}
+    assert!(!ring.read_again(first, 256, age));
+    Ok(())
+}
