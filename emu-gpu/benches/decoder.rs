@@ -63,6 +63,11 @@ fn main() -> Result<()> {
             bencher.iter(|| trace.repeat(&mut decoder, &mut consumer));
         });
     }
+    // The least that any decoder must do.
+    let read = |words: &[u32]| words.iter().fold(0, |sum, word| sum ^ word.swap_bytes());
+    group.bench_function("read_only", |bencher| {
+        bencher.iter(|| read(std::hint::black_box(trace.words())))
+    });
     group.finish();
     Ok(())
 }

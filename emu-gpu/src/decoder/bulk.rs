@@ -11,7 +11,12 @@ use avx2 as simd;
 use neon as simd;
 
 use crate::pm4::Header;
+use crate::prefetch::prefetch;
 use crate::record::RegisterChange;
+
+/// How far ahead, in words, the stream is fetched. It is read once, so it is never in cache.
+const PREFETCH_WORDS: usize = 768;
+const LINE_WORDS: usize = 16;
 
 /// An implementation of the bulk operations. All give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,6 +87,10 @@ fn take_plain_run<'a>(words: &mut &'a [u32]) -> Option<(usize, &'a [u32])> {
     let (&header, rest) = words.split_first()?;
     let (first, count) = Header::from_raw(header).plain_run()?;
     let (values, rest) = rest.split_at_checked(count)?;
+    // A line for each that the packet has, and one for what lies between it and the next.
+    for line in 0..=count.div_ceil(LINE_WORDS) {
+        prefetch(values.as_ptr().wrapping_add(PREFETCH_WORDS + line * LINE_WORDS));
+    }
     *words = rest;
     Some((first, values))
 }
@@ -113,15 +122,12 @@ mod avx2 {
 
     use super::{RegisterChange, take_plain_run};
     use crate::pm4::MAX_PACKET_WORDS;
-    use crate::prefetch::prefetch;
     use crate::registers::index;
 
     /// Two vectors, which hold most runs whole.
     const STEP: usize = 16;
     /// A step's words from `STEP - n` select the first `n` lanes.
     static LANE_MASKS: [[i32; STEP]; 2] = [[-1; STEP], [0; STEP]];
-    /// How far ahead, in words, the stream is fetched. It is read once, so it is never in cache.
-    const PREFETCH_WORDS: usize = 512;
 
     #[target_feature(enable = "avx2")]
     pub(super) fn write_run(
@@ -153,8 +159,6 @@ mod avx2 {
         while len < limit
             && let Some((first, values)) = take_plain_run(&mut rest)
         {
-            prefetch(rest.as_ptr().wrapping_add(PREFETCH_WORDS));
-            prefetch(rest.as_ptr().wrapping_add(PREFETCH_WORDS + STEP));
             // SAFETY: a plain run ends inside the file, and below `limit` there is room for a packet.
             len = unsafe { write(registers, out, len, first, values) };
         }

@@ -9,7 +9,9 @@ use xxhash_rust::xxh3::xxh3_64;
 /// The table starts afresh at either of these. No title comes near.
 const MAX_SHADERS: usize = 1 << 16;
 const MAX_WORDS: usize = 4 << 20;
-const HINT_BITS: u32 = 12;
+const HINT_BITS: u32 = 11;
+/// Direct3D patches a shader in place for each vertex layout. Those differ in their first words.
+const HINT_WAYS: usize = 8;
 
 #[derive(Debug)]
 struct Microcode {
@@ -20,16 +22,16 @@ struct Microcode {
 #[derive(Debug)]
 pub(super) struct KnownMicrocode {
     all: Vec<Microcode>,
-    /// The number of what was last loaded with each hint.
-    by_hint: Box<[u16; 1 << HINT_BITS]>,
-    /// For when that is wrong: Direct3D patches a shader in place for each vertex layout.
+    /// The numbers of what was last loaded with each hint, the latest first.
+    by_hint: Box<[[u16; HINT_WAYS]; 1 << HINT_BITS]>,
+    /// For when none of those is right.
     by_checksum: AHashMap<u64, u16>,
     words: usize,
 }
 
 impl Default for KnownMicrocode {
     fn default() -> Self {
-        let by_hint = Box::new([0; 1 << HINT_BITS]);
+        let by_hint = Box::new([[0; _]; _]);
         Self { all: Vec::new(), by_hint, by_checksum: AHashMap::new(), words: 0 }
     }
 }
@@ -45,10 +47,10 @@ impl KnownMicrocode {
     #[inline]
     pub fn get(&mut self, hint: u32, words: &[u32]) -> (&Arc<[u32]>, u64, u16) {
         let slot = (hint.wrapping_mul(0x9E37_79B1) >> (32 - HINT_BITS)) as usize;
-        if !self.is(self.by_hint[slot], words) {
-            self.by_hint[slot] = self.find_or_add(words);
+        if !self.is(self.by_hint[slot][0], words) {
+            self.move_to_front(slot, words);
         }
-        let (number, hash) = (self.by_hint[slot], || xxh3_64(bytemuck::cast_slice(words)));
+        let (number, hash) = (self.by_hint[slot][0], || xxh3_64(bytemuck::cast_slice(words)));
         let known = &mut self.all[usize::from(number)];
         (&known.words, *known.hash.get_or_insert_with(hash), number)
     }
@@ -59,6 +61,14 @@ impl KnownMicrocode {
     }
 
     #[inline(never)]
+    fn move_to_front(&mut self, slot: usize, words: &[u32]) {
+        let known =
+            self.by_hint[slot].into_iter().enumerate().skip(1).find(|it| self.is(it.1, words));
+        let (way, number) = known.unwrap_or_else(|| (HINT_WAYS - 1, self.find_or_add(words)));
+        self.by_hint[slot].copy_within(..way, 1);
+        self.by_hint[slot][0] = number;
+    }
+
     fn find_or_add(&mut self, words: &[u32]) -> u16 {
         let checksum = checksum(words);
         if let Some(&number) = self.by_checksum.get(&checksum).filter(|&&it| self.is(it, words)) {

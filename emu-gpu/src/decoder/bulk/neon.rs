@@ -3,14 +3,11 @@
 use std::arch::aarch64::*;
 
 use super::{RegisterChange, take_plain_run};
-use crate::prefetch::prefetch;
 
 /// The registers of one change, which fill two vectors.
 const GROUP: usize = 8;
 const LANE_NUMBERS: [u32; GROUP] = [0, 1, 2, 3, 4, 5, 6, 7];
 const LANE_BITS: [u32; GROUP] = [1, 2, 4, 8, 16, 32, 64, 128];
-/// How far ahead, in words, the stream is fetched. It is read once, so it is never in cache.
-const PREFETCH_WORDS: usize = 512;
 
 #[target_feature(enable = "neon")]
 pub(super) fn write_run(
@@ -33,7 +30,6 @@ pub(super) fn write_packets(
     while changes.len() < limit
         && let Some((first, values)) = take_plain_run(&mut rest)
     {
-        prefetch(rest.as_ptr().wrapping_add(PREFETCH_WORDS));
         let from_values = &words[words.len() - rest.len() - values.len()..];
         write(registers, changes, first, from_values, values.len());
     }
