@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use xenos_emu_gpu::edram::Resolve;
 use xenos_emu_gpu::memory::GuestRange;
-use xenos_emu_gpu::record::{Batch, Draw, Indices, Record};
+use xenos_emu_gpu::record::{Batch, Draw, Record};
 use xenos_emu_gpu::state::GpuState;
 use xenos_emu_gpu::warnings::Warning;
 use xenos_submitter::{PipelineCache, Serial, Totals};
@@ -190,23 +190,15 @@ impl Recorder {
             Record::Resolve(draw) => (Some(draw), Some(self.resolve_draw(batch, draw))),
             _ => (None, None),
         };
-        let indices = draw.and_then(|&Draw { initiator, indices, .. }| {
-            let Indices::Guest { address, size, .. } = indices else { return None };
-            let drawn = initiator.num_indices() * initiator.index_size().bytes();
-            Some(GuestRange::clamped(address, size.min(drawn).into()))
-        });
+        let indices = draw.map(Draw::index_range);
         indices.into_iter().chain(resolve.into_iter().flat_map(ResolveDraw::vertex_ranges))
     }
 
     /// Lets RAM catch up, in the rare case that a record reads there what is waiting for the GPU.
-    #[inline(never)]
-    fn wait_for_ram(&mut self, batch: &Batch, record: Record) -> Result<()> {
-        if !self.signals.is_empty()
-            && self.read_from_ram(batch, &record).any(|it| self.resources.mirror.is_due_in_ram(it))
-        {
-            self.wait_for_signals()?;
-            self.resources.notice_writes();
-        }
+    #[cold]
+    fn wait_for_ram(&mut self) -> Result<()> {
+        self.wait_for_signals()?;
+        self.resources.notice_writes();
         Ok(())
     }
 
@@ -243,11 +235,8 @@ impl Recorder {
             return Ok(Outcome::Skipped);
         }
         let fast_clears = self.hooked_pass.is_some().then(|| self.begin_hooked_draw());
-        if let Indices::Guest { address, size, .. } = draw.indices
-            && !self.signals.is_empty()
-            && self.resources.mirror.is_due_in_ram(GuestRange::clamped(address, size.into()))
-        {
-            self.wait_for_ram(batch, Record::Draw(*draw))?;
+        if !self.signals.is_empty() && self.resources.mirror.is_due_in_ram(draw.index_range()) {
+            self.wait_for_ram()?;
         }
         if self.draws.extents.is_measuring() {
             self.begin_measured_draw()?;
@@ -272,7 +261,12 @@ impl Recorder {
             return Ok(());
         }
         self.end_hooked_pass();
-        self.wait_for_ram(batch, Record::Resolve(*draw))?;
+        let is_due = |range| self.resources.mirror.is_due_in_ram(range);
+        if !self.signals.is_empty()
+            && self.read_from_ram(batch, &Record::Resolve(*draw)).any(is_due)
+        {
+            self.wait_for_ram()?;
+        }
         let gpu = &mut self.resources.gpu;
         if gpu.settings.skip == Skip::Resolves {
             gpu.stats.skipped_draws += 1;

@@ -78,6 +78,16 @@ pub struct Draw {
     pub indices: Indices,
 }
 
+impl Draw {
+    /// The guest memory of the indices that it draws; empty if they are elsewhere.
+    #[inline]
+    pub fn index_range(&self) -> GuestRange {
+        let Indices::Guest { address, size, .. } = self.indices else { return GuestRange::EMPTY };
+        let drawn = self.initiator.num_indices() * self.initiator.index_size().bytes();
+        GuestRange::clamped(address, size.min(drawn).into())
+    }
+}
+
 /// A step of the visibility query with this number, which is below 64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Visibility {
