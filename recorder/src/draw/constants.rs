@@ -334,7 +334,8 @@ impl ConstantRing {
         blocks.fetches = window.append(gpu, 8 * slots.len() + size_of_val(handles), |bytes| {
             let (buffers, images) = bytes.split_at_mut(8 * slots.len());
             for (words, &slot) in buffers.as_chunks_mut::<8>().0.iter_mut().zip(slots) {
-                *words = bytemuck::cast(registers.vertex_fetch(slot.into()).0);
+                let buffer = registers.vertex_fetch(slot.into());
+                *words = bytemuck::cast([buffer.address(), buffer.0[1]]);
             }
             for (word, handle) in images.as_chunks_mut().0.iter_mut().zip(handles) {
                 *word = handle.0.to_ne_bytes();

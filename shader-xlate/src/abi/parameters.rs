@@ -13,8 +13,8 @@ use xenos_emu_gpu::types::Endian;
 pub struct StageBlocks {
     /// Each of [`crate::Shader::float_blocks`].
     pub floats: [u32; 2],
-    /// The two words of each of [`crate::Shader::vertex_slots`]. Where textures are bindless, the
-    /// number of each of [`crate::Shader::textures`] follows.
+    /// For each of [`crate::Shader::vertex_slots`], its physical address and its second word. Where
+    /// textures are bindless, the number of each of [`crate::Shader::textures`] follows.
     pub fetches: u32,
     /// The [`super::TextureParameters`] of each of [`crate::Shader::textures`].
     pub textures: u32,
