@@ -85,12 +85,28 @@ impl GpuState {
     #[inline(always)]
     pub fn apply(&mut self, batch: &Batch, changes: Changes) {
         for change in batch.changes(changes) {
-            // They were written on another core.
-            prefetch(std::ptr::from_ref(change).wrapping_add(32));
-            let first = usize::from(change.first);
-            self.registers.padded_words_mut()[first..first + 8].copy_from_slice(&change.values);
+            self.copy(change);
             self.mark(change);
         }
+    }
+
+    /// The same without marking constants, for a caller that will [mark all](Self::mark_all).
+    #[inline]
+    pub fn apply_marking_only_groups(&mut self, changes: &[RegisterChange]) {
+        for change in changes {
+            self.copy(change);
+            if u32::from(change.first) < FLOAT_CONSTANTS {
+                self.mark_each(change);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn copy(&mut self, change: &RegisterChange) {
+        // They were written on another core.
+        prefetch(std::ptr::from_ref(change).wrapping_add(32));
+        let first = usize::from(change.first);
+        self.registers.padded_words_mut()[first..first + 8].copy_from_slice(&change.values);
     }
 
     #[inline(always)]

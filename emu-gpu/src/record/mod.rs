@@ -213,7 +213,7 @@ pub enum Payload {
 }
 
 /// Eight registers in a row, of which at least one has changed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct RegisterChange {
     /// The values of all eight.

@@ -51,7 +51,7 @@ use pipeline::PipelineStep;
 use plan::Planner;
 use rendering::RenderingStep;
 pub use resolve::ResolveDraw;
-pub(crate) use screen::{ScenePart, band_origin, band_scissor};
+pub(crate) use screen::{PLACEMENT, ScenePart, band_origin, band_scissor};
 pub(crate) use shaders::{DrawShaders, LoadedShaders, ShaderCache};
 use shared_set::SharedSet;
 use system_constants::SystemConstantsStep;

@@ -2,7 +2,7 @@
 
 use xenos_emu_gpu::edram::{GuestRect, scissor};
 use xenos_emu_gpu::registers::{
-    PaScWindowOffset, PaSuScModeCntl, RbSurfaceInfo, RegisterFile, SqProgramCntl,
+    Group, Groups, PaScWindowOffset, PaSuScModeCntl, RbSurfaceInfo, RegisterFile, SqProgramCntl,
 };
 use xenos_emu_gpu::state::GpuState;
 
@@ -14,11 +14,14 @@ use crate::gpu::Gpu;
 use crate::resources::Resources;
 use crate::stats::BandFallback;
 
+/// The registers that say where a draw lies in its band.
+pub(crate) const PLACEMENT: Groups = Groups::of(&[Group::Scissor, Group::Viewport, Group::Targets]);
+
 /// What a draw of the first band is to its scene.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum ScenePart {
-    /// Each band repeats it.
-    Repeated,
+    /// Each band repeats it, with the shaders of these hashes.
+    Repeated { shaders: [u64; 2] },
     /// It only exports memory, which Direct3D does in the first band alone.
     ExportOnly,
 }
@@ -63,21 +66,22 @@ impl DrawContext {
         shaders: &ShaderCache,
         layout: ScreenLayout,
     ) -> Result<Result<ScenePart, BandFallback>> {
-        if band_origin(&state.registers) != Some([0, 0])
-            || !layout.first_band.contains(band_scissor(&state.registers))
+        let Some((plan, shaders)) = self.plan_ahead(gpu, state, shaders) else {
+            return Ok(Err(BandFallback::Draws));
+        };
+        if gpu.memos.has_changed(PLACEMENT)
+            && (band_origin(&state.registers) != Some([0, 0])
+                || !layout.first_band.contains(band_scissor(&state.registers)))
         {
             return Ok(Err(BandFallback::Layout));
         }
-        let Some((plan, has_pixel_shader)) = self.plan_ahead(gpu, state, shaders) else {
-            return Ok(Err(BandFallback::Draws));
-        };
         if plan.has_effect && plan.area.is_empty() {
             return Ok(Ok(ScenePart::ExportOnly));
         }
         let registers = &state.registers;
         if plan.exports
             || !registers.get::<PaSuScModeCntl>().vtx_window_offset_enable()
-            || has_pixel_shader && registers.get::<SqProgramCntl>().param_gen()
+            || plan.outputs.runs_pixel_shader && registers.get::<SqProgramCntl>().param_gen()
         {
             return Ok(Err(BandFallback::Shader));
         }
@@ -85,7 +89,7 @@ impl DrawContext {
             Some(images) => images.add_to_screen(gpu, &plan.outputs.targets)?,
             None => Ok(()),
         };
-        Ok(added.map(|()| ScenePart::Repeated))
+        Ok(added.map(|()| ScenePart::Repeated { shaders }))
     }
 
     /// Has the mirror keep what the last draw read. `scene` tells one scene from the others.
@@ -96,17 +100,18 @@ impl DrawContext {
         extents.flatten().for_each(|range| mirror.keep_read(range));
     }
 
-    /// The plan of the next draw, and whether it runs a pixel shader.
+    /// The plan of the next draw, and the hashes of its shaders.
     fn plan_ahead(
         &mut self,
         gpu: &mut Gpu,
         state: &mut GpuState,
         shaders: &ShaderCache,
-    ) -> Option<(&Plan, bool)> {
+    ) -> Option<(&Plan, [u64; 2])> {
         let mut shaders = shaders.for_draw(&state.registers, &gpu.warnings)?;
+        let hashes = shaders.hashes();
         gpu.memos.mark(state.take_dirty_groups());
         let (planner, counts_samples) = (&mut self.steps.planner, self.queries.is_counting());
         let plan = planner.plan(&mut gpu.memos, &state.registers, &mut shaders, counts_samples);
-        Some((plan.ok()?, shaders.pixel.is_some()))
+        Some((plan.ok()?, hashes))
     }
 }

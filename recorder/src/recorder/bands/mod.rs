@@ -39,6 +39,12 @@ enum Phase {
     Holding(ScreenLayout, Band),
 }
 
+struct HeldDraw {
+    shaders: LoadedShaders,
+    /// The record of the scene that has its register changes, if its own has not.
+    changes: Option<usize>,
+}
+
 #[derive(Default)]
 pub(super) struct Bands {
     /// Whether the batch in hand goes into a capture.
@@ -55,10 +61,10 @@ pub(super) struct Bands {
     failures: u32,
     has_failed: bool,
     rest: u32,
-    /// The registers at the held band's first draw, its records, and each draw's shaders.
+    /// The registers at the held band's first draw, its records, and more of each draw.
     held_from: RegisterFile,
     held: Batch,
-    held_shaders: Vec<LoadedShaders>,
+    held_draws: Vec<HeldDraw>,
     /// Whether the guest may be waiting for something that is held.
     holds_signals: bool,
 }
@@ -105,7 +111,6 @@ impl Recorder {
             (Phase::Drawing(_), Resolve(_) | BinSelect { .. } | Swap(_)) => self.close_screen()?,
 
             (Phase::Holding(layout, band), Draw(draw)) => {
-                self.state.apply_draw(batch, draw);
                 return self.hold_draw(batch, draw, (layout, band)).map(|()| true);
             }
             (Phase::Holding(..), LoadShader(load)) if self.shaders.knows(load) => {}
@@ -205,18 +210,14 @@ impl Recorder {
             false => Err(BandFallback::Interrupted),
         };
         match part {
-            Ok(ScenePart::Repeated) => {
-                let shaders =
-                    self.shaders.for_draw(&self.state.registers, &self.resources.gpu.warnings);
-                self.bands.scene.add_draw(batch, draw, shaders.map_or([0; 2], |it| it.hashes()));
-            }
+            Ok(ScenePart::Repeated { shaders }) => self.bands.scene.add_draw(batch, draw, shaders),
             Ok(ScenePart::ExportOnly) => {
                 self.bands.scene.add_registers(batch, &Record::Registers(draw.changes))
             }
             Err(reason) => return self.fall_back(reason).map(|()| false),
         }
         let applied = Draw { changes: Default::default(), ..*draw };
-        if self.draw(batch, &applied)? == Outcome::Drawn && part == Ok(ScenePart::Repeated) {
+        if self.draw(batch, &applied)? == Outcome::Drawn && part != Ok(ScenePart::ExportOnly) {
             self.draws.keep_reads(&mut self.resources, self.bands.number);
         }
         Ok(true)
@@ -262,9 +263,11 @@ impl Recorder {
 
     #[inline]
     fn hold_draw(&mut self, batch: &Batch, draw: &Draw, place: (ScreenLayout, Band)) -> Result<()> {
-        let Bands { scene, held, held_shaders, .. } = &mut self.bands;
-        held.append(batch, &Record::Draw(*draw));
-        held_shaders.push(self.shaders.loaded());
+        let Bands { scene, held, held_draws, .. } = &mut self.bands;
+        let repeated = scene.apply(batch, draw, &mut self.state);
+        let changes = if repeated.is_some() { Default::default() } else { draw.changes };
+        held.append(batch, &Record::Draw(Draw { changes, ..*draw }));
+        held_draws.push(HeldDraw { shaders: self.shaders.loaded(), changes: repeated });
         let shaders = self.shaders.for_draw(&self.state.registers, &self.resources.gpu.warnings);
         let checked = shaders
             .ok_or(BandFallback::Draws)
@@ -322,18 +325,21 @@ impl Recorder {
     fn release_held(&mut self, is_recorded: impl Fn(&Record) -> bool) -> Result<()> {
         (self.bands.phase, self.bands.holds_signals) = (Phase::Idle, false);
         let mut held = std::mem::take(&mut self.bands.held);
-        let mut shaders = std::mem::take(&mut self.bands.held_shaders);
-        let (present, mut of_draws) = (self.shaders.loaded(), shaders.drain(..));
+        let mut draws = std::mem::take(&mut self.bands.held_draws);
+        let (present, mut of_draws) = (self.shaders.loaded(), draws.drain(..));
         for record in held.records().iter().filter(|record| is_recorded(record)) {
-            if let Record::Draw(_) = record {
-                self.shaders.load_again(of_draws.next().unwrap_or(present));
+            if let Record::Draw(_) = record
+                && let Some(HeldDraw { shaders, changes }) = of_draws.next()
+            {
+                self.shaders.load_again(shaders);
+                changes.iter().for_each(|&it| self.bands.scene.apply_again(it, &mut self.state));
             }
             self.record_some(&held, std::slice::from_ref(record))?;
         }
         drop(of_draws);
         self.shaders.load_again(present);
         held.clear();
-        (self.bands.held, self.bands.held_shaders) = (held, shaders);
+        (self.bands.held, self.bands.held_draws) = (held, draws);
         Ok(())
     }
 }

@@ -1,7 +1,8 @@
 //! The draws of a scene's first band, and the check that another band repeats them.
 //!
 //! The first band's registers are played again beside the present ones. Whatever changes in either
-//! is suspect until a draw reads it and finds the two equal, so a draw compares very little.
+//! is suspect until a draw reads it and finds the two equal, so a draw compares very little. Most
+//! draws bring the very changes that they did in the first band, and those raise no suspicion.
 
 use std::sync::LazyLock;
 
@@ -10,7 +11,7 @@ use xenos_emu_gpu::record::{Batch, Draw, Indices, Record};
 use xenos_emu_gpu::registers::{Group, Groups, RegisterFile, index};
 use xenos_emu_gpu::state::GpuState;
 
-use crate::draw::{DrawShaders, band_origin, band_scissor};
+use crate::draw::{DrawShaders, PLACEMENT, band_origin, band_scissor};
 use crate::edram::ScreenLayout;
 use crate::stats::BandFallback;
 
@@ -26,7 +27,6 @@ static COMPARED: LazyLock<Vec<Vec<u32>>> = LazyLock::new(|| {
     };
     Group::ALL.iter().map(of_group).collect()
 });
-const PLACEMENT: u32 = Groups::of(&[Group::Scissor, Group::Viewport, Group::Targets]).bits();
 const FLOW: u32 = Groups::of(&[Group::Flow]).bits();
 
 /// A band after the first.
@@ -92,7 +92,38 @@ impl Scene {
         self.repeated == self.draws()
     }
 
-    /// Checks the band's next draw, which `state` holds. It takes what `state` has marked as changed.
+    /// Applies the changes of the band's next draw to `state`, and those that it had in the first
+    /// band. Gives the number of its record in the scene if they are the same.
+    #[inline]
+    pub fn apply(&mut self, batch: &Batch, draw: &Draw, state: &mut GpuState) -> Option<usize> {
+        let bytes = bytemuck::cast_slice::<_, u8>;
+        let these = batch.changes(draw.changes);
+        while let Some(record) = self.records.records().get(self.next_record) {
+            self.next_record += 1;
+            match record {
+                Record::Draw(first)
+                    if bytes(self.records.changes(first.changes)) == bytes(these) =>
+                {
+                    self.first_band.apply_marking_only_groups(these);
+                    state.apply_marking_only_groups(these);
+                    return Some(self.next_record - 1);
+                }
+                _ => self.first_band.apply_record(&self.records, record),
+            }
+            if let Record::Draw(_) = record {
+                break;
+            }
+        }
+        state.apply(batch, draw.changes);
+        None
+    }
+
+    /// Applies the changes of one of its records.
+    pub fn apply_again(&self, record: usize, state: &mut GpuState) {
+        state.apply_record(&self.records, &self.records.records()[record]);
+    }
+
+    /// Checks the draw that has just been applied. It takes what `state` has marked as changed.
     #[inline]
     pub fn check_draw(
         &mut self,
@@ -101,7 +132,9 @@ impl Scene {
         state: &mut GpuState,
         shaders: DrawShaders<'_>,
     ) -> Result<(), BandFallback> {
-        let first = self.next_draw().ok_or(BandFallback::Draws)?;
+        let Record::Draw(first) = &self.records.records()[self.next_record - 1] else {
+            return Err(BandFallback::Draws);
+        };
         let same_indices = match (first.indices, draw.indices) {
             (Indices::Inline(first), Indices::Inline(these)) => {
                 self.records.inline_indices(first) == batch.inline_indices(these)
@@ -118,25 +151,14 @@ impl Scene {
 
         self.suspect_groups |=
             self.first_band.take_dirty_groups().bits() | state.take_dirty_groups().bits();
-        if self.suspect_groups & PLACEMENT != 0 && !self.is_placed_alike(layout, band, state) {
+        if self.suspect_groups & PLACEMENT.bits() != 0 && !self.is_placed_alike(layout, band, state)
+        {
             return Err(BandFallback::Layout);
         }
         let is_alike = self.has_same_registers(state, shaders)
             && self.has_same_fetches(state, shaders)
             && shaders.iter().all(|parsed| self.has_same_floats(state, &parsed.shader));
         is_alike.then_some(()).ok_or(BandFallback::State)
-    }
-
-    #[inline]
-    fn next_draw(&mut self) -> Option<Draw> {
-        loop {
-            let record = self.records.records().get(self.next_record)?;
-            self.next_record += 1;
-            self.first_band.apply_record(&self.records, record);
-            if let Record::Draw(draw) = record {
-                return Some(*draw);
-            }
-        }
     }
 
     /// Whether the draw is cut to just what the band has of the pixels that it was drawn to.
