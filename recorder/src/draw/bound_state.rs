@@ -98,7 +98,7 @@ impl BoundState {
         if is_new {
             self.index_buffer = None;
         }
-        self.draw(&mut gpu.encoder, mirror.buffer(), call);
+        self.draw(gpu, mirror.buffer(), call);
         if call.exports {
             exports::end(resources);
         }
@@ -126,7 +126,8 @@ impl BoundState {
     }
 
     #[inline(always)]
-    fn draw(&mut self, encoder: &mut Encoder, guest_memory: &Buffer, call: &DrawCall<'_>) {
+    fn draw(&mut self, gpu: &mut Gpu, guest_memory: &Buffer, call: &DrawCall<'_>) {
+        let Gpu { encoder, settings, .. } = gpu;
         let DrawCall { vertices, indices, parameters, .. } = *call;
         encoder.push_fresh_constants::<{ size_of::<DrawParameters>() / 4 }>(bytemuck::cast_ref(
             parameters,
@@ -144,7 +145,7 @@ impl BoundState {
                 }
             }
             // A shared vertex may still be shaded twice, and would then export twice.
-            _ if expansion.has_four_corners() && !call.exports => {
+            _ if expansion.has_four_corners() && !call.exports && settings.shared_corners => {
                 (&self.corner_indices, vk::IndexType::UINT32, 0)
             }
             _ => return encoder.draw(count, 0),

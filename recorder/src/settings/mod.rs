@@ -140,6 +140,8 @@ settings! {
     /// Turns a draw that fills a rectangle with a constant into a clear, and transfers no tiles that a
     /// draw overwrites.
     live fast_clears: bool = true,
+    /// Shades a corner of a quad, a rectangle or a point once for both of its triangles.
+    live shared_corners: bool = true,
     /// `single` draws a scene of predicated tiling once, and serves each band that repeats the first
     /// from that. Edges may round as they do without tiling.
     live bands: BandMode = BandMode::Guest,
