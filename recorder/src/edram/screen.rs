@@ -58,6 +58,15 @@ impl Screen {
         self.targets.iter().find(|target| target.view == view).map(|target| target.id)
     }
 
+    /// Whether `view` can be given the tiles of `band`, with the screen's pixels from `[x, y]` on.
+    fn can_serve(&self, view: View, band: GuestRect, [x, y]: [u32; 2]) -> bool {
+        // What the tiles hold beyond the band must stay as it was cleared.
+        let (tiles, screen) = (view.touched(band), self.layout.screen);
+        (tiles.right == band.right || x + band.right >= screen.right)
+            && (tiles.bottom == band.bottom || y + band.bottom >= screen.bottom)
+            && self.is_apart(view, band)
+    }
+
     /// Whether these pixels of `view` lie within EDRAM, in tiles that no other target has.
     fn is_apart(&self, view: View, band: GuestRect) -> bool {
         let span = tile_span(view, band);
@@ -92,7 +101,7 @@ impl EdramImages {
                 continue;
             };
             let ScreenLayout { first_band, screen: extent } = screen.layout;
-            if screen.targets.is_full() || !screen.is_apart(view, first_band) {
+            if screen.targets.is_full() || !screen.can_serve(view, first_band, [0, 0]) {
                 return Ok(Err(BandFallback::Layout));
             }
             let Some(start) = self.cleared_to(view, first_band) else {
@@ -131,7 +140,7 @@ impl EdramImages {
         // Dithers and sample masks repeat every two pixels.
         if !screen.layout.screen.contains(placed)
             || (x | y) % 2 != 0
-            || !screen.targets.iter().all(|it| screen.is_apart(it.view, band))
+            || !screen.targets.iter().all(|it| screen.can_serve(it.view, band, [x, y]))
         {
             return Err(BandFallback::Layout);
         }

@@ -11,6 +11,11 @@ type Oddity<'a> = &'a dyn Fn(&mut Guest, u32, TextureFetch);
 
 /// Three bands, each cleared by the resolve before it.
 fn tiled(msaa: MsaaSamples, frames: u32, oddity: Oddity<'_>) -> Guest {
+    tiled_and_cut_to([SCREEN[0], BAND], msaa, frames, oddity)
+}
+
+/// The same, with a scissor of this size at the corner of each band.
+fn tiled_and_cut_to(size: [u32; 2], msaa: MsaaSamples, frames: u32, oddity: Oddity<'_>) -> Guest {
     let mut guest = Guest::new(SCREEN[0], SCREEN[1]);
     let picture = texture(32, 32, TextureFormat::K8_8_8_8);
     let picture = guest.upload(picture, |_, [x, y, _]| [8 * x as u8, 8 * y as u8, 0, 255]);
@@ -24,12 +29,13 @@ fn tiled(msaa: MsaaSamples, frames: u32, oddity: Oddity<'_>) -> Guest {
             let rect = [0, band * BAND, SCREEN[0], BAND];
             guest.command(Opcode::SetBinSelectLo, &[3 << (2 * band)]);
             guest.set(PaScWindowOffset::new().with_window_y_offset(-(rect[1] as i32)));
-            guest.scissor(rect);
+            guest.scissor([0, rect[1], size[0], size[1]]);
             guest.ps_constants(9, &[[band as f32; 4]]);
             guest.show([8, 16, 64, 64], picture);
             guest.fill_at([80, 8, 40, 80], 0.5, [1.0, 0.0, 0.0, 1.0]);
             oddity(&mut guest, band, picture);
             guest.fill_at([100, 40, 50, 50], 0.75, [0.0, 0.0, 1.0, 1.0]);
+            guest.scissor(rect);
             let how = Resolve {
                 rect: Some(rect),
                 address: Some(guest.front.base_address() + 4 * SCREEN[0] * rect[1]),
@@ -115,6 +121,16 @@ fn a_scissor_is_followed_only_if_each_band_has_its_part_of_one() {
     };
     assert_falls_back(2, "", &cut_to(|_| 20));
     assert_falls_back(0, "layout", &cut_to(|band| 20 + band));
+}
+
+#[test]
+fn a_scissor_that_ends_within_a_tile_is_not_taken_for_the_band() {
+    for (size, expected) in
+        [([52, BAND], (0, "layout")), ([160, 19], (0, "layout")), ([80, 16], (2, ""))]
+    {
+        let guest = tiled_and_cut_to(size, MsaaSamples::X1, 1, &|_, _, _| {});
+        assert_eq!(outcome(&guest, &[]), [(expected.0, expected.1.into())], "{size:?}");
+    }
 }
 
 #[test]
