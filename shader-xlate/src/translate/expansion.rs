@@ -110,12 +110,18 @@ impl<'b> VertexEmitter<'b> {
     /// that. So every host vertex needs all three of the guest's.
     fn rectangle(&self, primitive: Uint<'b>, place: Uint<'b>) -> Vertex<'b> {
         let (mut vertex, corners) = self.run_corners::<3>(primitive * 3, place.eq(0));
-        let opposite_edge = |corner: usize| {
-            let (from, to) = (&corners[(corner + 1) % 3], &corners[(corner + 2) % 3]);
-            let [x, y] = [0, 1].map(|axis| to[axis] - from[axis]);
-            x * x + y * y
-        };
-        let [a, b, c] = [0, 1, 2].map(opposite_edge);
+        // In proportion to pixels, so that the shape of the host's viewport has no say.
+        let to_ndc: [Float; 2] =
+            self.resources.system().floats(offset_of!(SystemConstants, point_to_ndc));
+        let edges = [0, 1, 2].map(|from: usize| {
+            let to = (from + 1) % 3;
+            [0, 1].map(|axis| (corners[to][axis] - corners[from][axis]) * to_ndc[1 - axis])
+        });
+        // These rank as the opposite edges' lengths do, and keep their order in a thin rectangle.
+        let [a, b, c] = [0, 1, 2].map(|corner: usize| {
+            let (arriving, leaving) = (edges[(corner + 2) % 3], edges[corner]);
+            arriving[0] * leaving[0] + arriving[1] * leaving[1]
+        });
         let right_angle: Uint = (a.gt(b) & a.gt(c)).select(0, b.gt(c).select::<u32>(1, 2));
         let corner = self.corner(STRIP, place);
         for (n, value) in vertex.values.iter_mut().enumerate() {

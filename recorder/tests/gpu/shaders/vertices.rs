@@ -109,6 +109,22 @@ fn a_rectangle_mirrors_its_right_angle_wherever_that_is() {
 }
 
 #[test]
+fn a_turned_rectangle_has_its_right_angle_in_pixels() {
+    let corners = [[8.0, 2.0], [14.0, 8.0], [2.0, 8.0]];
+    let corners = corners.map(|[x, y]: [f32; 2]| [x / 64.0 - 1.0, 1.0 - y / 8.0, 0.0, 0.0]);
+    let mut guest = flagged(&corners, "alloc colors; sge oC0, r0, r0");
+    guest.preserving_registers(|guest| {
+        guest.viewport([0, 0, 128, 16]);
+        guest.draw(PrimitiveType::RectangleList, 3);
+    });
+    guest.present();
+    let frame = render(&guest);
+    frame.assert_rect([6, 5, 4, 6], [255; 3], 0);
+    frame.assert_rect([0, 0, 4, 4], [0; 3], 0);
+    frame.assert_rect([12, 0, 4, 4], [0; 3], 0);
+}
+
+#[test]
 fn points_take_their_size_within_limits_and_know_their_coordinates() {
     let points = [[-0.5, 0.5, 100.0, 0.0], [0.5, 0.5, -3.0, 0.0], [0.5, -0.5, 4.0, 1.0]];
     let mut guest =
