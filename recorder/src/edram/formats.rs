@@ -140,6 +140,7 @@ pub(crate) struct HostFormats {
     /// In the order of [`Storage::ALL`].
     formats: [Format; Storage::ALL.len()],
     samples: [HostSamples; 3],
+    doubles_depth24_bias: bool,
 }
 
 /// The format that keeps every value, and the one to make do with where that cannot be blended,
@@ -175,6 +176,7 @@ impl Default for HostFormats {
         Self {
             formats: Storage::ALL.map(|storage| candidates(storage)[0]),
             samples: [MsaaSamples::X1, MsaaSamples::X2, MsaaSamples::X4].map(samples),
+            doubles_depth24_bias: false,
         }
     }
 }
@@ -225,7 +227,7 @@ impl HostFormats {
                 samples
             }
         });
-        Self { formats, samples }
+        Self { formats, samples, doubles_depth24_bias: device.workarounds().doubles_depth24_bias }
     }
 
     pub fn format(&self, storage: Storage) -> Format {
@@ -242,6 +244,16 @@ impl HostFormats {
 
     pub fn samples(&self, guest: MsaaSamples) -> HostSamples {
         self.samples[guest as usize]
+    }
+
+    /// The units of Vulkan's depth bias in a depth of 1. For floats, those of the coarsest step.
+    pub(super) fn depth_bias_units(&self, storage: Storage) -> f32 {
+        let steps = ((1 << 24) - u32::from(storage == Storage::Depth24)) as f32;
+        if self.doubles_depth24_bias && !self.has_finer_depth(storage) {
+            steps / 2.0
+        } else {
+            steps
+        }
     }
 
     /// Whether the host's depth has bits that the guest's lacks.

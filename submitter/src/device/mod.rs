@@ -127,7 +127,7 @@ impl Device {
                 .then(|| ext::debug_utils::Device::new(instance, raw)),
             raw: raw.clone(),
             capabilities,
-            workarounds: Workarounds::of(context.adapter.driver),
+            workarounds: context.adapter.workarounds(),
             allocator: Mutex::new(allocator),
             accounts: Default::default(),
             graveyard: Default::default(),

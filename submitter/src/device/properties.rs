@@ -4,7 +4,7 @@ use ash::{ext, khr, vk};
 
 use super::requirements::{Demand, RequirementRow, rows};
 use super::selection::Adapter;
-use crate::{BINDLESS_TEXTURES, Capabilities, Error, Result, Workarounds};
+use crate::{BINDLESS_TEXTURES, Capabilities, Error, Result};
 
 /// As many as Vulkan promises, so that most devices behave alike.
 const MOST_SAMPLERS: u32 = 4000;
@@ -17,7 +17,7 @@ impl Capabilities {
         rows(adapter)
             .filter(|row| !row.not_offered(instance, adapter).is_empty())
             .for_each(|row| on.do_without(row));
-        let workarounds = Workarounds::of(adapter.driver);
+        let workarounds = adapter.workarounds();
         on.point_polygons &= on.fill_mode;
         on.push_descriptors &= !workarounds.avoid_push_descriptors;
         on.view_reinterpretation &= !workarounds.avoid_view_reinterpretation;

@@ -6,7 +6,7 @@ use std::ffi::{CStr, FromBytesUntilNulError};
 use ash::vk;
 
 use crate::error::During;
-use crate::{Error, Result};
+use crate::{Error, Result, Workarounds};
 
 /// What a device is called.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +47,10 @@ impl Candidate {
 }
 
 impl Adapter {
+    pub fn workarounds(&self) -> Workarounds {
+        Workarounds::of(self.driver, self.properties.driver_version)
+    }
+
     /// The device that a host has chosen.
     pub fn of(instance: &ash::Instance, raw: vk::PhysicalDevice) -> Result<Self> {
         let index = physical_devices(instance)?.iter().position(|&it| it == raw);

@@ -15,7 +15,7 @@
 //! a storage view of the wrong type fail validation, and 10-bit targets that keep 8 bits fail
 //! `each_format_has_its_own_range_and_precision`.
 
-use ash::vk::DriverId;
+use ash::vk::{DriverId, make_api_version};
 
 /// What is avoided on a driver, although the driver offers it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +29,8 @@ pub struct Workarounds {
     /// Lavapipe samples 24-bit depth up to one step too high, since it multiplies by a rounded
     /// reciprocal. A shader that wants the stored bits must take the excess off.
     pub depth24_reads_high: bool,
+    /// Up to Mesa 25.0 at least, a unit of lavapipe's depth bias is two steps of 24-bit depth.
+    pub doubles_depth24_bias: bool,
     /// Turnip turns a product that is replaced by zero into an `fmadz`, which it then cannot
     /// compile, and crashes. A shader must replace the factors instead.
     pub avoid_selected_products: bool,
@@ -58,12 +60,14 @@ pub struct Workarounds {
 }
 
 impl Workarounds {
-    pub(super) fn of(driver: DriverId) -> Self {
+    pub(super) fn of(driver: DriverId, version: u32) -> Self {
         Self {
             avoid_push_descriptors: driver == DriverId::QUALCOMM_PROPRIETARY,
             avoid_triangle_fans: driver == DriverId::MOLTENVK,
             avoid_view_reinterpretation: driver == DriverId::MESA_TURNIP,
             depth24_reads_high: driver == DriverId::MESA_LLVMPIPE,
+            doubles_depth24_bias: driver == DriverId::MESA_LLVMPIPE
+                && version < make_api_version(0, 25, 1, 0),
             avoid_selected_products: driver == DriverId::MESA_TURNIP,
             spell_legacy_multiply_with_minimum: [DriverId::MESA_RADV, DriverId::MESA_NVK]
                 .contains(&driver),
@@ -92,9 +96,9 @@ mod tests {
 
     #[test]
     fn a_workaround_goes_by_the_driver_and_not_the_vendor() {
-        assert!(Workarounds::of(DriverId::QUALCOMM_PROPRIETARY).avoid_push_descriptors);
-        assert!(Workarounds::of(DriverId::MOLTENVK).avoid_triangle_fans);
-        let turnip = Workarounds::of(DriverId::MESA_TURNIP);
+        assert!(Workarounds::of(DriverId::QUALCOMM_PROPRIETARY, 0).avoid_push_descriptors);
+        assert!(Workarounds::of(DriverId::MOLTENVK, 0).avoid_triangle_fans);
+        let turnip = Workarounds::of(DriverId::MESA_TURNIP, 0);
         assert!(turnip.avoid_selected_products && !turnip.avoid_push_descriptors);
     }
 }

@@ -43,10 +43,9 @@ impl OutputMerger for HostTargetMerger {
         let shift = offset.offset * self.depth_scale(registers);
         let fits = |range: [f32; 2]| range.iter().all(|end| (0.0..=1.0).contains(&(end + shift)));
         let shifts = self.formats.has_finer_depth(storage) && depth_range.is_some_and(fits);
-        // For floats, take the coarsest step.
-        let steps = ((1 << 24) - u32::from(storage == Storage::Depth24)) as f32;
+        let units = self.formats.depth_bias_units(storage);
         let bias = DepthBias {
-            constant: if shifts { 0.0 } else { offset.offset * steps },
+            constant: if shifts { 0.0 } else { offset.offset * units },
             slope: offset.scale,
         };
         MergerState {

@@ -9,13 +9,25 @@ fn float_depth(tile: u32) -> Target {
 
 #[test]
 fn a_constant_offset_is_the_same_at_every_float_depth() {
+    assert_offset_is_absolute(float_depth(1024), [0.9, 0.05, 0.001]);
+}
+
+#[test]
+fn a_constant_offset_has_its_size_in_24_bit_depth() {
+    let target = Target::new(160, 96).depth(1024, DepthTargetFormat::D24S8);
+    // A device that keeps it in floats is right only from 0.5 up.
+    assert_offset_is_absolute(target, [0.9, 0.75, 0.6]);
+}
+
+#[track_caller]
+fn assert_offset_is_absolute(target: Target, depths: [f32; 3]) {
     let mut g = Guest::new(160, 96);
-    g.target(float_depth(1024));
+    g.target(target);
     g.clear(0, 0);
     g.set(depth_test(CompareFunction::GreaterEqual));
     g.set_floats(index::PA_SU_POLY_OFFSET_FRONT_SCALE, &[0.0, 5e-5, 0.0, 5e-5]);
     let offset = PaSuScModeCntl::new().with_poly_offset_front_enable(true);
-    for (x, depth) in [(0, 0.9), (8, 0.05), (16, 0.001)] {
+    for (x, depth) in [0, 8, 16].into_iter().zip(depths) {
         g.fill_at([x, 0, 8, 16], depth, [0.0; 4]);
         g.with(offset.with_poly_offset_back_enable(true), |g| {
             g.fill_at([x, 0, 8, 8], depth - 4.5e-5, RED);
