@@ -27,7 +27,7 @@ xenos_submitter::reasons! {
         Memory = "memory",
         /// A band does not start from a clear, or from another one than the first.
         Contents = "contents",
-        /// The bands do not fit one target, or their targets share tiles.
+        /// The bands do not fit one target, a band ends within a tile, or their targets share tiles.
         Layout = "layout",
         /// A draw ignores the window offset, reads its pixels' position or exports memory.
         Shader = "shader",

@@ -56,6 +56,11 @@ pub struct Claims {
 }
 
 impl Claims {
+    /// The view of each slot.
+    pub fn views(&self) -> [Option<View>; 5] {
+        self.slots.map(|claim| Some(claim?.view))
+    }
+
     /// Whether depth is only tested, and its tiles are written through a colour target.
     pub fn depth_is_shared(&self) -> bool {
         let (colors, depth) = self.slots.split_at(DEPTH_SLOT);

@@ -80,12 +80,9 @@ impl PipelineStep {
     ) -> Result<PipelineId, Dropped> {
         let Self { cache, shaders: [vertex_hash, pixel_hash], parts, chosen } = self;
         let (memos, shaders) = (&mut draw.resources.gpu.memos, draw.shaders);
-        memos.observe(Input::VertexShader, vertex_hash, shaders.vertex.shader.hash().0);
-        memos.observe(
-            Input::PixelShader,
-            pixel_hash,
-            shaders.pixel.map_or(0, |it| it.shader.hash().0),
-        );
+        let hashes = shaders.hashes();
+        memos.observe(Input::VertexShader, vertex_hash, hashes[0]);
+        memos.observe(Input::PixelShader, pixel_hash, hashes[1]);
         PIPELINE.try_run(memos, chosen, |memos| {
             let (registers, variants) = (&draw.state.registers, textures.variants());
             let request = pipeline_request(

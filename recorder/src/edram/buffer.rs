@@ -120,7 +120,7 @@ impl EdramBuffer {
             self.settle_layout(gpu, claim.view, claim.spans())?;
         }
         self.continue_or_begin(gpu, targets.msaa, &claims);
-        let views = claims.slots.map(|claim| Some(claim?.view));
+        let views = claims.views();
         // Further down, a target would wrap onto itself.
         let extents = views.iter().flatten().map(|view| view.extent(TILE_COUNT));
         let extent = extents.fold(self.largest, GuestRect::intersection);
@@ -130,7 +130,7 @@ impl EdramBuffer {
     }
 
     fn continue_or_begin(&mut self, gpu: &mut Gpu, msaa: MsaaSamples, claims: &Claims) {
-        let views = claims.slots.map(|claim| Some(claim?.view));
+        let views = claims.views();
         let will_do = |open: &OpenRendering| {
             gpu.encoder.rendering() == Some(open.id)
                 && open.msaa == msaa

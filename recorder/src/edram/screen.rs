@@ -70,10 +70,10 @@ impl Screen {
     /// Whether these pixels of `view` lie within EDRAM, in tiles that no other target has.
     fn is_apart(&self, view: View, band: GuestRect) -> bool {
         let span = tile_span(view, band);
-        let others = self.targets.iter().filter(|other| other.view != view);
+        let mut others = self.targets.iter().filter(|other| other.view != view);
         view.extent(TILE_COUNT).contains(band)
             && view.spans(band, u32::MAX).all(|span| span.end <= TILE_COUNT)
-            && others.into_iter().all(|other| !overlap(&tile_span(other.view, band), &span))
+            && others.all(|other| !overlap(&tile_span(other.view, band), &span))
     }
 }
 
@@ -95,8 +95,7 @@ impl EdramImages {
         if self.prepared.as_ref().is_some_and(|it| it.is_for(targets)) {
             return Ok(Ok(()));
         }
-        let claims = targets.claims(GuestRect::of_size(1, 1));
-        for view in claims.slots.iter().flatten().map(|claim| claim.view) {
+        for view in targets.claims(GuestRect::of_size(1, 1)).views().into_iter().flatten() {
             let Some(screen) = self.screen.as_ref().filter(|it| it.find(view).is_none()) else {
                 continue;
             };
@@ -121,8 +120,8 @@ impl EdramImages {
     /// While a screen is open: a draw's images there, and their pixels.
     pub(super) fn screen_slots(&self, targets: &TargetUse) -> Option<(Slots, GuestRect)> {
         let screen = self.screen.as_ref().filter(|screen| screen.is_open)?;
-        let claims = targets.claims(GuestRect::of_size(1, 1));
-        Some((claims.slots.map(|claim| screen.find(claim?.view)), screen.layout.screen))
+        let views = targets.claims(GuestRect::of_size(1, 1)).views();
+        Some((views.map(|view| screen.find(view?)), screen.layout.screen))
     }
 
     /// Sends draws to EDRAM again, and serves the first band.

@@ -34,7 +34,7 @@ impl InterlockMerger {
     ) -> EdramConstants {
         let samples = self.formats.samples(targets.msaa);
         let draw = EdramDraw {
-            views: targets.claims(GuestRect::default()).slots.map(|claim| Some(claim?.view)),
+            views: targets.claims(GuestRect::default()).views(),
             tests,
             has_faces,
             polygon_offsets: polygon_offsets(registers, has_faces, self.scale),
