@@ -28,7 +28,7 @@ export MESA_SHADER_CACHE_DISABLE=false
 
 # cost DRIVER PROGRAM TRACE
 cost() {
-    "$root/tools/with-driver.sh" "$1" "$2" bench "$3" --repeat 20 --json | jq --compact-output .ns_per_draw
+    "$root/tools/with-driver.sh" "$1" "$2" bench "$3" --repeat 12 --json | jq --compact-output .ns_per_draw
 }
 
 # medians: of each key of the JSON objects on standard input.
