@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to xenos-vk and may change in any release. Hosts use `xenos-recorder`.
 
+pub mod bits;
 pub mod decoder;
 mod decoder_state;
 pub mod edram;

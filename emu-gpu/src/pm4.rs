@@ -16,15 +16,12 @@ macro_rules! opcodes {
         #[repr(u8)]
         pub enum Opcode { $($(#[$doc])* $name = $code,)* }
 
-        impl Opcode {
-            #[inline]
-            const fn from_code(code: u32) -> Option<Self> {
-                match code {
-                    $($code => Some(Self::$name),)*
-                    _ => None,
-                }
-            }
-        }
+        /// By their codes.
+        const OPCODES: [Option<Opcode>; 128] = {
+            let mut all = [None; 128];
+            $(all[$code] = Some(Opcode::$name);)*
+            all
+        };
     };
 }
 
@@ -170,6 +167,12 @@ impl Header {
         }
     }
 
+    /// Whether it is of type 3.
+    #[inline]
+    pub const fn is_command(self) -> bool {
+        self.0 >> 30 == 3
+    }
+
     /// Decodes the header.
     #[inline(always)]
     pub const fn kind(self) -> Kind {
@@ -180,7 +183,7 @@ impl Header {
             1 => Kind::RegisterPair([self.0 & 0x7FF, self.0 >> 11 & 0x7FF]),
             3 => {
                 let code = self.0 >> 8 & 0x7F;
-                let opcode = match Opcode::from_code(code) {
+                let opcode = match OPCODES[code as usize] {
                     Some(opcode) => Ok(opcode),
                     None => Err(code),
                 };

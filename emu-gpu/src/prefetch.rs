@@ -24,3 +24,30 @@ pub fn prefetch_whole<T>(value: &T) {
     let start = std::ptr::from_ref(value);
     (0..size_of::<T>() + 63).step_by(64).for_each(|at| prefetch(start.wrapping_byte_add(at)));
 }
+
+/// Fetches the end of a list that is about to grow. A store to a line must first read it.
+#[inline(always)]
+pub fn prefetch_spare<T>(list: &[T]) {
+    prefetch(list.as_ptr_range().end.wrapping_byte_add(256));
+}
+
+/// Fetches a stream that is used in bursts at an even pace, so that its misses overlap other work.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadAhead {
+    next: usize,
+}
+
+impl ReadAhead {
+    /// The most that it runs ahead, in bytes: a few whole banks of floats.
+    const REACH: usize = 16 << 10;
+    const LINES: usize = 8;
+
+    /// Fetches a few more of the lines that follow `position`.
+    #[inline(always)]
+    pub fn advance<T>(&mut self, position: *const T) {
+        let ahead = self.next.saturating_sub(position.addr()).min(Self::REACH);
+        let first = position.wrapping_byte_add(ahead);
+        (0..Self::LINES).for_each(|line| prefetch(first.wrapping_byte_add(64 * line)));
+        self.next = first.addr() + 64 * Self::LINES;
+    }
+}

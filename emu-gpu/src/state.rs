@@ -19,6 +19,19 @@ static GROUP_BITS: [u32; 0x400] = {
     bits
 };
 
+const ALL_FETCH_SLOTS: [u64; 2] = [u64::MAX, u32::MAX as u64];
+
+/// For the changes of eight registers, a bit for each pair that has one.
+static PAIRS: [u8; 256] = {
+    let mut pairs = [0; 256];
+    let mut changed = 1;
+    while changed < pairs.len() {
+        pairs[changed] = pairs[changed >> 2] << 1 | (changed & 3 != 0) as u8;
+        changed += 1;
+    }
+    pairs
+};
+
 /// The registers as of the record in hand. At first, everything counts as changed.
 #[derive(Clone, Debug)]
 pub struct GpuState {
@@ -30,7 +43,7 @@ pub struct GpuState {
     moved_floats: [bool; 2],
     /// The low and the high bits. As one number they would be stored in halves and loaded whole,
     /// which stalls.
-    dirty_fetch_slots: (u64, u32),
+    dirty_fetch_slots: [u64; 2],
 }
 
 impl Default for GpuState {
@@ -40,7 +53,7 @@ impl Default for GpuState {
             dirty_groups: Groups::of(Group::ALL).bits(),
             dirty_floats: [[u64::MAX; 4]; 2],
             moved_floats: [false; 2],
-            dirty_fetch_slots: (u64::MAX, u32::MAX),
+            dirty_fetch_slots: ALL_FETCH_SLOTS,
         }
     }
 }
@@ -61,7 +74,7 @@ impl GpuState {
     pub fn mark_all(&mut self) {
         self.dirty_groups = Groups::of(Group::ALL).bits();
         self.dirty_floats = [[u64::MAX; 4]; 2];
-        self.dirty_fetch_slots = (u64::MAX, u32::MAX);
+        self.dirty_fetch_slots = ALL_FETCH_SLOTS;
     }
 
     /// Applies the changes that any record carries.
@@ -75,7 +88,7 @@ impl GpuState {
     }
 
     /// Applies a draw's or resolve's changes, and sets `VGT_DRAW_INITIATOR`.
-    #[inline]
+    #[inline(always)]
     pub fn apply_draw(&mut self, batch: &Batch, draw: &Draw) {
         self.apply(batch, draw.changes);
         self.registers.set(draw.initiator);
@@ -104,25 +117,24 @@ impl GpuState {
     #[inline(always)]
     fn copy(&mut self, change: &RegisterChange) {
         // They were written on another core.
-        prefetch(std::ptr::from_ref(change).wrapping_add(32));
+        prefetch(std::ptr::from_ref(change).wrapping_add(48));
         let first = usize::from(change.first);
-        self.registers.padded_words_mut()[first..first + 8].copy_from_slice(&change.values);
+        self.registers.padded_words_mut()[first..first + RegisterChange::REGISTERS]
+            .copy_from_slice(&change.values);
     }
 
+    /// Whole constants that share a word of their dirty mask are marked in one step.
     #[inline(always)]
     fn mark(&mut self, change: &RegisterChange) {
-        let (first, changed) = (u32::from(change.first), u32::from(change.changed));
+        let first = u32::from(change.first);
+        let [low, high] = change.changed.to_le_bytes().map(|half| PAIRS[usize::from(half)]);
+        let pairs = low | high << 4;
         let float_word = first.wrapping_sub(FLOAT_CONSTANTS);
         let fetch_word = first.wrapping_sub(FETCH_CONSTANTS);
-        // Two whole constants that share a word of the dirty mask.
-        if float_word < 2048 && float_word % 4 == 0 && float_word % 256 != 252 {
-            let pair = u64::from(changed & 0xF != 0) | u64::from(changed > 0xF) << 1;
-            self.mark_floats(float_word / 4, pair);
-        } else if fetch_word < 192 && fetch_word % 2 == 0 {
-            let even = (changed | changed >> 1) & 0x55;
-            let pairs = (even | even >> 1) & 0x33;
-            let slots = (pairs | pairs >> 2) & 0xF;
-            self.mark_fetch_slots(fetch_word / 2, slots);
+        if float_word & !0x7FC == 0 && float_word % 256 <= 240 {
+            self.mark_floats(float_word / 4, PAIRS[usize::from(pairs)].into());
+        } else if fetch_word < 192 && fetch_word % 2 == 0 && fetch_word % 128 <= 112 {
+            self.mark_fetch_slots(fetch_word / 2, pairs.into());
         } else {
             self.mark_each(change);
         }
@@ -139,10 +151,8 @@ impl GpuState {
     }
 
     #[inline(always)]
-    fn mark_fetch_slots(&mut self, first: u32, slots: u32) {
-        let bits = u128::from(slots) << first;
-        self.dirty_fetch_slots.0 |= bits as u64;
-        self.dirty_fetch_slots.1 |= (bits >> 64) as u32;
+    fn mark_fetch_slots(&mut self, first: u32, slots: u64) {
+        self.dirty_fetch_slots[first as usize / 64] |= slots << (first % 64);
     }
 
     #[inline]
@@ -191,7 +201,33 @@ impl GpuState {
     /// constant `n` is slots `3 * n` to `3 * n + 2`.
     #[inline]
     pub fn take_dirty_fetch_slots(&mut self) -> u128 {
-        let (low, high) = std::mem::take(&mut self.dirty_fetch_slots);
-        u128::from(high) << 64 | u128::from(low)
+        let [low, high] = std::mem::take(&mut self.dirty_fetch_slots);
+        u128::from(high as u32) << 64 | u128::from(low)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_marks_what_its_registers_would_one_by_one() {
+        let marks = |mark: fn(&mut GpuState, &RegisterChange), change| {
+            let mut state = GpuState {
+                dirty_groups: 0,
+                dirty_floats: [[0; 4]; 2],
+                dirty_fetch_slots: [0; 2],
+                ..GpuState::new()
+            };
+            mark(&mut state, &change);
+            (state.dirty_groups, state.dirty_floats, state.take_dirty_fetch_slots())
+        };
+        let mut random = fastrand::Rng::with_seed(1);
+        for first in FLOAT_CONSTANTS as u16 - 20..LOOP_CONSTANTS_END as u16 {
+            for changed in [u16::MAX, 1 << random.u32(..16), random.u16(..) & random.u16(..)] {
+                let change = RegisterChange { first, changed, ..Default::default() };
+                assert_eq!(marks(GpuState::mark, change), marks(GpuState::mark_each, change));
+            }
+        }
     }
 }

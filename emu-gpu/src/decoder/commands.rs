@@ -35,15 +35,14 @@ fn join([low, high]: [u32; 2]) -> u64 {
 }
 
 impl Decoder {
-    #[inline]
-    pub(super) fn run_command(
-        &mut self,
-        header: Header,
-        opcode: Result<Opcode, u32>,
-        body: &[u32],
-    ) -> Result<(), Break> {
+    #[inline(always)]
+    pub(super) fn run_command(&mut self, header: Header, body: &[u32]) -> Result<(), Break> {
+        let Kind::Command { opcode, predicated } = header.kind() else { return Ok(()) };
+        if predicated && self.state.bin_mask & self.state.bin_select == 0 {
+            return Ok(());
+        }
         let Ok(opcode) = opcode else {
-            self.warnings.raise(Warning::UnknownPacket, || {
+            self.warnings.raise(Warning::UnknownPacket, move || {
                 format!("skipped a packet with the unknown {header}")
             });
             return Ok(());
@@ -51,9 +50,11 @@ impl Decoder {
         match self.dispatch(header, opcode, body) {
             Ok(()) => {}
             Err(Exit::Break(end)) => return Err(end),
-            Err(Exit::Malformed(fault)) => self.warnings.raise(Warning::MalformedPacket, || {
-                format!("skipped a {opcode:?} packet, which {fault}")
-            }),
+            Err(Exit::Malformed(fault)) => {
+                self.warnings.raise(Warning::MalformedPacket, move || {
+                    format!("skipped a {opcode:?} packet, which {fault}")
+                })
+            }
         }
         Ok(())
     }
@@ -70,7 +71,7 @@ impl Decoder {
         let ([address, value], mut rest) = split(body)?;
         self.store(address, [value]);
         while let Some((header, packet)) = pm4::packets(rest).next()
-            && !matches!(header.kind(), Kind::Command { .. })
+            && !header.is_command()
         {
             self.write_registers_of(header, &packet[1..]);
             rest = &rest[packet.len()..];

@@ -5,9 +5,10 @@ use super::visibility::QueryToken;
 use super::{Break, Decoder, Stop};
 use crate::gamma::GammaRamp;
 use crate::memory::GuestRange;
+use crate::prefetch::prefetch_spare;
 use crate::record::{Draw, Indices, Payload, Record, ShaderLoad, Span, Swap};
 use crate::registers::{PaScVizQuery, RbModeControl, VgtDmaSize, VgtDrawInitiator, index};
-use crate::types::{EdramMode, IndexFormat, ShaderStage, SourceSelect};
+use crate::types::{EdramMode, Endian, IndexFormat, ShaderStage, SourceSelect};
 use crate::warnings::Warning;
 
 fn shader_stage(word: u32) -> Result<ShaderStage, Exit> {
@@ -24,34 +25,55 @@ impl Decoder {
         let ([initiator], rest) = split(body)?;
         let initiator = VgtDrawInitiator::from(initiator);
         self.state.registers.set(initiator);
-        let indices = match initiator.source_select() {
-            SourceSelect::AutoIndex => Indices::Auto,
-            SourceSelect::Dma => self.guest_indices(initiator, split(rest)?.0),
-            SourceSelect::Immediate => Indices::Inline(self.inline_indices(initiator, rest)?),
+        // One copy for each source keeps the record in registers. Put together on the stack, it
+        // could not be read until every earlier store had reached the cache.
+        match initiator.source_select() {
+            SourceSelect::AutoIndex => self.draw_from(token, initiator, || Indices::Auto),
+            SourceSelect::Dma => {
+                let (range, endian) = self.guest_indices(initiator, split(rest)?.0);
+                let (address, size) = (range.start, range.len());
+                self.draw_from(token, initiator, || Indices::Guest { address, size, endian })
+            }
+            SourceSelect::Immediate => {
+                let span = self.inline_indices(initiator, rest)?;
+                self.draw_from(token, initiator, || Indices::Inline(span))
+            }
             SourceSelect::Reserved => return Err(Exit::Malformed("has no source of indices")),
-        };
-
-        if token.flag() || self.state.registers.get::<PaScVizQuery>().viz_query_ena() {
-            self.draw_with_query(token, initiator, indices);
-        } else {
-            self.push_draw(initiator, indices);
         }
         Ok(())
     }
 
     #[inline(always)]
-    pub(super) fn push_draw(&mut self, initiator: VgtDrawInitiator, indices: Indices) {
-        // With room for it, the record is written in place and not by way of the stack.
-        self.batch.records.reserve(1);
-        let draw = Draw { changes: self.claim_changes(), initiator, indices };
-        self.batch.records.push(match self.state.registers.get::<RbModeControl>().edram_mode() {
-            EdramMode::Copy => Record::Resolve(draw),
-            _ => Record::Draw(draw),
-        });
+    fn draw_from(
+        &mut self,
+        token: QueryToken,
+        initiator: VgtDrawInitiator,
+        indices: impl Fn() -> Indices,
+    ) {
+        if token.flag() || self.state.registers.get::<PaScVizQuery>().viz_query_ena() {
+            self.draw_with_query(token, initiator, indices());
+        } else {
+            self.push_draw(initiator, indices());
+        }
     }
 
     #[inline(always)]
-    fn guest_indices(&mut self, initiator: VgtDrawInitiator, [base, size]: [u32; 2]) -> Indices {
+    pub(super) fn push_draw(&mut self, initiator: VgtDrawInitiator, indices: Indices) {
+        let draw = Draw { changes: self.claim_changes(), initiator, indices };
+        let records = &mut self.batch.records;
+        prefetch_spare(records);
+        match self.state.registers.get::<RbModeControl>().edram_mode() {
+            EdramMode::Copy => records.push(Record::Resolve(draw)),
+            _ => records.push(Record::Draw(draw)),
+        }
+    }
+
+    #[inline(always)]
+    fn guest_indices(
+        &mut self,
+        initiator: VgtDrawInitiator,
+        [base, size]: [u32; 2],
+    ) -> (GuestRange, Endian) {
         let size = VgtDmaSize::from(size);
         self.state.registers.set_word(index::VGT_DMA_BASE, base);
         self.state.registers.set(size);
@@ -59,11 +81,11 @@ impl Decoder {
         let bytes = size.num_words() * index_bytes;
         let range = GuestRange::clamped(base & !(index_bytes - 1), bytes.into());
         if range.len() < bytes {
-            self.warnings.raise(Warning::MalformedPacket, || {
+            self.warnings.raise(Warning::MalformedPacket, move || {
                 format!("skipped the indices from {:#010X} that are past memory", range.start)
             });
         }
-        Indices::Guest { address: range.start, size: range.len(), endian: size.swap_mode() }
+        (range, size.swap_mode())
     }
 
     fn inline_indices(&mut self, initiator: VgtDrawInitiator, words: &[u32]) -> Result<Span, Exit> {
@@ -102,7 +124,7 @@ impl Decoder {
         }
         let microcode = self.batch.microcode.len() as u32;
         self.batch.microcode.push(words.clone());
-        self.batch.microcode_words += words.len();
+        self.batch_words += words.len().div_ceil(8);
         self.batch_microcode[stage as usize] = Some(microcode);
         self.batch.records.push(Record::LoadShader(ShaderLoad { stage, hash, number, microcode }));
     }

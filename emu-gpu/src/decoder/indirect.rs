@@ -116,7 +116,8 @@ impl Decoder {
         if window.len() < count {
             window.resize(count, 0);
         }
-        self.memory.read(buffer.address, bytemuck::cast_slice_mut(&mut window[..count]));
+        let range = GuestRange::clamped(buffer.address, 4 * count as u64);
+        self.memory.read(range, bytemuck::cast_slice_mut(&mut window[..count]));
         &window[..count]
     }
 

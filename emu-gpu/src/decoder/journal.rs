@@ -13,6 +13,13 @@ pub(super) struct Journaling {
     read: Option<(u32, Vec<u32>)>,
 }
 
+impl Journaling {
+    #[cold]
+    fn note_read(&mut self, address: u32, words: &[u32]) {
+        self.read = Some((address, words.to_vec()));
+    }
+}
+
 impl Decoder {
     /// Keeps a journal in each batch, for the rest of this frame and at least `frames` more.
     pub fn keep_journal(&mut self, frames: u32) {
@@ -35,7 +42,7 @@ impl Decoder {
     #[inline]
     pub(super) fn note_read(&mut self, address: u32, words: &[u32]) {
         if let Some(journaling) = &mut self.journaling {
-            journaling.read = Some((address, words.to_vec()));
+            journaling.note_read(address, words);
         }
     }
 

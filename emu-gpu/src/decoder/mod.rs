@@ -37,8 +37,8 @@ use reports::Unreported;
 
 /// A batch is full when it reaches one of these. Each handover may wake a thread, which costs as
 /// much as dozens of draws; a batch that outgrew the cache would cost more.
-const BATCH_RECORDS: usize = 1024;
-const BATCH_CHANGES: usize = 12 * 1024;
+const BATCH_RECORDS: usize = 2048;
+const BATCH_CHANGES: usize = 16 * 1024;
 const BATCH_WORDS: usize = 96 * 1024;
 /// The most words that one packet loads from memory.
 pub(crate) const MAX_LOADED_WORDS: usize = 0xFFFF;
@@ -80,6 +80,8 @@ pub struct Decoder {
     batch: Batch,
     /// The first of the batch's changes that no record carries yet.
     unclaimed_changes: usize,
+    /// The batch's words. Microcode is mostly shared with other batches, and counts for less.
+    batch_words: usize,
     /// Each stage's microcode, if the batch has newer than `state`.
     batch_microcode: [Option<u32>; 2],
     loaded_hashes: [Option<u64>; 2],
@@ -91,8 +93,8 @@ pub struct Decoder {
     buffer_budget: Budget,
     /// A copy of part of the innermost indirect buffer.
     window: Vec<u32>,
-    /// A copy of constants or microcode on the way from memory.
-    loaded: Vec<u32>,
+    /// A copy of constants or microcode on the way from memory. It is taken out while in use.
+    loaded: Option<Box<[u32; MAX_LOADED_WORDS]>>,
     memory: PendingStores,
     bulk: Bulk,
     measurements: Measurements,
@@ -108,6 +110,7 @@ impl Decoder {
             state: DecoderState::default(),
             batch: Batch::default(),
             unclaimed_changes: 0,
+            batch_words: 0,
             batch_microcode: [None; 2],
             loaded_hashes: [None; 2],
             known_microcode: KnownMicrocode::default(),
@@ -117,7 +120,7 @@ impl Decoder {
             unreported: Unreported::default(),
             buffer_budget: Budget::FULL,
             window: Vec::new(),
-            loaded: vec![0; MAX_LOADED_WORDS],
+            loaded: None,
             memory: PendingStores::new(port),
             bulk: Bulk::detect(),
             measurements: Measurements::default(),
@@ -167,51 +170,46 @@ impl Decoder {
     }
 
     fn run_packets(&mut self, words: &mut &[u32]) -> Break {
-        loop {
-            let registers = self.state.registers.padded_words_mut();
-            let changes = &mut self.batch.changes;
-            *words = &words[self.bulk.write_packets(registers, changes, BATCH_CHANGES, words)..];
-            if let Err(end) = self.run_other_packets(words) {
-                return end;
+        let mut rest = *words;
+        let end = loop {
+            if self.is_batch_full() {
+                break Break::Stop(Stop::BatchReady);
             }
-        }
+            if let Err(end) = self.run_next(&mut rest) {
+                break end;
+            }
+        };
+        *words = rest;
+        end
     }
 
-    /// Runs packets until one that the bulk path takes.
-    #[inline]
-    fn run_other_packets(&mut self, words: &mut &[u32]) -> Result<(), Break> {
+    /// Runs the first packet, and any that the bulk path takes with it.
+    #[inline(always)]
+    fn run_next(&mut self, words: &mut &[u32]) -> Result<(), Break> {
         const STARVED: Break = Break::Stop(Stop::Starved);
-        loop {
-            if self.is_batch_full() {
-                return Err(Break::Stop(Stop::BatchReady));
-            }
-            let header = Header::from_raw(*words.first().ok_or(STARVED)?);
+        let header = Header::from_raw(*words.first().ok_or(STARVED)?);
+        bulk::prefetch_after(words);
+        if header.is_command() {
             let (packet, rest) = words.split_at_checked(header.packet_words()).ok_or(STARVED)?;
-            if header.plain_run().is_some() {
-                return Ok(());
-            }
-            let result = self.run_packet(header, &packet[1..]);
+            let result = self.run_command(header, &packet[1..]);
             if !matches!(
                 result,
                 Err(Break::Stop(Stop::WaitingForRegister | Stop::WaitingForMemory))
             ) {
                 *words = rest;
             }
-            result?;
+            result
+        } else if header.plain_run().is_some() {
+            let registers = self.state.registers.padded_words_mut();
+            let changes = &mut self.batch.changes;
+            let used = self.bulk.write_packets(registers, changes, BATCH_CHANGES, words);
+            *words = &words[used..];
+            if used == 0 { Err(STARVED) } else { Ok(()) }
+        } else {
+            let packet = words.split_off(..header.packet_words()).ok_or(STARVED)?;
+            self.write_registers_of(header, &packet[1..]);
+            Ok(())
         }
-    }
-
-    #[inline(always)]
-    fn run_packet(&mut self, header: Header, body: &[u32]) -> Result<(), Break> {
-        match header.kind() {
-            Kind::Command { opcode, predicated } => {
-                if !predicated || self.state.bin_mask & self.state.bin_select != 0 {
-                    return self.run_command(header, opcode, body);
-                }
-            }
-            _ => self.write_registers_of(header, body),
-        }
-        Ok(())
     }
 
     /// Runs a packet that is no command.
@@ -228,13 +226,12 @@ impl Decoder {
         }
     }
 
-    /// Whether the batch should be taken before anything more is added. Microcode is mostly shared
-    /// with other batches, and counts for less.
+    /// Whether the batch should be taken before anything more is added.
     #[inline]
     pub fn is_batch_full(&self) -> bool {
         self.batch.records.len() >= BATCH_RECORDS
             || self.batch.changes.len() >= BATCH_CHANGES
-            || self.batch.words.len() + self.batch.microcode_words / 8 >= BATCH_WORDS
+            || self.batch_words >= BATCH_WORDS
     }
 
     /// Whether taking the batch would give anything.
@@ -254,7 +251,7 @@ impl Decoder {
         self.report_registers();
         self.keep_microcode();
         self.memory.retire();
-        self.unclaimed_changes = 0;
+        (self.unclaimed_changes, self.batch_words) = (0, 0);
         batch.clear();
         std::mem::swap(&mut self.batch, batch);
     }
@@ -293,19 +290,20 @@ impl Decoder {
     fn push_words(&mut self, words: impl IntoIterator<Item = u32>) -> Span {
         let start = self.batch.words.len();
         self.batch.words.extend(words);
+        self.batch_words += self.batch.words.len() - start;
         Span::new(start..self.batch.words.len())
     }
 
     /// Lends `use_words` a copy of the big-endian words in `range`.
-    #[inline]
+    #[inline(always)]
     fn with_loaded(&mut self, range: GuestRange, use_words: impl FnOnce(&mut Self, &[u32])) {
-        let mut buffer = std::mem::take(&mut self.loaded);
+        let mut buffer = self.loaded.take().unwrap_or_else(bytemuck::zeroed_box);
         let words = &mut buffer[..range.len() as usize / 4];
-        self.memory.read(range.start, bytemuck::cast_slice_mut(words));
+        self.memory.read(range, bytemuck::cast_slice_mut(words));
         self.buffer_budget.spend_on_load(words.len());
         self.note_read(range.start, words);
         use_words(self, words);
-        self.loaded = buffer;
+        self.loaded = Some(buffer);
     }
 
     fn share(&mut self, bytes: &SharedBytes) -> Payload {

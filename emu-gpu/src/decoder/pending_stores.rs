@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::memory::{GuestRange, PAGE_COUNT};
+use crate::memory::{GuestRange, PAGE_COUNT, PAGE_SIZE};
 use crate::record::SharedBytes;
 use crate::store::StorePort;
 
@@ -94,33 +94,50 @@ impl PendingStores {
         self.committed = committed;
     }
 
-    #[inline]
-    pub(super) fn read(&mut self, address: u32, bytes: &mut [u8]) {
-        let range = GuestRange::clamped(address, bytes.len() as u64);
-        let pages = range.pages();
-        let last = match self.last_store[pages.start as usize..pages.end as usize] {
-            [only] => only,
-            ref several => several.iter().copied().max().unwrap_or(0),
+    /// Copies `range` to `bytes`, and zeros to any that lie past the end of memory.
+    #[inline(always)]
+    pub(super) fn read(&mut self, range: GuestRange, bytes: &mut [u8]) {
+        let last = match range.start % PAGE_SIZE + range.len() <= PAGE_SIZE {
+            true => self.last_store[(range.start / PAGE_SIZE) as usize],
+            false => self.last_store_in(range),
         };
         if last <= self.committed {
-            self.port.memory().read(address, bytes);
+            self.port.memory().read(range.start, bytes);
         } else {
             self.read_through_stores(range, last, bytes);
         }
     }
 
-    fn read_through_stores(&mut self, range: GuestRange, last: u64, bytes: &mut [u8]) {
-        self.retire();
-        self.port.memory().read(range.start, bytes);
-        self.patch(range, last, bytes);
+    #[inline(never)]
+    fn last_store_in(&self, range: GuestRange) -> u64 {
+        range.pages().map(|page| self.last_store[page as usize]).max().unwrap_or(0)
     }
 
-    /// Lays the stores up to serial `last` over `bytes`, which hold `range`.
-    fn patch(&self, range: GuestRange, last: u64, bytes: &mut [u8]) {
-        let end = last.saturating_sub(self.committed) as usize;
-        // A packet mostly reads what was stored just before it, so this search is usually one step.
-        let covering = self.pending.range(..end).rposition(|store| store.range.contains(range));
-        for store in self.pending.range(covering.unwrap_or(0)..end) {
+    #[inline(never)]
+    fn read_through_stores(&mut self, range: GuestRange, last: u64, bytes: &mut [u8]) {
+        self.retire();
+        // RAM is not read in vain, since the recorder is writing those very lines.
+        let covering =
+            self.last_covering(range, last).filter(|_| bytes.len() == range.len() as usize);
+        if covering.is_none() {
+            self.port.memory().read(range.start, bytes);
+        }
+        self.patch(range, covering, last, bytes);
+    }
+
+    /// How many pending stores have a serial up to `last`.
+    fn count_up_to(&self, last: u64) -> usize {
+        last.saturating_sub(self.committed) as usize
+    }
+
+    /// A packet mostly reads what was stored just before it, so this search is usually one step.
+    fn last_covering(&self, range: GuestRange, last: u64) -> Option<usize> {
+        self.pending.range(..self.count_up_to(last)).rposition(|store| store.range.contains(range))
+    }
+
+    /// Lays the stores from a `covering` one up to serial `last` over `bytes`, which hold `range`.
+    fn patch(&self, range: GuestRange, covering: Option<usize>, last: u64, bytes: &mut [u8]) {
+        for store in self.pending.range(covering.unwrap_or(0)..self.count_up_to(last)) {
             store.patch(range, bytes);
         }
     }
@@ -130,7 +147,8 @@ impl PendingStores {
         let range = GuestRange::clamped(address & !3, 4);
         self.retire();
         let mut bytes = self.port.memory().read_word(address).to_le_bytes();
-        self.patch(range, self.last_store[range.pages().start as usize], &mut bytes);
+        let last = self.last_store[range.pages().start as usize];
+        self.patch(range, self.last_covering(range, last), last, &mut bytes);
         u32::from_le_bytes(bytes)
     }
 }

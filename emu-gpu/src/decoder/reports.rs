@@ -13,13 +13,13 @@ const WORDS: usize = RB_SURFACE_INFO as usize / 64;
 #[derive(Clone, Debug)]
 pub(super) struct Unreported {
     registers: [u64; WORDS],
-    /// A bit for each of those words that may have one set.
-    words: u128,
+    /// A bit for each pair of those words that may have one set.
+    pairs: u64,
 }
 
 impl Default for Unreported {
     fn default() -> Self {
-        Self { registers: [0; WORDS], words: 0 }
+        Self { registers: [0; WORDS], pairs: 0 }
     }
 }
 
@@ -28,7 +28,7 @@ impl Unreported {
     pub fn add(&mut self, register: u32) {
         if let Some(word) = self.registers.get_mut(register as usize / 64) {
             *word |= 1 << (register % 64);
-            self.words |= 1 << (register / 64);
+            self.pairs |= 1 << (register / 128);
         }
     }
 
@@ -39,19 +39,21 @@ impl Unreported {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.words == 0
+        self.pairs == 0
     }
 
     fn take_next(&mut self) -> Option<u32> {
-        while self.words != 0 {
-            let place = self.words.trailing_zeros();
-            let word = &mut self.registers[place as usize];
-            if *word != 0 {
-                let bit = word.trailing_zeros();
-                *word &= *word - 1;
-                return Some(64 * place + bit);
+        while self.pairs != 0 {
+            let first = 2 * self.pairs.trailing_zeros();
+            for place in [first, first + 1] {
+                let word = &mut self.registers[place as usize];
+                if *word != 0 {
+                    let bit = word.trailing_zeros();
+                    *word &= *word - 1;
+                    return Some(64 * place + bit);
+                }
             }
-            self.words &= self.words - 1;
+            self.pairs &= self.pairs - 1;
         }
         None
     }

@@ -27,18 +27,17 @@ impl Decoder {
     }
 
     /// Writes one register, as a packet does.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write_register(&mut self, register: u32, value: u32) {
         self.unreported.add(register);
         self.write_unreported(register, value);
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_unreported(&mut self, register: u32, value: u32) {
-        if let SCRATCH_REG0..=SCRATCH_REG7 = register {
-            self.write_scratch(register, value);
-        } else {
-            self.write_other_register(register, value);
+        match register {
+            SCRATCH_REG0..=SCRATCH_REG7 => self.write_scratch(register, value),
+            _ => self.write_other_register(register, value),
         }
     }
 
@@ -89,18 +88,23 @@ impl Decoder {
     }
 
     /// Writes big-endian values to the registers from `first`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write_run(&mut self, first: u32, values: &[u32]) {
         if is_plain_run(first, values.len() as u32) {
             let registers = self.state.registers.padded_words_mut();
             self.bulk.write_run(registers, &mut self.batch.changes, first as usize, values);
         } else {
-            self.write_each(first, 1, values);
+            self.write_run_with_effects(first, values);
         }
     }
 
+    #[inline(never)]
+    fn write_run_with_effects(&mut self, first: u32, values: &[u32]) {
+        self.write_each(first, 1, values);
+    }
+
     /// Writes big-endian values one at a time, to registers `step` apart.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write_each(&mut self, mut register: u32, step: u32, values: &[u32]) {
         for &value in values {
             self.write_register(register, u32::from_be(value));

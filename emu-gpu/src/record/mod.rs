@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 pub use journal::{Event, JournalEntry};
 
+use crate::bits::set_bits;
 use crate::gamma::GammaRamp;
 use crate::memory::GuestRange;
 use crate::registers::VgtDrawInitiator;
@@ -212,12 +213,12 @@ pub enum Payload {
     Shared(u32),
 }
 
-/// Eight registers in a row, of which at least one has changed.
+/// Some registers in a row, of which at least one has changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct RegisterChange {
-    /// The values of all eight.
-    pub values: [u32; 8],
+    /// The values of them all.
+    pub values: [u32; RegisterChange::REGISTERS],
     /// The number of the first.
     pub first: u16,
     /// A bit for each one that changed.
@@ -225,15 +226,14 @@ pub struct RegisterChange {
 }
 
 impl RegisterChange {
+    /// As many as Direct3D's block of floats, which it sends whole.
+    pub const REGISTERS: usize = 16;
+
     /// The numbers of the registers that changed.
     #[inline]
     pub fn changed_registers(&self) -> impl Iterator<Item = u32> + use<> {
-        let (first, mut changed) = (u32::from(self.first), self.changed);
-        std::iter::from_fn(move || {
-            let lane = (changed != 0).then(|| changed.trailing_zeros())?;
-            changed &= changed - 1;
-            Some(first + lane)
-        })
+        let first = u32::from(self.first);
+        set_bits(self.changed.into()).map(move |lane| first + lane)
     }
 }
 
@@ -245,7 +245,6 @@ pub struct Batch {
     pub(crate) words: Vec<u32>,
     pub(crate) shared: Vec<SharedBytes>,
     pub(crate) microcode: Vec<Arc<[u32]>>,
-    pub(crate) microcode_words: usize,
     pub(crate) journal: Vec<JournalEntry>,
 }
 
@@ -273,7 +272,6 @@ impl Batch {
         self.words.clear();
         self.shared.clear();
         self.microcode.clear();
-        self.microcode_words = 0;
         self.journal.clear();
     }
 

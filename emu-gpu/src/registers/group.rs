@@ -68,6 +68,37 @@ groups! {
     Flow = BOOL_CONSTANTS..LOOP_CONSTANTS_END,
 }
 
+impl Group {
+    /// How many registers `groups` have.
+    pub const fn count(groups: &[Self]) -> usize {
+        Self::fill(groups, &mut [])
+    }
+
+    /// Their numbers. `N` is their [`count`](Self::count).
+    pub const fn list<const N: usize>(groups: &[Self]) -> [u32; N] {
+        let mut list = [0; N];
+        assert!(Self::fill(groups, &mut list) == N);
+        list
+    }
+
+    /// Lists as many as fit, and counts them all.
+    const fn fill(groups: &[Self], list: &mut [u32]) -> usize {
+        let (mut register, mut count) = (RB_SURFACE_INFO, 0);
+        while register < COUNT {
+            if let Some(group) = Self::of(register)
+                && Groups::of(groups).0 >> group as u32 & 1 != 0
+            {
+                if count < list.len() {
+                    list[count] = register;
+                }
+                count += 1;
+            }
+            register += 1;
+        }
+        count
+    }
+}
+
 /// A set of groups.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Groups(pub(crate) u32);

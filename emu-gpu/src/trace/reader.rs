@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use ahash::AHashSet;
+
 use super::format::{
     COMMIT_BYTES, EVENT_SWAP, FIRST_COMMIT, OWN_COMMIT, VERSION, encoding, record,
 };
@@ -11,6 +13,7 @@ use crate::edram::WideLayout;
 use crate::gamma::{GammaPort, GammaRamp};
 use crate::memory::{ADDRESS_MASK, MEMORY_SIZE};
 use crate::pm4::{self, Header, Opcode};
+use crate::record::SharedBytes;
 use crate::registers::{from_first_release, index};
 
 type Result<T, E = TraceError> = std::result::Result<T, E>;
@@ -43,6 +46,7 @@ pub(super) fn read(input: Input<'_>) -> Result<Trace> {
         reversed_bins: &[],
         record_offset: 0,
         held_bytes: 0,
+        blocks: AHashSet::new(),
         open_packet: None,
         open_buffers: Vec::new(),
         swapped_since_event: false,
@@ -69,6 +73,8 @@ pub(super) fn read(input: Input<'_>) -> Result<Trace> {
 struct Reader<'a> {
     input: Input<'a>,
     trace: Trace,
+    /// The contents of its memory records. Most are repeated, and are kept once.
+    blocks: AHashSet<SharedBytes>,
     /// The header's text, which tells who wrote the trace.
     commit: [u8; COMMIT_BYTES],
     /// The packets that come next if the first release is setting the bins, high word first.
@@ -280,7 +286,12 @@ impl Reader<'_> {
             )));
         }
         let bytes = self.payload(encoding, stored, len as usize)?;
-        self.push(Step::Memory { address, bytes: bytes.into() })
+        let bytes = self.blocks.get(&bytes).cloned().unwrap_or_else(|| {
+            let new = SharedBytes::new(bytes);
+            self.blocks.insert(new.clone());
+            new
+        });
+        self.push(Step::Memory { address, bytes })
     }
 
     fn edram(&mut self) -> Result<()> {

@@ -22,7 +22,7 @@ macro_rules! key_enum {
 
         impl $name {
             pub(super) const fn from_bits(bits: u8) -> Self {
-                let all = [$(Self::$variant,)*];
+                let all = &[$(Self::$variant,)*];
                 all[bits as usize % all.len()]
             }
 

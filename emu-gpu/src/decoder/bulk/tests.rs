@@ -35,7 +35,8 @@ fn runs_change_the_same_registers_on_every_path() {
 #[test]
 fn packets_change_the_same_registers_on_every_path_wherever_the_words_end() {
     let packets = runs().flat_map(|(first, values)| {
-        [Header::registers(first, values.len()).0.to_be()].into_iter().chain(values)
+        let fillers = vec![Header::FILLER.0.to_be(); values.len() % 3];
+        [Header::registers(first, values.len()).0.to_be()].into_iter().chain(values).chain(fillers)
     });
     let words: Vec<_> = packets.collect();
     for (end, limit) in (0..100).chain([words.len()]).flat_map(|end| [(end, 5), (end, 10_000)]) {

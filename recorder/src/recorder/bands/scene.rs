@@ -6,6 +6,7 @@
 
 use std::sync::LazyLock;
 
+use xenos_emu_gpu::bits::set_bits;
 use xenos_emu_gpu::edram::GuestRect;
 use xenos_emu_gpu::record::{Batch, Draw, Indices, Record};
 use xenos_emu_gpu::registers::{Group, Groups, RegisterFile, index};
@@ -179,7 +180,7 @@ impl Scene {
         let read = if reads_flow { u32::MAX } else { !FLOW };
         let due = self.suspect_groups & read;
         self.suspect_groups &= !read;
-        set_bits(due.into()).flat_map(|group| &COMPARED[group]).all(|&register| {
+        set_bits(due.into()).flat_map(|group| &COMPARED[group as usize]).all(|&register| {
             self.first_band.registers.word(register) == state.registers.word(register)
         })
     }
@@ -192,8 +193,7 @@ impl Scene {
         let read = shaders.iter().fold(0, |all, it| all | it.texture_slots | it.vertex_slots);
         self.suspect_slots = suspect & !read;
         let due = suspect & read;
-        let slots = set_bits(due as u64).chain(set_bits((due >> 64) as u64).map(|slot| slot + 64));
-        slots.map(|slot| slot as u32).all(|slot| {
+        set_bits(due as u64).chain(set_bits((due >> 64) as u64).map(|slot| slot + 64)).all(|slot| {
             self.first_band.registers.vertex_fetch(slot) == state.registers.vertex_fetch(slot)
         })
     }
@@ -212,16 +212,7 @@ impl Scene {
             let read = plain.mask()[word] | palette.mask()[word];
             let all = *suspect | changed[0][word] | changed[1][word];
             *suspect = all & !read;
-            set_bits(all & read).all(|bit| first[64 * word + bit] == these[64 * word + bit])
+            set_bits(all & read).map(|bit| 64 * word + bit as usize).all(|n| first[n] == these[n])
         })
     }
-}
-
-#[inline]
-fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(bit)
-    })
 }
