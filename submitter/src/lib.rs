@@ -41,6 +41,7 @@ pub use device::{
 pub use device::{BuildCounts, MAX_PUSH_BYTES, MAX_STAGE_TEXTURES, declare_build_thread};
 pub use encoder::{
     Access, Attachments, ClearValue, Dispatch, Encoder, ImageRegion, Pass, RenderingId, Ring,
+    SampledImage,
 };
 pub use error::{Error, Result};
 pub use format::TexelBlock;

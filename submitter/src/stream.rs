@@ -36,12 +36,10 @@ impl Span {
         Self::since(start, list)
     }
 
-    /// Appends `bytes` to `list`.
+    /// Appends the whole words of `bytes` to `list`.
     #[inline]
-    pub fn copy(list: &mut Vec<u8>, bytes: &[u8]) -> Self {
-        let start = list.len();
-        list.extend_from_slice(bytes);
-        Self::since(start, list)
+    pub fn copy(list: &mut Vec<u32>, bytes: &[u8]) -> Self {
+        Self::append(list, bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)))
     }
 
     /// Appends `item` to a span that ends `list`.
@@ -209,7 +207,8 @@ pub(crate) struct Stream {
     pub commands: Vec<Command>,
     /// The pipelines that `commands` bind.
     pub pipelines: Vec<SlotRef>,
-    pub bytes: Vec<u8>,
+    /// Those of push constants.
+    pub words: Vec<u32>,
     pub offsets: Vec<u32>,
     pub textures: Vec<vk::DescriptorImageInfo>,
     pub descriptors: Vec<Descriptor>,
@@ -234,7 +233,7 @@ impl Stream {
         self.work.clear();
         self.commands.clear();
         self.pipelines.clear();
-        self.bytes.clear();
+        self.words.clear();
         self.offsets.clear();
         self.textures.clear();
         self.descriptors.clear();

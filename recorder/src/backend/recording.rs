@@ -18,7 +18,7 @@ use crate::recorder::{CaptureToken, Recorder};
 use crate::{Error, Result};
 
 /// How many batches the decoder may be ahead of the recorder.
-const QUEUED_BATCHES: usize = 16;
+const QUEUED_BATCHES: usize = 8;
 
 type Job = Box<dyn FnOnce(&mut Recorder) -> Result<()> + Send>;
 

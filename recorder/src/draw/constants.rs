@@ -5,7 +5,7 @@
 
 use std::convert::Infallible;
 
-use xenos_emu_gpu::prefetch::prefetch;
+use xenos_emu_gpu::prefetch::ReadAhead;
 use xenos_emu_gpu::registers::{Group, VgtIndxOffset};
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_shader_xlate::Shader;
@@ -61,6 +61,7 @@ struct ConstantWindow {
     ring: Ring,
     offset: u64,
     used: usize,
+    read_ahead: ReadAhead,
     /// One less than what the start of each block that may be bound is a multiple of.
     alignment_mask: usize,
 }
@@ -76,11 +77,11 @@ pub(super) struct ConstantRing {
 }
 
 impl ConstantWindow {
-    /// The ring is too large to stay in the cache, and a store to a line first reads it.
+    /// The ring is too large to stay in the cache, and a store to a line first reads it. A draw
+    /// calls this at several points, since a core has only so many reads under way.
     #[inline(always)]
     fn prefetch_ahead(&mut self) {
-        let next = self.ring.bytes(self.offset + self.used as u64, 0).as_ptr();
-        (16..22).for_each(|line| prefetch(next.wrapping_add(64 * line)));
+        self.read_ahead.advance(self.ring.address(self.offset + self.used as u64));
     }
 
     /// Takes `len` bytes for `fill` to write, and returns their start.
@@ -150,8 +151,9 @@ impl ConstantRing {
         let ring = Ring::new(&gpu.device, "constants", RING_BYTES, usage, Memory::Cached)?;
         let alignment = gpu.device.limits().min_uniform_buffer_offset_alignment;
         let alignment_mask = if gpu.binds_constant_blocks() { alignment as usize - 1 } else { 0 };
+        let (used, read_ahead) = (WINDOW_BYTES, ReadAhead::default());
         Ok(Self {
-            window: ConstantWindow { ring, offset: 0, used: WINDOW_BYTES, alignment_mask },
+            window: ConstantWindow { ring, offset: 0, used, read_ahead, alignment_mask },
             places: Places::default(),
             parameters: DrawParameters::default(),
             features: shader_features(gpu),
@@ -185,6 +187,7 @@ impl ConstantRing {
             window.used = 0;
             self.places = Places::default();
         }
+        window.prefetch_ahead();
         Ok(())
     }
 
@@ -227,6 +230,7 @@ impl ConstantRing {
                 rest.copy_from_slice(bytemuck::bytes_of(edram));
             }
         });
+        window.prefetch_ahead();
         parameters.base_vertex = registers.get::<VgtIndxOffset>().indx_offset();
         parameters
     }
@@ -345,7 +349,7 @@ impl ConstantRing {
         if let ids @ [_, ..] = textures.parameters()
             && (self.keeps_all_texture_parameters
                 || shader.measures_textures()
-                || !textures.are_plain())
+                || !textures.are_plain)
         {
             const SIZE: usize = size_of::<TextureParameters>();
             blocks.textures =

@@ -248,14 +248,15 @@ impl IndexStep {
             None => Resets::None,
             Some(0xFFFF) if format == IndexFormat::U16 && host_restarts => Resets::AllOnes,
             // RAM does not hold what the GPU wrote, so assume what Direct3D does.
-            Some(_) if resources.mirror.is_gpu_written(buffer.range) && host_restarts => {
-                Resets::AllOnes
-            }
             Some(_)
-                if resources.mirror.is_gpu_written(buffer.range)
-                    && primitive.list_size.is_some() =>
+                if (host_restarts || primitive.list_size.is_some())
+                    && resources.mirror.is_gpu_written(buffer.range) =>
             {
-                Resets::None
+                if host_restarts {
+                    Resets::AllOnes
+                } else {
+                    Resets::None
+                }
             }
             Some(reset) => self.scan(resources, buffer, reset),
         };

@@ -40,9 +40,6 @@ impl InterlockStep {
     #[inline(never)]
     pub fn update(&mut self, draw: &mut CurrentDraw<'_>, plan: &Plan) -> &EdramConstants {
         let (memos, registers) = (&mut draw.resources.gpu.memos, &draw.state.registers);
-        if memos.has_changed(Inputs::of(&[Group::Blend], &[])) {
-            memos.mark(Input::ShaderBlend);
-        }
         let Plan { outputs, primitive, viewport, .. } = plan;
         EDRAM_CONSTANTS.run(memos, &mut self.constants, || {
             let (has_faces, range) = (primitive.has_faces(), viewport.depth_range);

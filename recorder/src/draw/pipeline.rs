@@ -1,6 +1,8 @@
-//! Which pipeline a draw uses: its three parts, each found again only when its own inputs change.
+//! Which pipeline a draw uses: that of its material, which is its shaders and the state around them.
 
-use xenos_emu_gpu::registers::RegisterFile;
+use std::convert::Infallible;
+
+use xenos_emu_gpu::registers::{Group, RegisterFile};
 use xenos_shader_xlate::abi::TextureVariant;
 
 use super::current::{CurrentDraw, Dropped};
@@ -11,48 +13,32 @@ use super::shaders::DrawShaders;
 use super::textures::DrawTextures;
 use crate::edram::{BoundTargets, TargetLayout, TargetWrites};
 use crate::memo::{Input, Inputs, MemoKind, Step};
-use crate::pipelines::{KeyContext, PartIds, PipelineId, PipelineRequest, Pipelines, ShaderUse};
-
-const VERTEX_STAGE: Step = Step {
-    memo: MemoKind::VertexStage,
-    reads: Inputs::of(
-        KeyContext::VERTEX_READS,
-        &[Input::VertexShader, Input::VertexTextureVariants, Input::Assembly, Input::PipelineCache],
-    ),
-    result: Input::VertexStage,
+use crate::pipelines::{
+    KeyContext, Material, PipelineId, PipelineRequest, Pipelines, ShaderUse, StateId,
 };
 
-const FRAGMENT_STAGE: Step = Step {
-    memo: MemoKind::FragmentStage,
+const STATE: Step = Step {
+    memo: MemoKind::PipelineState,
     reads: Inputs::of(
-        KeyContext::FRAGMENT_READS,
+        KeyContext::STATE_READS,
+        &[Input::Assembly, Input::Outputs, Input::Rendering],
+    ),
+    result: Input::PipelineState,
+};
+
+/// It runs the one above.
+const PIPELINE: Step = Step {
+    memo: MemoKind::Pipeline,
+    reads: STATE.reads.with(Inputs::of(
+        &[Group::Program],
         &[
             Input::VertexShader,
             Input::PixelShader,
+            Input::VertexTextureVariants,
             Input::PixelTextureVariants,
-            Input::Assembly,
-            Input::Outputs,
-            Input::Rendering,
-            Input::ShaderBlend,
             Input::PipelineCache,
         ],
-    ),
-    result: Input::FragmentStage,
-};
-
-const OUTPUT_STATE: Step = Step {
-    memo: MemoKind::OutputState,
-    reads: Inputs::of(
-        KeyContext::OUTPUT_READS,
-        &[Input::Outputs, Input::Rendering, Input::PipelineCache],
-    ),
-    result: Input::OutputState,
-};
-
-/// It runs the three above.
-const PIPELINE: Step = Step {
-    memo: MemoKind::Pipeline,
-    reads: VERTEX_STAGE.reads.with(FRAGMENT_STAGE.reads).with(OUTPUT_STATE.reads),
+    )),
     result: Input::Pipeline,
 };
 
@@ -60,13 +46,13 @@ pub(super) struct PipelineStep {
     pub cache: Pipelines,
     /// The hashes of the last draw's shaders; 0 for none.
     shaders: [u64; 2],
-    parts: PartIds,
+    state: StateId,
     chosen: Option<PipelineId>,
 }
 
 impl PipelineStep {
     pub fn new(cache: Pipelines) -> Self {
-        Self { cache, shaders: [0; 2], parts: PartIds::default(), chosen: None }
+        Self { cache, shaders: [0; 2], state: StateId::default(), chosen: None }
     }
 
     #[inline(always)]
@@ -78,27 +64,33 @@ impl PipelineStep {
         textures: &DrawTextures,
         targets: &BoundTargets,
     ) -> Result<PipelineId, Dropped> {
-        let Self { cache, shaders: [vertex_hash, pixel_hash], parts, chosen } = self;
+        let Self { cache, shaders: [vertex_hash, pixel_hash], state, chosen } = self;
         let (memos, shaders) = (&mut draw.resources.gpu.memos, draw.shaders);
         let hashes = shaders.hashes();
         memos.observe(Input::VertexShader, vertex_hash, hashes[0]);
         memos.observe(Input::PixelShader, pixel_hash, hashes[1]);
-        PIPELINE.try_run(memos, chosen, |memos| {
-            let (registers, variants) = (&draw.state.registers, textures.variants());
-            let request = pipeline_request(
-                registers,
-                shaders,
-                variants,
-                plan,
-                vertices.primitive,
-                targets.layout,
-            );
-            let [vertex, fragment, output] = parts;
-            VERTEX_STAGE.run(memos, vertex, || cache.vertex_stage(&request));
-            FRAGMENT_STAGE.run(memos, fragment, || cache.fragment_stage(&request));
-            OUTPUT_STATE.run(memos, output, || cache.output_state(&request));
-            Ok::<_, Dropped>(cache.get(*parts, &request))
-        })?;
+        let Ok(()) = PIPELINE.try_run(memos, chosen, |memos| {
+            let (registers, primitive) = (&draw.state.registers, &vertices.primitive);
+            STATE.run(memos, state, || {
+                let writes = TargetWrites::new(targets.layout, plan.outputs.color_masks);
+                cache.materials.state(registers, writes, primitive.class, primitive.expansion)
+            });
+            let (variants, padded) = (textures.variants(), textures.padded_variants());
+            let material =
+                Material::new(hashes, registers, *state, padded, variants.map(<[_]>::len));
+            let held = material.and_then(|material| cache.recall(material));
+            MemoKind::Material.get(memos, held.map(Some), |_| {
+                let request = pipeline_request(
+                    registers,
+                    shaders,
+                    variants,
+                    plan,
+                    *primitive,
+                    targets.layout,
+                );
+                Ok::<_, Infallible>(cache.get(&request, material))
+            })
+        });
         chosen.ok_or(Dropped::Skipped)
     }
 }

@@ -156,7 +156,7 @@ impl ShaderCache {
     }
 
     /// A draw's shaders, unless one that it needs is missing or does not parse, which is reported.
-    #[inline]
+    #[inline(always)]
     pub fn for_draw(
         &self,
         registers: &RegisterFile,

@@ -26,7 +26,9 @@ pub(super) struct StageTextures {
     bindings: [TextureBinding; MAX_TEXTURES],
     ids: [TextureId; MAX_TEXTURES],
     handles: [TextureHandle; MAX_TEXTURES],
+    /// Zeros follow the last.
     variants: [TextureVariant; MAX_TEXTURES],
+    pub are_plain: bool,
     parameters: [ParametersId; MAX_TEXTURES],
     /// The texture cache's generation at the start of the last update.
     generation: u64,
@@ -43,6 +45,7 @@ impl Default for DrawTextures {
             ids: Default::default(),
             handles: Default::default(),
             variants: Zeroable::zeroed(),
+            are_plain: true,
             parameters: Default::default(),
             generation: 0,
             variants_input,
@@ -123,6 +126,11 @@ impl DrawTextures {
     pub fn variants(&self) -> [&[TextureVariant]; 2] {
         self.stages.each_ref().map(|stage| &stage.variants[..stage.count])
     }
+
+    #[inline(always)]
+    pub fn padded_variants(&self) -> [&[TextureVariant; MAX_TEXTURES]; 2] {
+        self.stages.each_ref().map(|stage| &stage.variants)
+    }
 }
 
 impl StageTextures {
@@ -155,6 +163,10 @@ impl StageTextures {
         if is_new_generation || self.count != wanted.len() {
             gpu.memos.mark(self.inputs());
         }
+        if self.count != wanted.len() {
+            self.variants[wanted.len()..].fill(Zeroable::zeroed());
+            gpu.memos.mark(self.variants_input);
+        }
         // Nothing is kept if a binding fails.
         self.count = 0;
         for (n, &binding) in wanted.iter().enumerate() {
@@ -179,6 +191,9 @@ impl StageTextures {
             })?;
         }
         self.count = wanted.len();
+        if gpu.memos.has_changed(self.variants_input) {
+            self.are_plain = self.variants[..self.count].iter().all(|variant| variant.is_plain());
+        }
         Ok(())
     }
 
@@ -191,11 +206,6 @@ impl StageTextures {
     #[inline(always)]
     pub fn handles(&self) -> &[TextureHandle] {
         &self.handles[..self.count]
-    }
-
-    #[inline(always)]
-    pub fn are_plain(&self) -> bool {
-        self.variants[..self.count].iter().all(|variant| variant.is_plain())
     }
 
     #[inline(always)]

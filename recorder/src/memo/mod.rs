@@ -1,11 +1,13 @@
 //! The one way in which derived state is skipped, counted and verified.
 //!
 //! [`MemoKind::refresh`] is the mechanism. A [`Step`] of the draw path uses it with the inputs that
-//! it declares, and a table of earlier results through [`MemoKind::get`].
+//! it declares, and a [`Table`] of earlier results through [`MemoKind::get`].
 
 mod step;
+mod table;
 
 pub(crate) use step::{Input, Inputs, Step};
+pub(crate) use table::{Key, Table, pair};
 
 macro_rules! memo_kinds {
     ($($(#[$doc:meta])* $kind:ident = $name:literal,)+) => {
@@ -36,16 +38,13 @@ memo_kinds! {
     Viewport = "viewport",
     DynamicState = "dynamic_state",
     Pipeline = "pipeline",
-    /// No memo has this kind. Its columns and its knock-out are promised to scripts.
     Material = "material",
     SystemConstants = "system_constants",
     Constants = "constants",
     StageTextures = "stage_textures",
     TextureBinding = "texture_binding",
     IndexScan = "index_scan",
-    VertexStage = "vertex_stage",
-    FragmentStage = "fragment_stage",
-    OutputState = "output_state",
+    PipelineState = "pipeline_state",
     StageConstants = "stage_constants",
 }
 

@@ -23,8 +23,6 @@ pub(crate) enum Input {
     Area,
     /// The last draw's rendering has ended, or its targets have lost tiles.
     RenderingLost,
-    /// The blend equations, where pixel shaders apply them.
-    ShaderBlend,
     /// Pipelines may have been evicted.
     PipelineCache,
     /// The views and samplers of either stage.
@@ -40,9 +38,7 @@ pub(crate) enum Input {
     Rendering,
     DynamicState,
     SystemConstants,
-    VertexStage,
-    FragmentStage,
-    OutputState,
+    PipelineState,
     Pipeline,
 }
 

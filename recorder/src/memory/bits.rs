@@ -41,18 +41,30 @@ impl BitSet {
 
     #[inline(never)]
     fn all_in_words(&self, bits: Range<u32>) -> bool {
-        let all = |words: &[u64], bits| word_masks(bits).all(|(at, mask)| words[at] & mask == mask);
-        let inner = bits.start.div_ceil(64)..bits.end / 64;
-        if inner.is_empty() {
-            return all(&self.words, bits);
+        let Some(last_bit) = bits.clone().next_back() else { return true };
+        let (first, last) = (bits.start / 64, last_bit / 64);
+        let gaps = |word: u32| !self.words[word as usize];
+        let (head, tail) = (u64::MAX << (bits.start % 64), u64::MAX >> (63 - last_bit % 64));
+        if first == last {
+            return gaps(first) & head & tail == 0;
         }
-        all(&self.words, bits.start..inner.start * 64)
-            && all(&self.words, inner.end * 64..bits.end)
-            && all(&self.full_words, inner)
+        let is_full = |(at, mask): (usize, u64)| self.full_words[at] & mask == mask;
+        (gaps(first) & head | gaps(last) & tail) == 0 && word_masks(first + 1..last).all(is_full)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn any(&self, bits: Range<u32>) -> bool {
+        let (word, first) = (bits.start as usize / 64, bits.start % 64);
+        match self.words.get(word) {
+            Some(word) if first as usize + bits.len() <= 64 => {
+                ((word >> first).trailing_zeros() as usize) < bits.len()
+            }
+            _ => self.any_in_words(bits),
+        }
+    }
+
+    #[inline(never)]
+    fn any_in_words(&self, bits: Range<u32>) -> bool {
         word_masks(bits).any(|(word, mask)| self.words[word] & mask != 0)
     }
 

@@ -70,14 +70,9 @@ pub(crate) struct KeyContext {
 }
 
 impl KeyContext {
-    /// The register groups that [`Self::vertex`] reads.
-    pub const VERTEX_READS: &[Group] =
-        &[Group::Program, Group::ClipControl, Group::Raster, Group::AlphaTest];
-    /// The same for [`Self::fragment`], which also reads the next where the merger is in the shader.
-    pub const FRAGMENT_READS: &[Group] =
-        &[Group::Program, Group::ClipControl, Group::AlphaTest, Group::Targets, Group::Raster];
-    /// The same for [`Self::output`].
-    pub const OUTPUT_READS: &[Group] = &[Group::Blend];
+    /// The register groups that keys read, besides [`Group::Program`].
+    pub const STATE_READS: &[Group] =
+        &[Group::ClipControl, Group::Raster, Group::AlphaTest, Group::Targets, Group::Blend];
 
     pub fn vertex(&self, request: &PipelineRequest<'_>) -> VertexStageKey {
         let PipelineRequest { registers, vertex, class, .. } = *request;

@@ -6,6 +6,7 @@
 mod build;
 mod features;
 mod key;
+mod materials;
 mod parts;
 mod shader_files;
 mod shipped;
@@ -23,8 +24,9 @@ use build::{BuildContext, PipelineBuilder, PipelineParts};
 pub(crate) use features::shader_features;
 use key::{FragmentStageKey, VertexStageKey};
 pub(crate) use key::{KeyContext, PipelineRequest, ShaderUse, polygon_type};
-pub(crate) use parts::PartId;
-use parts::{PartTable, PipelinePart};
+use materials::Materials;
+pub(crate) use materials::{Material, StateId};
+use parts::{PartId, PartTable, PipelinePart};
 use shader_files::ShaderFolders;
 pub(crate) use translation::report_bad_shader;
 use translation::{Translation, VariantKey};
@@ -40,7 +42,7 @@ use crate::settings::ShadingRate;
 pub(crate) struct PipelineId(u32);
 
 /// A pipeline's vertex stage, fragment stage and output state.
-pub(crate) type PartIds = [PartId; 3];
+type PartIds = [PartId; 3];
 
 struct CachedPipeline {
     slot: PipelineSlot,
@@ -55,6 +57,7 @@ pub(crate) struct Pipelines {
     fragment_stages: PartTable<FragmentStageKey>,
     output_states: PartTable<OutputKey>,
     ids: AHashMap<PartIds, PipelineId>,
+    pub materials: Materials,
     cached: Vec<Option<CachedPipeline>>,
     vacant: Vec<PipelineId>,
     held_stages: Vec<shipped::HeldStage>,
@@ -93,6 +96,7 @@ impl Pipelines {
             fragment_stages: PartTable::new(),
             output_states: PartTable::new(),
             ids: AHashMap::new(),
+            materials: Materials::default(),
             cached: Vec::new(),
             vacant: Vec::new(),
             held_stages: Vec::new(),
@@ -113,21 +117,13 @@ impl Pipelines {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn slot(&self, id: PipelineId) -> &PipelineSlot {
         &self.cached[id.0 as usize].as_ref().expect("an id is asked for again in each frame").slot
     }
 
-    pub fn vertex_stage(&mut self, request: &PipelineRequest<'_>) -> PartId {
-        self.vertex_part(request).0
-    }
-
-    pub fn fragment_stage(&mut self, request: &PipelineRequest<'_>) -> PartId {
-        self.fragment_part(request).0
-    }
-
-    pub fn output_state(&mut self, request: &PipelineRequest<'_>) -> PartId {
-        self.output_part(request).0
+    fn part_ids(&mut self, request: &PipelineRequest<'_>) -> PartIds {
+        [self.vertex_part(request).0, self.fragment_part(request).0, self.output_part(request).0]
     }
 
     #[inline]
@@ -160,9 +156,29 @@ impl Pipelines {
         self.output_states.get(self.keys.output(request), || None)
     }
 
-    /// The pipeline for `request`, whose parts these are. `None` if the device cannot have it,
+    /// The pipeline that [`Self::get`] has given for a material, if it still has it.
+    #[inline(always)]
+    pub fn recall(&mut self, material: Material) -> Option<PipelineId> {
+        let id = self.materials.get(material)?;
+        self.cached[id.0 as usize].as_mut()?.last_used = self.frame;
+        Some(id)
+    }
+
+    /// The pipeline for `request`, whose material this is. `None` if the device cannot have it,
     /// which is a warning.
-    pub fn get(&mut self, parts: PartIds, request: &PipelineRequest<'_>) -> Option<PipelineId> {
+    #[inline(never)]
+    pub fn get(
+        &mut self,
+        request: &PipelineRequest<'_>,
+        material: Option<Material>,
+    ) -> Option<PipelineId> {
+        let id = self.find_or_add(request)?;
+        material.into_iter().for_each(|material| self.materials.insert(material, id));
+        Some(id)
+    }
+
+    fn find_or_add(&mut self, request: &PipelineRequest<'_>) -> Option<PipelineId> {
+        let parts = self.part_ids(request);
         let Some(&id) = self.ids.get(&parts) else { return self.add(request, Urgency::Needed) };
         let cached = self.cached[id.0 as usize].as_mut()?;
         // A stored pipeline may be far down the queue, and a draw must not wait behind that.
@@ -261,11 +277,7 @@ impl Pipelines {
             pixel: request.pixel.map(|usage| ShaderUse { textures: &pixel, ..usage }),
             ..*request
         };
-        let ids = [
-            self.vertex_stage(&request),
-            self.fragment_stage(&request),
-            self.output_state(&request),
-        ];
+        let ids = self.part_ids(&request);
         let CachedPipeline { slot, last_used, .. } =
             self.cached[self.ids.get(&ids)?.0 as usize].as_ref()?;
         (*last_used == 0 && slot.is_ready()).then(|| slot.clone())
@@ -279,7 +291,11 @@ impl Pipelines {
             Vec::from_iter(self.ids.iter().map(|(&ids, &id)| (last_used(id), ids, id)));
         victims.sort_unstable_by_key(|victim| victim.0);
         victims.truncate(victims.len().saturating_sub(kept));
-        for (_, ids, id) in victims.into_iter().take_while(|victim| victim.0 < frame) {
+        victims.retain(|victim| victim.0 < frame);
+        if !victims.is_empty() {
+            self.materials.forget_pipelines();
+        }
+        for (_, ids, id) in victims {
             self.ids.remove(&ids);
             self.cached[id.0 as usize] = None;
             self.vacant.push(id);

@@ -79,8 +79,7 @@ pub(super) fn entries(request: &PipelineRequest<'_>) -> Vec<Entry> {
     words.extend(
         stages().flat_map(|stage| stage.textures).map(|variant| u32::from(variant.into_bits())),
     );
-    let groups =
-        [KeyContext::VERTEX_READS, KeyContext::FRAGMENT_READS, KeyContext::OUTPUT_READS].concat();
+    let groups = [KeyContext::STATE_READS, &[Group::Program]].concat();
     let is_read = |&index: &u32| Group::of(index).is_some_and(|it| groups.contains(&it));
     let values =
         DRAWING_REGISTERS.filter(is_read).map(|index| [index, request.registers.word(index)]);

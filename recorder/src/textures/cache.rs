@@ -4,7 +4,7 @@ use ahash::HashMap;
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::texture::Swizzle;
 use xenos_shader_xlate::abi::TextureShape;
-use xenos_submitter::{Image, RenderingId, TextureTable};
+use xenos_submitter::{SampledImage, TextureTable};
 
 use super::TextureId;
 use super::buckets::Buckets;
@@ -25,20 +25,14 @@ pub(super) struct Texture {
     pub source: Option<Source>,
 }
 
-/// What a draw needs to know of a texture, in one cache line.
+/// What a draw needs to know of a texture. It is small, so that all of them stay in the cache.
 #[derive(Default)]
-#[repr(align(64))]
 pub(super) struct Usage {
     last: u64,
-    pub image: Option<Image>,
-    /// The last rendering that has declared it, for each shader stage.
-    pub sampled_in: [Option<RenderingId>; 2],
-    /// The last number under which its memory was asked for.
-    pub listed_in: u32,
-    /// Whether it is known to have nothing stale.
-    pub is_fresh: bool,
-    /// How many textures have left this place.
-    pub evictions: u32,
+    /// What the encoder knows its image by, once a rendering has sampled that.
+    pub sampled: SampledImage,
+    /// Twice the number of textures that have left this place, plus 1 if it has nothing stale.
+    version: u32,
 }
 
 impl Texture {
@@ -73,6 +67,8 @@ pub(super) struct Cache {
     pub table: TextureTable,
     slots: Vec<Option<Texture>>,
     usages: Vec<Usage>,
+    /// For each, the last number under which its memory was asked for.
+    listed_in: Vec<u32>,
     free: Vec<TextureId>,
     by_key: HashMap<Key, TextureId>,
     by_address: Buckets,
@@ -87,6 +83,7 @@ impl Cache {
             table,
             slots: Vec::new(),
             usages: Vec::new(),
+            listed_in: Vec::new(),
             free: Vec::new(),
             by_key: HashMap::default(),
             by_address: Buckets::new(),
@@ -120,13 +117,26 @@ impl Cache {
 
     /// The same, if the texture that an earlier binding found is still there, with nothing stale.
     #[inline]
-    pub fn touch_if_fresh(&mut self, id: TextureId, evictions: u32) -> bool {
-        let usage = &self.usages[id.0 as usize];
-        let is_fresh = usage.is_fresh && usage.evictions == evictions;
+    pub fn touch_if_fresh(&mut self, id: TextureId, version: u32) -> bool {
+        let is_fresh = self.usages[id.0 as usize].version == version;
         if is_fresh {
             self.touch(id);
         }
         is_fresh
+    }
+
+    /// Notes whether a texture has anything stale, and gives the version that it has when it has not.
+    pub fn note_loaded(&mut self, id: TextureId) -> u32 {
+        let (is_fresh, usage) = (self.get(id).is_fresh(), self.touch(id));
+        usage.version = usage.version & !1 | u32::from(is_fresh);
+        usage.version | 1
+    }
+
+    /// The memory of a texture, unless it has been asked for under this `number` before.
+    #[inline]
+    pub fn extents_once(&mut self, id: TextureId, number: u32) -> Option<[GuestRange; 2]> {
+        let is_new = std::mem::replace(&mut self.listed_in[id.0 as usize], number) != number;
+        is_new.then(|| Some(self.get(id).source.as_ref()?.extents))?
     }
 
     /// The number of a view through which a draw samples a texture.
@@ -144,12 +154,13 @@ impl Cache {
         let id = self.free.pop().unwrap_or_else(|| {
             self.slots.push(None);
             self.usages.push(Usage::default());
+            self.listed_in.push(0);
             TextureId(self.slots.len() as u32 - 1)
         });
         self.bytes += texture.bytes();
         self.by_key.insert(texture.key, id);
         texture.extents().for_each(|extent| self.by_address.insert(extent, id));
-        self.usages[id.0 as usize].image = Some(texture.image.image().clone());
+        self.listed_in[id.0 as usize] = 0;
         self.slots[id.0 as usize] = Some(texture);
         id
     }
@@ -161,7 +172,7 @@ impl Cache {
             texture.extents().for_each(|extent| self.by_address.remove(extent, id));
             texture.image.sampled_views().for_each(|view| self.table.remove_view(view));
             let usage = &mut self.usages[id.0 as usize];
-            *usage = Usage { evictions: usage.evictions.wrapping_add(1), ..Usage::default() };
+            *usage = Usage { version: (usage.version | 1).wrapping_add(1), ..Usage::default() };
             self.free.push(id);
         }
     }
@@ -186,7 +197,8 @@ impl Cache {
             let spared = spared.filter(|it| it.id == id).map(|it| (it.level, it.layer));
             let source = self.slots[id.0 as usize].as_mut().and_then(|it| it.source.as_mut());
             if source.is_some_and(|source| source.mark(changed, spared)) {
-                (self.usages[id.0 as usize].is_fresh, marked) = (false, true);
+                self.usages[id.0 as usize].version &= !1;
+                marked = true;
             }
         }
         marked

@@ -92,7 +92,7 @@ impl Textures {
     ) -> Result<BoundTexture> {
         let key = BindingKey(words, binding);
         let held = self.bindings.get(key);
-        let held = held.filter(|bound| self.cache.touch_if_fresh(bound.id, bound.evictions));
+        let held = held.filter(|bound| self.cache.touch_if_fresh(bound.id, bound.version));
         MemoKind::TextureBinding.get(gpu, held, |gpu| self.bind_afresh(gpu, mirror, key))
     }
 
@@ -128,22 +128,25 @@ impl Textures {
     /// Declares that the open rendering samples a texture in `stage`.
     #[inline(always)]
     pub fn use_in_rendering(&mut self, gpu: &mut Gpu, id: TextureId, stage: ShaderStage) {
-        let (open, usage) = (gpu.encoder.rendering(), self.cache.touch(id));
-        if std::mem::replace(&mut usage.sampled_in[stage as usize], open) != open
-            && let Some(image) = &usage.image
-        {
-            match stage {
-                ShaderStage::Vertex => gpu.encoder.sample_for_vertices(image),
-                ShaderStage::Pixel => gpu.encoder.sample(image),
-            }
+        let sampled = self.cache.touch(id).sampled;
+        if stage == ShaderStage::Vertex || !gpu.encoder.sample_again(sampled) {
+            self.declare(gpu, id, stage);
+        }
+    }
+
+    #[inline(never)]
+    fn declare(&mut self, gpu: &mut Gpu, id: TextureId, stage: ShaderStage) {
+        let image = self.cache.get(id).image.image();
+        match stage {
+            ShaderStage::Vertex => gpu.encoder.sample_for_vertices(image),
+            ShaderStage::Pixel => self.cache.touch(id).sampled = gpu.encoder.sample(image),
         }
     }
 
     /// The memory of a texture, unless it has been asked for under this `number` before.
     #[inline]
     pub fn extents_once(&mut self, id: TextureId, number: u32) -> Option<[GuestRange; 2]> {
-        let is_new = std::mem::replace(&mut self.cache.touch(id).listed_in, number) != number;
-        is_new.then(|| Some(self.cache.get(id).source.as_ref()?.extents))?
+        self.cache.extents_once(id, number)
     }
 
     /// Marks whatever was loaded from `range` as stale.
@@ -212,7 +215,6 @@ impl Textures {
         let view = self.cache.sampled_view(id, request.shape, request.view_swizzle)?;
         let sampler = self.samplers.get(gpu, &mut self.cache.table, sampler)?;
         let handle = self.cache.table.combine(view, sampler)?;
-        self.cache.touch(id).is_fresh = self.cache.get(id).is_fresh();
         Ok(BoundTexture {
             handle,
             parameters: self.bindings.id_of(TextureParameters::of(&sampled, binding, plan.scale)),
@@ -221,7 +223,7 @@ impl Textures {
                 variant => variant,
             },
             id,
-            evictions: self.cache.touch(id).evictions,
+            version: self.cache.note_loaded(id),
         })
     }
 

@@ -8,7 +8,7 @@ use crate::stream::{Barrier, Span, Stream, Work};
 
 #[derive(Default)]
 pub(super) struct Barriers {
-    hazards: Hazards,
+    pub hazards: Hazards,
     /// The stages that have read buffers in earlier batches, and for which no draw has waited.
     /// Few draws write buffers, and only those have to.
     unawaited_reads: Stage,

@@ -128,6 +128,7 @@ impl Encoder {
         }
         let since = self.serial();
         let clear = Deferred { view: view.clone(), rect, aspects, value: value.raw(), since };
+        self.declare_sampling(view.image().key);
         if self.rendering.mark(view.image().key.index).is_some() {
             match clear.inside(&self.rendering.targets) {
                 Some(inside) if self.rendering.bounds.contains(rect) => {
@@ -140,6 +141,7 @@ impl Encoder {
             let same = earlier.view.raw() == view.raw() && aspects.contains(earlier.aspects);
             !(same && rect.contains(earlier.rect))
         });
+        self.barriers.hazards.expect_write(view.image().key);
         self.clears.push(clear);
         if self.clears.len() > MAX_DEFERRED {
             self.run_clears_of(self.clears[0].image());

@@ -5,6 +5,7 @@ use ash::vk;
 
 use super::Encoder;
 use super::access::User;
+use crate::prefetch::prefetch_after;
 use crate::results::Callback;
 use crate::stream::{Command, Span, State};
 use crate::{
@@ -115,7 +116,7 @@ impl Encoder {
         debug_assert!(self.rendering.pipeline.is_some(), "no pipeline is bound");
         debug_assert!(bytes.len() <= MAX_PUSH_BYTES && bytes.len().is_multiple_of(4));
         if !bytes.is_empty() {
-            let bytes = Span::copy(&mut self.stream.bytes, bytes);
+            let bytes = Span::copy(&mut self.stream.words, bytes);
             self.command(Command::PushConstants(bytes));
         }
     }
@@ -124,12 +125,13 @@ impl Encoder {
     /// since a wider load would wait until every earlier store has reached the cache.
     #[inline(always)]
     pub fn push_fresh_constants<const N: usize>(&mut self, words: &[u32; N]) {
-        let start = self.stream.bytes.len();
-        self.push_constants(&[0; MAX_PUSH_BYTES][..4 * N]);
-        for (to, word) in self.stream.bytes[start..].as_chunks_mut().0.iter_mut().zip(words) {
-            // SAFETY: it is a reference.
-            *to = unsafe { std::ptr::read_volatile(word) }.to_ne_bytes();
-        }
+        const { assert!(4 * N <= MAX_PUSH_BYTES) };
+        let start = self.stream.words.len();
+        prefetch_after(&self.stream.words[start..]);
+        prefetch_after(&self.stream.commands[self.stream.commands.len()..]);
+        // SAFETY: it is a reference.
+        self.stream.words.extend(words.iter().map(|word| unsafe { std::ptr::read_volatile(word) }));
+        self.command(Command::PushConstants(Span::since(start, &self.stream.words)));
     }
 
     /// Binds set 1 of a draw's layout, with these textures for each [`GraphicsStage`]. Where

@@ -7,6 +7,7 @@
 
 use super::access::{Access, Accesses, BufferAccess, BufferScopes, ImageAccess, ImageUse, Parts};
 use super::ranges::RangeSet;
+use super::sampling::Samplings;
 use crate::resource::ImageKey;
 
 /// Past this many ranges a barrier is cheaper than keeping them sorted.
@@ -71,6 +72,7 @@ impl BufferUses {
 pub(super) struct Hazards {
     batch: u64,
     images: Vec<ImageState>,
+    pub samplings: Samplings,
     buffers: BufferUses,
     earlier_buffers: BufferUses,
     buffer_scopes: BufferScopes,
@@ -92,6 +94,7 @@ impl Hazards {
     /// Starts a batch, and tells which buffer accesses its barrier must wait for.
     pub fn end_batch(&mut self) -> BufferScopes {
         self.batch += 1;
+        self.samplings.end_batch();
         std::mem::swap(&mut self.buffers, &mut self.earlier_buffers);
         self.buffers.reads.clear();
         self.buffers.writes.clear();
@@ -138,7 +141,18 @@ impl Hazards {
         }
         state.parts = state.parts.union(access.parts);
         state.batch = Some(self.batch);
-        let index = access.image.index as usize;
+        self.set_state(access.image, state);
+        self.samplings.set_ready(access.image.index, state.usage.includes(ImageUse::Sampled));
+    }
+
+    /// For when a write to an image has been put off, which must come before it is sampled again.
+    pub fn expect_write(&mut self, image: ImageKey) {
+        self.set_state(image, self.state(image));
+        self.samplings.set_ready(image.index, false);
+    }
+
+    fn set_state(&mut self, image: ImageKey, state: ImageState) {
+        let index = image.index as usize;
         if self.images.len() <= index {
             self.images.resize(index + 1, ImageState::default());
         }
@@ -152,6 +166,12 @@ impl Hazards {
 
     fn state(&self, image: ImageKey) -> ImageState {
         let known = self.images.get(image.index as usize).filter(|state| state.id == image.id);
-        known.copied().unwrap_or(ImageState { id: image.id, ..ImageState::default() })
+        match known {
+            Some(&state) if self.samplings.is_in_batch(image.index) => {
+                ImageState { batch: Some(self.batch), ..state }
+            }
+            Some(&state) => state,
+            None => ImageState { id: image.id, ..ImageState::default() },
+        }
     }
 }

@@ -13,6 +13,7 @@ mod ranges;
 mod readback;
 mod rendering;
 mod ring;
+mod sampling;
 #[cfg(test)]
 mod tests;
 mod upload;
@@ -27,6 +28,7 @@ pub use draw::Pass;
 pub use outside::{Dispatch, ImageRegion};
 pub use rendering::{Attachments, RenderingId};
 pub use ring::Ring;
+pub use sampling::SampledImage;
 
 use crate::results::Callback;
 use crate::stream::Stream;

@@ -96,6 +96,7 @@ impl Encoder {
     /// Makes way for the work whose accesses have been gathered.
     pub(super) fn admit(&mut self, reason: BarrierReason) {
         let mut accesses = std::mem::take(&mut self.accesses);
+        accesses.images.iter().for_each(|access| self.declare_sampling(access.image));
         if self.rendering.conflicts(&accesses) {
             self.end_rendering(reason.rendering_end());
         }
@@ -124,7 +125,7 @@ impl Encoder {
         let stream = &mut self.stream;
         let descriptors =
             Span::append(&mut stream.descriptors, bindings.iter().map(Binding::descriptor));
-        let push = Span::copy(&mut stream.bytes, push);
+        let push = Span::copy(&mut stream.words, push);
         stream.work.push(Work::Dispatch {
             pipeline: pipeline.reference(),
             descriptors,

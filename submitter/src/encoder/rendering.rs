@@ -4,9 +4,10 @@ use std::num::NonZeroU64;
 
 use ash::vk::ImageAspectFlags as Aspects;
 
-use super::access::{Access, Accesses, BufferAccess, ImageAccess, ImageUse, User};
-use super::{BarrierReason, Encoder, GOOD_WEIGHT, RenderingEnd};
+use super::access::{Access, Accesses, BufferAccess, ImageAccess, ImageUse, Parts, User};
+use super::{BarrierReason, Encoder, GOOD_WEIGHT, RenderingEnd, SampledImage};
 use crate::pipeline::SlotRef;
+use crate::resource::ImageKey;
 use crate::stream::{AttachmentClear, Rendering, Span, Targets, Work};
 use crate::{Buffer, Image, ImageView, MAX_COLOR_TARGETS, Rect};
 
@@ -167,9 +168,27 @@ impl Encoder {
     /// Declares that the open rendering's fragments sample `image`, which is not one of its
     /// attachments.
     #[inline]
-    pub fn sample(&mut self, image: &Image) {
+    pub fn sample(&mut self, image: &Image) -> SampledImage {
         if self.rendering.mark(image.key.index) != Some(Access::Read) {
             self.use_image(ImageAccess::whole(image, ImageUse::Sampled));
+        }
+        SampledImage::at(image.key.index)
+    }
+
+    /// The same for an image that is still alive, and far cheaper. It tells whether that was
+    /// possible, which it is unless the image has had another use since a rendering sampled it.
+    #[inline(always)]
+    pub fn sample_again(&mut self, image: SampledImage) -> bool {
+        self.barriers.hazards.samplings.note(image)
+    }
+
+    /// Lets other work on `image` see that the open rendering has sampled it again, if it has.
+    pub(super) fn declare_sampling(&mut self, image: ImageKey) {
+        if self.barriers.hazards.samplings.is_in_open_rendering(image.index)
+            && self.rendering.mark(image.index).is_none()
+        {
+            let access = ImageAccess { image, usage: ImageUse::Sampled, parts: Parts::ALL };
+            self.rendering.add_image(access);
         }
     }
 
@@ -191,7 +210,7 @@ impl Encoder {
             return;
         }
         self.run_clears_of(access.image.id);
-        self.rendering.add_image(ImageAccess { parts: super::access::Parts::ALL, ..access });
+        self.rendering.add_image(ImageAccess { parts: Parts::ALL, ..access });
     }
 
     /// Declares that the open rendering's draws use some of `buffer`. That orders it against the
@@ -235,5 +254,6 @@ impl Encoder {
             self.counts.renderings[reason as usize] += 1;
         }
         open.close();
+        self.barriers.hazards.samplings.end_rendering();
     }
 }

@@ -102,6 +102,12 @@ impl Ring {
         }
     }
 
+    /// Where an offset is mapped, for a prefetch.
+    #[inline]
+    pub fn address(&self, offset: u64) -> *const u8 {
+        self.mapping.as_ptr().cast::<u8>().wrapping_add(offset as usize)
+    }
+
     /// Allocates and fills in one step.
     #[inline]
     pub fn push(&mut self, encoder: &mut Encoder, bytes: &[u8], alignment: u64) -> Result<u64> {

@@ -6,6 +6,7 @@ use super::access::ImageUse::{ColorTarget, CopySource, Sampled, SampledByVertice
 use super::access::{Access, Accesses, BufferAccess, ImageAccess, ImageUse, Parts, User};
 use super::barriers::Barriers;
 use super::ranges::{Bytes, RangeSet};
+use super::sampling::SampledImage;
 use crate::resource::ImageKey;
 use crate::stream::Stream;
 
@@ -154,6 +155,26 @@ fn a_transition_never_moves_ahead_of_a_use() {
     assert!(bench.images(&[image(2, Storage)]));
     assert!(!bench.images(&[image(1, Sampled)]));
     assert!(bench.images(&[image(1, CopySource)]));
+}
+
+#[test]
+fn an_image_that_is_sampled_again_holds_back_a_write_in_the_same_batch_only() {
+    let (mut bench, sampled) = (Bench::default(), SampledImage::at(1));
+    let sample_again = |bench: &mut Bench| {
+        let was_enough = bench.barriers.hazards.samplings.note(sampled);
+        bench.barriers.hazards.samplings.end_rendering();
+        was_enough
+    };
+    bench.images(&[image(1, Storage)]);
+    assert!(!sample_again(&mut bench), "it has another layout");
+    for is_in_the_same_batch in [false, true] {
+        bench.images(&[image(1, Sampled), image(2, Storage)]);
+        assert!(sample_again(&mut bench));
+        assert!(bench.images(&[image(2, Storage)]));
+        assert!(!is_in_the_same_batch || sample_again(&mut bench));
+        assert_eq!(bench.images(&[image(1, Storage)]), is_in_the_same_batch);
+        assert!(!sample_again(&mut bench));
+    }
 }
 
 #[test]

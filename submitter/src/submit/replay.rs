@@ -126,7 +126,7 @@ impl<'a> Replay<'a> {
             return Ok(());
         }
         self.push_descriptors(Point::COMPUTE, &slot.layout, descriptors)?;
-        if !push.of(&self.stream.bytes).is_empty() {
+        if !push.of(&self.stream.words).is_empty() {
             self.push_constants(&slot.layout, push);
         }
         // SAFETY: see above.
@@ -180,7 +180,7 @@ impl<'a> Replay<'a> {
                             self.begin_query(query);
                         }
                     }
-                    Command::PushConstants(bytes) => self.push_constants(layout, bytes),
+                    Command::PushConstants(words) => self.push_constants(layout, words),
                     Command::BindTextures { textures, counts } => {
                         self.bind_textures(layout, textures, counts)?
                     }
@@ -273,8 +273,8 @@ impl<'a> Replay<'a> {
     }
 
     #[inline]
-    fn push_constants(&self, layout: &Layout, bytes: Span) {
-        let bytes = bytes.of(&self.stream.bytes);
+    fn push_constants(&self, layout: &Layout, words: Span) {
+        let bytes: &[u8] = bytemuck::cast_slice(words.of(&self.stream.words));
         prefetch_after(bytes);
         // SAFETY: see above.
         unsafe { self.raw.cmd_push_constants(self.commands, layout.raw, layout.stages, 0, bytes) };

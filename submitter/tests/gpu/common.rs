@@ -225,7 +225,7 @@ impl Textured {
         }
         gpu.encoder.bind_pipeline(&self.pipeline);
         gpu.encoder.bind_set(&self.set, offset as u32);
-        views.iter().for_each(|view| gpu.encoder.sample(view.image()));
+        views.iter().for_each(|view| _ = gpu.encoder.sample(view.image()));
         gpu.encoder.bind_textures(&self.table, [&[], &textures]);
         gpu.column(&self.pipeline, x, RED, 0.0);
         added.iter().for_each(|&(view, _)| self.table.remove_view(view));
