@@ -4,12 +4,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 
-use crossbeam_channel::{Receiver, Sender, select_biased};
+use crossbeam_channel::{Receiver, Sender, never, select_biased};
 
 use crate::{Error, ErrorKind, Result};
 
 /// The command threads keep three cores busy; builds get the rest, within these bounds.
 const WORKER_COUNT: std::ops::RangeInclusive<usize> = 2..=8;
+/// These take only what a draw needs. They keep the cores busy while a worker waits for a stage
+/// that another is building, and are free while the others optimize.
+const RESERVE_WORKERS: usize = 2;
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -37,14 +40,17 @@ impl Workers {
         let (queues, jobs): (Vec<_>, Vec<_>) =
             (0..3).map(|_| crossbeam_channel::unbounded()).unzip();
         let stopping = Arc::new(AtomicBool::new(false));
-        let spawn = |_| {
-            let (jobs, stopping) = (jobs.clone(), stopping.clone());
+        let spawn = |number| {
+            let (mut jobs, stopping) = (jobs.clone(), stopping.clone());
+            if number < RESERVE_WORKERS {
+                jobs[Urgency::Ahead as usize..].fill(never());
+            }
             std::thread::Builder::new()
                 .name("xenos-build".into())
                 .spawn(move || work(&jobs, &stopping))
                 .map_err(|error| Error::new(ErrorKind::OutOfMemory, format!("no thread: {error}")))
         };
-        let threads = (0..count).map(spawn).collect::<Result<_>>()?;
+        let threads = (0..RESERVE_WORKERS + count).map(spawn).collect::<Result<_>>()?;
         Ok(Self { queues, stopping, threads })
     }
 
