@@ -153,7 +153,7 @@ impl GuestMemory {
     }
 
     /// Copies memory into `bytes`.
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, address: u32, bytes: &mut [u8]) {
         let range = GuestRange::clamped(address, bytes.len() as u64);
         let (inside, outside) = bytes.split_at_mut(range.len() as usize);

@@ -45,8 +45,12 @@ impl ReadAhead {
     /// Fetches a few more of the lines that follow `position`.
     #[inline(always)]
     pub fn advance<T>(&mut self, position: *const T) {
-        let ahead = self.next.saturating_sub(position.addr()).min(Self::REACH);
-        let first = position.wrapping_byte_add(ahead);
+        let ahead = self.next.wrapping_sub(position.addr());
+        if (Self::REACH..Self::REACH + 64 * Self::LINES).contains(&ahead) {
+            return;
+        }
+        // Otherwise the stream has overtaken it, or has moved elsewhere.
+        let first = position.wrapping_byte_add(if ahead < Self::REACH { ahead } else { 0 });
         (0..Self::LINES).for_each(|line| prefetch(first.wrapping_byte_add(64 * line)));
         self.next = first.addr() + 64 * Self::LINES;
     }

@@ -241,16 +241,20 @@ impl Recorder {
         if self.draws.extents.is_measuring() {
             self.begin_measured_draw()?;
         }
-        let outcome = self.resources.evicting_if_needed(|resources| {
-            self.draws.draw(resources, &mut self.state, &self.shaders, batch, draw)
-        })?;
+        let outcome = self.resources.evicting_if_needed(
+            #[inline(always)]
+            |resources| self.draws.draw(resources, &mut self.state, &self.shaders, batch, draw),
+        )?;
         if let Some(fast_clears) = fast_clears {
             self.end_hooked_draw(fast_clears, outcome);
         }
         let stats = &mut self.resources.gpu.stats;
-        stats.empty_draws += u64::from(outcome == Outcome::Empty);
-        stats.skipped_draws += u64::from(outcome == Outcome::Skipped);
-        stats.clear_draws += u64::from(outcome == Outcome::Cleared);
+        match outcome {
+            Outcome::Drawn => {}
+            Outcome::Empty => stats.empty_draws += 1,
+            Outcome::Skipped => stats.skipped_draws += 1,
+            Outcome::Cleared => stats.clear_draws += 1,
+        }
         Ok(outcome)
     }
 

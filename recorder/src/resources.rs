@@ -24,18 +24,20 @@ impl Resources {
         &mut self,
         mut work: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let mut has_evicted = false;
-        loop {
-            match work(self) {
-                Err(error) if error.kind() == ErrorKind::OutOfMemory && !has_evicted => {
-                    self.edram.drop_ownerless();
-                    self.textures.release_memory(&mut self.gpu)?;
-                    self.notice_writes();
-                    has_evicted = true;
-                }
-                result => return result,
-            }
+        // Out of a loop, the compiler would hoist much of a draw's rare work.
+        match work(self) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => self.evict_and_retry(work),
+            result => result,
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn evict_and_retry<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.edram.drop_ownerless();
+        self.textures.release_memory(&mut self.gpu)?;
+        self.notice_writes();
+        work(self)
     }
 
     /// Makes stale whatever was made from memory that has since been written.

@@ -129,7 +129,11 @@ impl Decoder {
         if range.len() < bytes {
             return Err(Exit::Malformed("reads past the end of memory"));
         }
-        self.with_loaded(range, |decoder, values| decoder.write_run(first, values));
+        self.with_loaded(
+            range,
+            #[inline(always)]
+            |decoder, values| decoder.write_run(first, values),
+        );
         Ok(())
     }
 

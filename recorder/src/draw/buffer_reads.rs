@@ -8,14 +8,12 @@ use std::ops::RangeInclusive;
 
 use ahash::AHashMap;
 use xenos_emu_gpu::memory::GuestRange;
-use xenos_emu_gpu::registers::RegisterFile;
 use xenos_emu_gpu::types::IndexFormat;
 use xenos_shader_xlate::microcode::INDEX_MASK;
 
 use super::current::CurrentDraw;
 use super::exports;
 use super::indices::{IndexBuffer, IndexOrigin, IndexStep, Vertices};
-use super::shaders::ParsedShader;
 use crate::Result;
 use crate::memo::MemoKind;
 use crate::resources::Resources;
@@ -43,15 +41,40 @@ impl BufferReads {
         vertices: &Vertices,
         indices: &mut IndexStep,
     ) -> Result<()> {
+        let (Resources { gpu, mirror, .. }, shaders) = (&*draw.resources, draw.shaders);
         self.ranges.clear();
-        self.add_buffers(&draw.state.registers, draw.shaders.vertex);
+        let mut is_ready = !mirror.is_exporting(&gpu.encoder)
+            && shaders.pixel.is_none_or(|pixel| pixel.vertex_slots == 0);
+        for &slot in shaders.vertex.shader.vertex_slots() {
+            let range = draw.state.registers.vertex_fetch(slot.into()).range();
+            is_ready = is_ready && !mirror.is_dynamic(range) && mirror.is_resident(range);
+            self.ranges.push(range);
+        }
+        match vertices.origin {
+            IndexOrigin::Guest(buffer) if is_ready && mirror.is_resident(buffer.range) => {
+                self.ranges.push(buffer.range)
+            }
+            IndexOrigin::Auto | IndexOrigin::Staged if is_ready => {}
+            _ => self.narrow_and_upload(draw, vertices, indices)?,
+        }
+        Ok(())
+    }
+
+    /// The rest of [`Self::upload`], once the vertex shader's buffers are listed.
+    #[inline(never)]
+    fn narrow_and_upload(
+        &mut self,
+        draw: &mut CurrentDraw<'_>,
+        vertices: &Vertices,
+        indices: &mut IndexStep,
+    ) -> Result<()> {
         let Resources { gpu, mirror, .. } = &*draw.resources;
         if mirror.is_exporting(&gpu.encoder) || self.ranges.iter().any(|&it| mirror.is_dynamic(it))
         {
             self.narrow(draw, vertices, indices)?;
         }
-        if let Some(pixel) = draw.shaders.pixel.filter(|pixel| pixel.vertex_slots != 0) {
-            self.add_buffers(&draw.state.registers, pixel);
+        for &slot in draw.shaders.pixel.iter().flat_map(|pixel| pixel.shader.vertex_slots()) {
+            self.ranges.push(draw.state.registers.vertex_fetch(slot.into()).range());
         }
         if let IndexOrigin::Guest(buffer) = vertices.origin {
             self.ranges.push(buffer.range);
@@ -63,14 +86,6 @@ impl BufferReads {
         Ok(())
     }
 
-    #[inline(always)]
-    fn add_buffers(&mut self, registers: &RegisterFile, parsed: &ParsedShader) {
-        for &slot in parsed.shader.vertex_slots() {
-            self.ranges.push(registers.vertex_fetch(slot.into()).range());
-        }
-    }
-
-    #[inline(never)]
     fn narrow(
         &mut self,
         draw: &mut CurrentDraw<'_>,

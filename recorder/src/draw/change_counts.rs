@@ -17,11 +17,13 @@ pub(super) fn count(
     shaders: DrawShaders<'_>,
     changed_slots: u128,
 ) {
-    let (vertex, other) = (shaders.vertex, shaders.pixel.unwrap_or(shaders.vertex));
-    let textures = (vertex.texture_slots | other.texture_slots) & changed_slots;
-    let buffers = (vertex.vertex_slots | other.vertex_slots) & changed_slots;
     stats.draws_changing_shaders += u64::from(changed.intersects(SHADERS));
     stats.draws_changing_state += u64::from(changed.intersects(FIXED_FUNCTION));
-    stats.draws_changing_textures += u64::from(textures != 0);
-    stats.draws_changing_vertex_buffers += u64::from(buffers != 0);
+    if changed_slots != 0 {
+        let (vertex, other) = (shaders.vertex, shaders.pixel.unwrap_or(shaders.vertex));
+        let textures = (vertex.texture_slots | other.texture_slots) & changed_slots;
+        let buffers = (vertex.vertex_slots | other.vertex_slots) & changed_slots;
+        stats.draws_changing_textures += u64::from(textures != 0);
+        stats.draws_changing_vertex_buffers += u64::from(buffers != 0);
+    }
 }

@@ -10,7 +10,7 @@ use super::plan::Plan;
 use crate::edram::{BoundTargets, MergerState, OutputMerger};
 use crate::memo::{Input, Inputs, MemoKind, Step};
 
-const DYNAMIC_STATE: Step = Step {
+pub(super) const DYNAMIC_STATE: Step = Step {
     memo: MemoKind::DynamicState,
     reads: Inputs::of(
         &[

@@ -3,8 +3,8 @@
 mod assembly;
 
 use std::convert::Infallible;
+use std::hash::{Hash, Hasher};
 
-use ahash::AHashMap;
 use xenos_emu_gpu::memory::{GuestMemory, GuestRange};
 use xenos_emu_gpu::record::Indices;
 use xenos_emu_gpu::registers::{PaSuScModeCntl, RegisterFile, VgtMultiPrimIbResetIndx};
@@ -19,16 +19,15 @@ use super::primitive::Primitive;
 use super::staging::IndexStaging;
 use crate::Result;
 use crate::gpu::Gpu;
-use crate::memo::{HasMemos, Input, MemoKind};
+use crate::memo::{HasMemos, Input, MemoKind, Table, pair};
 use crate::resources::Resources;
 
 /// The guest ignores an index's top byte.
 const INDEX_MASK: u32 = 0xFF_FFFF;
 /// What restarts a strip of staged indices.
 const RESTART: u32 = u32::MAX;
-const MAX_SCANS: usize = 1 << 16;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct IndexBuffer {
     pub range: GuestRange,
     pub format: IndexFormat,
@@ -94,18 +93,25 @@ enum Resets {
 }
 
 /// What the CPU makes of a draw's indices.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Rewriting {
     primitive: Primitive,
     reset: Option<u32>,
     assembly: Option<Assembly>,
 }
 
+// A buffer is rarely drawn in more than one way, so it tells its lists apart well enough.
+impl Hash for Rewriting {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.reset.hash(hasher);
+    }
+}
+
 pub(super) struct IndexStep {
     /// Whether the device takes any 32-bit index, as one with its bytes still swapped is.
     takes_any_index: bool,
     /// What a scan of a buffer for a reset index found, and the memory's stamp then.
-    scans: AHashMap<(IndexBuffer, u32), (u64, Resets)>,
+    scans: Table<2, (u64, Resets)>,
     decoded: Vec<u32>,
     staging: IndexStaging<(IndexBuffer, Rewriting), Vertices>,
     /// What the draw in hand rewrote, if a write to that would go unnoticed.
@@ -118,7 +124,7 @@ impl IndexStep {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         Ok(Self {
             takes_any_index: gpu.device.capabilities().full_index_range,
-            scans: AHashMap::new(),
+            scans: Table::default(),
             decoded: Vec::new(),
             staging: IndexStaging::new(gpu)?,
             unwatched: None,
@@ -177,10 +183,11 @@ impl IndexStep {
             false => self.find_vertices(draw, primitive, None, vertices),
             true => self.assemble(draw, *primitive, vertices),
         }
-        // Beyond the plan, a primitive changes a pipeline only through its expansion.
+        // Beyond the plan, a primitive changes only in these.
+        let varying = |it: &Primitive, restarts: bool| (it.expansion, it.topology, restarts);
         let (memos, (last, restarted)) = (draw.memos(), &self.assembly);
         if memos.has_changed(Input::Plan)
-            || (last.expansion, *restarted) != (vertices.primitive.expansion, vertices.restarts)
+            || varying(last, *restarted) != varying(&vertices.primitive, vertices.restarts)
         {
             let assembly = (vertices.primitive, vertices.restarts);
             memos.observe(Input::Assembly, &mut self.assembly, assembly);
@@ -295,14 +302,15 @@ impl IndexStep {
         reset: u32,
     ) -> Resets {
         let stamp = mirror.stamp(buffer.range);
-        let known = self.scans.get(&(buffer, reset)).filter(|scan| Some(scan.0) == stamp);
+        let key = [buffer.bytes(), pair(reset, buffer.layout())];
+        let known = self.scans.get(key).filter(|scan| Some(scan.0) == stamp);
         let Ok(resets) = MemoKind::IndexScan.get(gpu, known.map(|scan| scan.1), |_| {
             buffer.decode(mirror.guest(), &mut self.decoded);
             let resets = find_resets(&self.decoded, buffer.format, reset);
-            if self.scans.len() == MAX_SCANS {
-                self.scans.clear();
+            if self.scans.is_full() {
+                self.scans = Table::default();
             }
-            self.scans.extend(stamp.map(|stamp| ((buffer, reset), (stamp, resets))));
+            stamp.into_iter().for_each(|stamp| self.scans.insert(key, (stamp, resets)));
             Ok::<_, Infallible>(resets)
         });
         resets
@@ -372,7 +380,23 @@ fn append_run(staged: &mut Vec<u32>, run: &[u32], expansion: Expansion) {
     staged.push(RESTART);
 }
 
+impl Hash for IndexBuffer {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(self.bytes());
+    }
+}
+
 impl IndexBuffer {
+    #[inline]
+    fn bytes(self) -> u64 {
+        pair(self.range.start, self.range.end)
+    }
+
+    #[inline]
+    fn layout(self) -> u32 {
+        (self.format as u32) << 8 | self.endian as u32
+    }
+
     /// Replaces `indices` with the buffer's, in the host's byte order.
     fn decode(self, memory: &GuestMemory, indices: &mut Vec<u32>) {
         indices.clear();

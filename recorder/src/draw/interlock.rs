@@ -10,7 +10,7 @@ use crate::edram::{Edram, InterlockMerger};
 use crate::memo::{Input, Inputs, MemoKind, Step};
 
 /// They share a block with the system constants.
-const EDRAM_CONSTANTS: Step = Step {
+pub(super) const EDRAM_CONSTANTS: Step = Step {
     memo: MemoKind::SystemConstants,
     reads: Inputs::of(
         &[
@@ -27,7 +27,7 @@ const EDRAM_CONSTANTS: Step = Step {
 
 pub(super) struct InterlockStep {
     merger: InterlockMerger,
-    constants: EdramConstants,
+    pub constants: EdramConstants,
 }
 
 impl InterlockStep {
@@ -38,13 +38,12 @@ impl InterlockStep {
     }
 
     #[inline(never)]
-    pub fn update(&mut self, draw: &mut CurrentDraw<'_>, plan: &Plan) -> &EdramConstants {
+    pub fn update(&mut self, draw: &mut CurrentDraw<'_>, plan: &Plan) {
         let (memos, registers) = (&mut draw.resources.gpu.memos, &draw.state.registers);
         let Plan { outputs, primitive, viewport, .. } = plan;
         EDRAM_CONSTANTS.run(memos, &mut self.constants, || {
             let (has_faces, range) = (primitive.has_faces(), viewport.depth_range);
             self.merger.constants(registers, &outputs.targets, outputs.tests, has_faces, range)
         });
-        &self.constants
     }
 }

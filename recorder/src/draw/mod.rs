@@ -15,6 +15,7 @@ mod current;
 mod dynamic_state;
 mod exports;
 mod extents;
+mod host_state;
 mod indices;
 mod inspect;
 mod interlock;
@@ -42,19 +43,15 @@ use bound_state::{BoundState, DrawCall};
 use buffer_reads::BufferReads;
 use constants::ConstantRing;
 use current::{CurrentDraw, Dropped};
-use dynamic_state::DynamicState;
 use extents::Extents;
+use host_state::HostState;
 use indices::{IndexStep, Vertices};
 pub use inspect::DrawPlan;
-use interlock::InterlockStep;
-use pipeline::PipelineStep;
 use plan::Planner;
-use rendering::RenderingStep;
 pub use resolve::ResolveDraw;
 pub(crate) use screen::{PLACEMENT, ScenePart, band_origin, band_scissor};
 pub(crate) use shaders::{DrawShaders, LoadedShaders, ShaderCache};
 use shared_set::SharedSet;
-use system_constants::SystemConstantsStep;
 use textures::DrawTextures;
 
 use crate::Result;
@@ -93,11 +90,7 @@ struct DrawSteps {
     reads: BufferReads,
     area: AreaStep,
     textures: DrawTextures,
-    rendering: RenderingStep,
-    dynamic_state: DynamicState,
-    system_constants: SystemConstantsStep,
-    interlock: Option<Box<InterlockStep>>,
-    pipeline: PipelineStep,
+    host_state: HostState,
     constants: ConstantRing,
 }
 
@@ -107,6 +100,7 @@ impl DrawContext {
         let extents = Extents::new(gpu)?;
         let shared = SharedSet::new(gpu, mirror, edram, &constants, &indices, &extents)?;
         let bound = BoundState::new(gpu, shared.set, indices.staging_buffer().clone())?;
+        let pipelines = Pipelines::new(gpu, shared.layout, edram.output_merger());
         let steps = DrawSteps {
             planner: Planner::for_device(gpu, edram.output_merger()),
             indices,
@@ -114,11 +108,7 @@ impl DrawContext {
             reads: BufferReads::default(),
             area: AreaStep::default(),
             textures: DrawTextures::default(),
-            rendering: RenderingStep::default(),
-            dynamic_state: DynamicState::default(),
-            system_constants: SystemConstantsStep::default(),
-            interlock: InterlockStep::new(edram),
-            pipeline: PipelineStep::new(Pipelines::new(gpu, shared.layout, edram.output_merger())),
+            host_state: HostState::new(pipelines, edram),
             constants,
         };
         let queries = Queries::new(gpu.scale());
@@ -174,18 +164,18 @@ impl DrawContext {
     }
 
     pub fn end_frame(&mut self, gpu: &mut Gpu) {
-        self.steps.pipeline.cache.end_frame(gpu);
+        self.pipelines().end_frame(gpu);
         gpu.memos.mark(Input::PipelineCache);
     }
 
     pub fn pipelines(&mut self) -> &mut Pipelines {
-        &mut self.steps.pipeline.cache
+        &mut self.steps.host_state.pipelines
     }
 
     /// Forgets every pipeline, and starts to build those of a store.
     pub fn build_stored(&mut self, gpu: &mut Gpu, entries: &[Entry]) {
-        self.steps.pipeline.cache.clear();
-        self.steps.pipeline.cache.build_stored(entries);
+        self.pipelines().clear();
+        self.pipelines().build_stored(entries);
         gpu.memos.mark(Input::PipelineCache);
     }
 }
@@ -196,7 +186,8 @@ impl DrawSteps {
         self.textures.look_ahead(draw);
 
         // What it writes, and from which vertices.
-        let (plan, merger) = self.planner.plan_draw(draw)?;
+        self.planner.plan_draw(draw)?;
+        let plan = self.planner.last();
         self.indices.prepare(draw, &plan.primitive, &mut self.vertices)?;
         let vertices = &self.vertices;
 
@@ -213,12 +204,9 @@ impl DrawSteps {
         }
 
         // How it is drawn.
-        let targets = self.rendering.open(draw, plan, area)?;
-        self.dynamic_state.update(draw, plan, merger, vertices, area, &targets);
-        let system = self.system_constants.update(draw, plan);
-        let edram = self.interlock.as_mut().map(|step| step.update(draw, plan));
-        let pipeline = self.pipeline.choose(draw, plan, vertices, &self.textures, &targets)?;
-        let pipelines = &self.pipeline.cache;
+        let host = &mut self.host_state;
+        let pipeline = host.update(draw, &self.planner, vertices, &self.textures, area)?;
+        let (pipelines, (system, edram)) = (&host.pipelines, host.constants());
         self.constants.keeps_all_texture_parameters = pipelines.has_general_pipelines;
         let constant_window = self.constants.window_offset();
         let parameters = self.constants.write(draw, &self.textures, system, edram);
@@ -227,7 +215,7 @@ impl DrawSteps {
 
         Ok(DrawCall {
             pipeline: pipelines.slot(pipeline),
-            dynamic_state: &self.dynamic_state,
+            dynamic_state: host.dynamic_state(),
             constant_window,
             parameters,
             textures: &self.textures,

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use xenos_emu_gpu::registers::{Group, RegisterFile};
 use xenos_shader_xlate::abi::TextureVariant;
 
-use super::current::{CurrentDraw, Dropped};
+use super::current::CurrentDraw;
 use super::indices::Vertices;
 use super::plan::Plan;
 use super::primitive::Primitive;
@@ -27,7 +27,7 @@ const STATE: Step = Step {
 };
 
 /// It runs the one above.
-const PIPELINE: Step = Step {
+pub(super) const PIPELINE: Step = Step {
     memo: MemoKind::Pipeline,
     reads: STATE.reads.with(Inputs::of(
         &[Group::Program],
@@ -42,33 +42,25 @@ const PIPELINE: Step = Step {
     result: Input::Pipeline,
 };
 
+#[derive(Default)]
 pub(super) struct PipelineStep {
-    pub cache: Pipelines,
-    /// The hashes of the last draw's shaders; 0 for none.
-    shaders: [u64; 2],
     state: StateId,
     chosen: Option<PipelineId>,
 }
 
 impl PipelineStep {
-    pub fn new(cache: Pipelines) -> Self {
-        Self { cache, shaders: [0; 2], state: StateId::default(), chosen: None }
-    }
-
     #[inline(always)]
     pub fn choose(
         &mut self,
         draw: &mut CurrentDraw<'_>,
+        cache: &mut Pipelines,
         plan: &Plan,
         vertices: &Vertices,
         textures: &DrawTextures,
         targets: &BoundTargets,
-    ) -> Result<PipelineId, Dropped> {
-        let Self { cache, shaders: [vertex_hash, pixel_hash], state, chosen } = self;
+    ) -> Option<PipelineId> {
+        let Self { state, chosen } = self;
         let (memos, shaders) = (&mut draw.resources.gpu.memos, draw.shaders);
-        let hashes = shaders.hashes();
-        memos.observe(Input::VertexShader, vertex_hash, hashes[0]);
-        memos.observe(Input::PixelShader, pixel_hash, hashes[1]);
         let Ok(()) = PIPELINE.try_run(memos, chosen, |memos| {
             let (registers, primitive) = (&draw.state.registers, &vertices.primitive);
             STATE.run(memos, state, || {
@@ -76,8 +68,13 @@ impl PipelineStep {
                 cache.materials.state(registers, writes, primitive.class, primitive.expansion)
             });
             let (variants, padded) = (textures.variants(), textures.padded_variants());
-            let material =
-                Material::new(hashes, registers, *state, padded, variants.map(<[_]>::len));
+            let material = Material::new(
+                shaders.hashes(),
+                registers,
+                *state,
+                padded,
+                variants.map(<[_]>::len),
+            );
             let held = material.and_then(|material| cache.recall(material));
             MemoKind::Material.get(memos, held.map(Some), |_| {
                 let request = pipeline_request(
@@ -91,7 +88,7 @@ impl PipelineStep {
                 Ok::<_, Infallible>(cache.get(&request, material))
             })
         });
-        chosen.ok_or(Dropped::Skipped)
+        *chosen
     }
 }
 

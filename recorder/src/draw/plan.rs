@@ -36,7 +36,7 @@ const VIEWPORT: Step = Step {
     result: Input::Viewport,
 };
 
-/// It runs the two above, so that most draws make one test for all three.
+/// It runs the two above.
 const PLAN: Step = Step {
     memo: MemoKind::Plan,
     reads: OUTPUTS
@@ -45,6 +45,10 @@ const PLAN: Step = Step {
         .with(Inputs::of(&[Group::Scissor, Group::Tessellation], &[Input::PrimitiveType])),
     result: Input::Plan,
 };
+
+/// What can change a plan or the shaders that run. Most draws make this one test.
+const SETUP_READS: Inputs =
+    PLAN.reads.with(Inputs::of(&[Group::Program, Group::Flow], &[Input::Request]));
 
 /// What the fixed-function state makes of a draw. It outlasts most changes of shader.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -79,11 +83,23 @@ pub(super) enum Unsupported {
     PrimitiveType,
 }
 
-pub(super) struct Planner {
-    plan: Plan,
-    effects: SideEffects,
+/// What a draw asks for, beside its registers.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Request {
+    vertex_shader: u64,
+    pixel_shader: u64,
     /// The initiator, without what differs from draw to draw.
     primitive_type: u32,
+    counts_samples: bool,
+}
+
+pub(super) struct Planner {
+    plan: Plan,
+    request: Request,
+    effects: SideEffects,
+    primitive_type: u32,
+    /// The hashes of the shaders that run; 0 for none.
+    running: [u64; 2],
     parts: PlanParts,
 }
 
@@ -115,7 +131,8 @@ impl Planner {
             largest_side: u16::MAX.into(),
             merger,
         };
-        Self { plan: Plan::default(), effects: SideEffects::default(), primitive_type: 0, parts }
+        let (plan, request, effects, primitive_type, running) = Default::default();
+        Self { plan, request, effects, primitive_type, running, parts }
     }
 
     pub fn for_device(gpu: &Gpu, merger: Arc<dyn OutputMerger>) -> Self {
@@ -142,13 +159,33 @@ impl Planner {
         shaders: &mut DrawShaders<'_>,
         counts_samples: bool,
     ) -> Result<&Plan, Unsupported> {
-        let initiator = registers.get::<VgtDrawInitiator>().without_indices();
-        let effects = SideEffects::of(registers, *shaders, counts_samples);
-        memos.observe(Input::PrimitiveType, &mut self.primitive_type, initiator.into());
-        memos.observe(Input::SideEffects, &mut self.effects, effects);
-        PLAN.try_run(memos, &mut self.plan, |memos| self.parts.derive(memos, registers, effects))?;
+        let primitive_type = registers.get::<VgtDrawInitiator>().without_indices().into();
+        let [vertex_shader, pixel_shader] = shaders.hashes();
+        let request = Request { vertex_shader, pixel_shader, primitive_type, counts_samples };
+        memos.observe(Input::Request, &mut self.request, request);
+        let (holds, loaded) = (!memos.has_changed(SETUP_READS), *shaders);
+        MemoKind::Setup.refresh(memos, holds, |memos| self.set_up(memos, registers, loaded))?;
         shaders.pixel = shaders.pixel.filter(|_| self.plan.outputs.runs_pixel_shader);
         Ok(&self.plan)
+    }
+
+    /// Tells whether it has found a change, apart from those that the steps find.
+    #[inline(never)]
+    fn set_up(
+        &mut self,
+        memos: &mut MemoControl,
+        registers: &RegisterFile,
+        shaders: DrawShaders<'_>,
+    ) -> Result<bool, Unsupported> {
+        let Request { vertex_shader, pixel_shader, primitive_type, counts_samples } = self.request;
+        let effects = SideEffects::of(registers, shaders, counts_samples);
+        let differs = memos.observe(Input::PrimitiveType, &mut self.primitive_type, primitive_type)
+            | memos.observe(Input::SideEffects, &mut self.effects, effects);
+        PLAN.try_run(memos, &mut self.plan, |memos| self.parts.derive(memos, registers, effects))?;
+        let pixel_shader = if self.plan.outputs.runs_pixel_shader { pixel_shader } else { 0 };
+        Ok(differs
+            | memos.observe(Input::VertexShader, &mut self.running[0], vertex_shader)
+            | memos.observe(Input::PixelShader, &mut self.running[1], pixel_shader))
     }
 
     /// That of the last draw.
@@ -156,12 +193,13 @@ impl Planner {
         &self.plan
     }
 
+    pub fn merger(&self) -> &dyn OutputMerger {
+        &*self.parts.merger
+    }
+
     /// The first step of a draw.
     #[inline(always)]
-    pub(super) fn plan_draw(
-        &mut self,
-        draw: &mut CurrentDraw<'_>,
-    ) -> Result<(&Plan, &dyn OutputMerger), Dropped> {
+    pub(super) fn plan_draw(&mut self, draw: &mut CurrentDraw<'_>) -> Result<(), Dropped> {
         let Gpu { memos, warnings, settings, .. } = &mut draw.resources.gpu;
         memos.mark(draw.state.take_dirty_groups());
         match self.plan(memos, &draw.state.registers, &mut draw.shaders, draw.counts_samples) {
@@ -172,7 +210,7 @@ impl Planner {
             Ok(plan) if is_knocked_out(&settings.skip, &plan.outputs.targets) => {
                 Err(Dropped::Skipped)
             }
-            Ok(_) => Ok((&self.plan, &*self.parts.merger)),
+            Ok(_) => Ok(()),
         }
     }
 }

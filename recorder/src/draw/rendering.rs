@@ -9,7 +9,7 @@ use crate::edram::BoundTargets;
 use crate::memo::{Input, Inputs, MemoKind, Step};
 use crate::resources::Resources;
 
-const RENDERING: Step = Step {
+pub(super) const RENDERING: Step = Step {
     memo: MemoKind::Rendering,
     reads: Inputs::of(&[], &[Input::Outputs, Input::Area, Input::RenderingLost]),
     result: Input::Rendering,
@@ -21,6 +21,14 @@ pub(super) struct RenderingStep {
 }
 
 impl RenderingStep {
+    /// Call it before [`open`](Self::open).
+    #[inline(always)]
+    pub fn notice_loss(&self, Resources { gpu, edram, .. }: &mut Resources) {
+        if gpu.encoder.rendering() != self.open.0 || !edram.keeps_last_claims() {
+            gpu.memos.mark(Input::RenderingLost);
+        }
+    }
+
     #[inline(always)]
     pub fn open(
         &mut self,
@@ -29,9 +37,6 @@ impl RenderingStep {
         area: GuestRect,
     ) -> Result<BoundTargets, Dropped> {
         let Resources { gpu, edram, .. } = &mut *draw.resources;
-        if gpu.encoder.rendering() != self.open.0 || !edram.keeps_last_claims() {
-            gpu.memos.mark(Input::RenderingLost);
-        }
         RENDERING.try_run(gpu, &mut self.open, |gpu| {
             let bound = match area.is_empty() {
                 true => edram.prepare(

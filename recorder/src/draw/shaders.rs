@@ -22,6 +22,7 @@ const MAX_WORDS: usize = 16 << 20;
 /// A parsed shader, with the masks that a draw tests.
 pub(crate) struct ParsedShader {
     pub shader: Arc<Shader>,
+    hash: u64,
     /// A bit for each two-word fetch slot that its textures are described by.
     pub texture_slots: u128,
     /// The same for its vertex buffers.
@@ -47,7 +48,7 @@ impl<'a> DrawShaders<'a> {
     /// 0 stands for no pixel shader.
     #[inline]
     pub fn hashes(self) -> [u64; 2] {
-        [self.vertex.shader.hash().0, self.pixel.map_or(0, |it| it.shader.hash().0)]
+        [self.vertex.hash, self.pixel.map_or(0, |it| it.hash)]
     }
 
     #[inline(always)]
@@ -201,6 +202,7 @@ impl ParsedShader {
         Self {
             texture_slots: textures.fold(0, |all, slots: u128| all | slots),
             vertex_slots: buffers.fold(0, |all, slot: u128| all | slot),
+            hash: shader.hash().0,
             effects: ShaderEffects::of(&shader),
             shader,
         }

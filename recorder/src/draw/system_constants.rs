@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::viewport::HostViewport;
 use crate::memo::{Input, Inputs, MemoKind, Step};
 
-const SYSTEM_CONSTANTS: Step = Step {
+pub(super) const SYSTEM_CONSTANTS: Step = Step {
     memo: MemoKind::SystemConstants,
     reads: Inputs::of(
         &[
@@ -27,7 +27,7 @@ const SYSTEM_CONSTANTS: Step = Step {
     result: Input::SystemConstants,
 };
 
-pub(super) struct SystemConstantsStep(SystemConstants);
+pub(super) struct SystemConstantsStep(pub SystemConstants);
 
 impl Default for SystemConstantsStep {
     fn default() -> Self {
@@ -37,7 +37,7 @@ impl Default for SystemConstantsStep {
 
 impl SystemConstantsStep {
     #[inline(always)]
-    pub fn update(&mut self, draw: &mut CurrentDraw<'_>, plan: &Plan) -> &SystemConstants {
+    pub fn update(&mut self, draw: &mut CurrentDraw<'_>, plan: &Plan) {
         let gpu = &mut draw.resources.gpu;
         SYSTEM_CONSTANTS.run(&mut gpu.memos, &mut self.0, || {
             let HostViewport { rect, ndc_scale, ndc_offset, .. } = plan.viewport;
@@ -51,6 +51,5 @@ impl SystemConstantsStep {
             };
             SystemConstants::new(&draw.state.registers, &view)
         });
-        &self.0
     }
 }

@@ -45,6 +45,8 @@ memo_kinds! {
     TextureBinding = "texture_binding",
     IndexScan = "index_scan",
     PipelineState = "pipeline_state",
+    Setup = "setup",
+    HostState = "host_state",
     StageConstants = "stage_constants",
 }
 

@@ -9,6 +9,8 @@ use super::{HasMemos, MemoControl, MemoKind};
 /// What a step can read besides registers: a fact of the draw, or an earlier step's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Input {
+    /// The loaded shaders, the primitive type, and whether samples are being counted.
+    Request,
     VertexShader,
     /// The one that runs, if any does.
     PixelShader,
@@ -40,6 +42,7 @@ pub(crate) enum Input {
     SystemConstants,
     PipelineState,
     Pipeline,
+    HostState,
 }
 
 /// A set of register groups and other inputs.

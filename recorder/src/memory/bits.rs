@@ -20,6 +20,13 @@ fn word_masks(bits: Range<u32>) -> impl Iterator<Item = (usize, u64)> {
     })
 }
 
+/// Whether `bits` are all set, and lie in one of `words`.
+#[inline(always)]
+fn are_set_in_a_word(words: &[u64], bits: &Range<u32>) -> bool {
+    let word = words.get(bits.start as usize / 64).copied().unwrap_or(0);
+    (word >> (bits.start % 64)).trailing_ones() as usize >= bits.len()
+}
+
 impl BitSet {
     pub fn new(len: u32) -> Self {
         let zeros = |bits: u32| vec![0; bits.div_ceil(64) as usize].into();
@@ -34,9 +41,7 @@ impl BitSet {
     #[inline(always)]
     pub fn all(&self, bits: Range<u32>) -> bool {
         // A draw asks this of each buffer, and most end within one word.
-        let word = self.words.get(bits.start as usize / 64).copied().unwrap_or(0);
-        (word >> (bits.start % 64)).trailing_ones() as usize >= bits.len()
-            || self.all_in_words(bits)
+        are_set_in_a_word(&self.words, &bits) || self.all_in_words(bits)
     }
 
     #[inline(never)]
@@ -48,8 +53,10 @@ impl BitSet {
         if first == last {
             return gaps(first) & head & tail == 0;
         }
-        let is_full = |(at, mask): (usize, u64)| self.full_words[at] & mask == mask;
-        (gaps(first) & head | gaps(last) & tail) == 0 && word_masks(first + 1..last).all(is_full)
+        let (inner, is_full) =
+            (first + 1..last, |(at, mask): (usize, u64)| self.full_words[at] & mask == mask);
+        (gaps(first) & head | gaps(last) & tail) == 0
+            && (are_set_in_a_word(&self.full_words, &inner) || word_masks(inner).all(is_full))
     }
 
     #[inline(always)]

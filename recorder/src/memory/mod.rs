@@ -195,6 +195,12 @@ impl Mirror {
         self.held_stores.overlaps(range) || self.readback.is_due(range)
     }
 
+    /// Whether the GPU's copy of `range` is current.
+    #[inline(always)]
+    pub fn is_resident(&self, range: GuestRange) -> bool {
+        self.resident.all(range.pages())
+    }
+
     /// Whether a draw should work out which part of this buffer it reads.
     #[inline(always)]
     pub fn is_dynamic(&self, buffer: GuestRange) -> bool {
@@ -203,8 +209,11 @@ impl Mirror {
 
     /// A number that differs after any write to `range`, if such a write would be noticed.
     pub fn stamp(&self, range: GuestRange) -> Option<u64> {
-        let stamps = self.stamps[stamp_span(range)].iter().copied();
-        stamps.max().filter(|_| self.resident.all(range.pages()))
+        let stamp = match self.stamps[stamp_span(range)] {
+            [only] => Some(only),
+            ref several => several.iter().copied().max(),
+        };
+        stamp.filter(|_| self.is_resident(range))
     }
 
     /// Forgets the pages that the guest CPU has written. Textures must hear of them next, as
@@ -271,7 +280,7 @@ impl Mirror {
         if self.exporter.is_some() {
             self.end_exporter_of(&mut gpu.encoder, range);
         }
-        if self.resident.all(range.pages()) { Ok(()) } else { self.make_resident(gpu, range) }
+        if self.is_resident(range) { Ok(()) } else { self.make_resident(gpu, range) }
     }
 
     /// Declares that a draw of the open rendering reads these ranges, which are resident.

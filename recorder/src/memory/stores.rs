@@ -66,7 +66,9 @@ impl Mirror {
 
     fn write_to_ram(&mut self, store: &Store, bytes: &[u8]) {
         self.invalidations.during_own_write(store.range, || self.port.commit(store, bytes));
-        self.gpu_written.update_snapshots(store.range.start, bytes);
+        if self.gpu_written.pages().any(store.range.pages()) {
+            self.gpu_written.update_snapshots(store.range.start, bytes);
+        }
     }
 
     /// Writes numbered words of `range` that no draw is waiting for, one at a time. The guest may be polling them.
@@ -80,6 +82,7 @@ impl Mirror {
     }
 
     /// Uploads the bytes that lie in pages which the GPU's copy has.
+    #[inline(always)]
     fn show_to_draws(
         &mut self,
         gpu: &mut Gpu,
@@ -88,6 +91,21 @@ impl Mirror {
         is_held: bool,
     ) -> Result<()> {
         self.reads.fence();
+        let pages = store.range.pages();
+        match self.resident.any(pages.clone()) || self.gpu_written.pages().any(pages) {
+            true => self.upload_store(gpu, store, bytes, is_held),
+            false => Ok(()),
+        }
+    }
+
+    #[inline(never)]
+    fn upload_store(
+        &mut self,
+        gpu: &mut Gpu,
+        store: &Store,
+        bytes: &[u8],
+        is_held: bool,
+    ) -> Result<()> {
         let range = store.range;
         // A stale page would otherwise hide these bytes among those that were always there.
         if self.gpu_written.pages().any(range.pages()) {
