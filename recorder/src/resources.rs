@@ -24,7 +24,7 @@ impl Resources {
         &mut self,
         mut work: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        // Out of a loop, the compiler would hoist much of a draw's rare work.
+        // No loop: the compiler would hoist much of a draw's rare work out of it, into every draw.
         match work(self) {
             Err(error) if error.kind() == ErrorKind::OutOfMemory => self.evict_and_retry(work),
             result => result,

@@ -90,7 +90,7 @@ impl ConstantRing {
     }
 
     /// Moves to a new window unless any draw fits this one. It may end the open rendering.
-    #[inline]
+    #[inline(always)]
     pub fn make_room(&mut self, gpu: &mut Gpu) -> Result<()> {
         if !self.window.has_room_for(MAX_DRAW_BYTES) {
             self.window.move_on(gpu)?;
@@ -246,16 +246,21 @@ impl ConstantRing {
         let handles = if self.features.bindless_textures() { textures.handles() } else { &[] };
         let (window, blocks) = (&mut self.window, blocks_of(&mut self.parameters, stage));
         let len = 8 * slots.len() + size_of_val(handles);
-        blocks.fetches = window.append(gpu, len, |bytes| {
-            let (buffers, images) = bytes.split_at_mut(8 * slots.len());
-            for (words, &slot) in buffers.as_chunks_mut::<8>().0.iter_mut().zip(slots) {
-                let buffer = draw.state.registers.vertex_fetch(slot.into());
-                *words = bytemuck::cast([buffer.address(), buffer.0[1]]);
-            }
-            for (word, handle) in images.as_chunks_mut().0.iter_mut().zip(handles) {
-                *word = handle.0.to_ne_bytes();
-            }
-        });
+        blocks.fetches = window.append(
+            gpu,
+            len,
+            #[inline(always)]
+            |bytes| {
+                let (buffers, images) = bytes.split_at_mut(8 * slots.len());
+                for (words, &slot) in buffers.as_chunks_mut::<8>().0.iter_mut().zip(slots) {
+                    let buffer = draw.state.registers.vertex_fetch(slot.into());
+                    *words = bytemuck::cast([buffer.address(), buffer.0[1]]);
+                }
+                for (word, handle) in images.as_chunks_mut().0.iter_mut().zip(handles) {
+                    *word = handle.0.to_ne_bytes();
+                }
+            },
+        );
 
         if let ids @ [_, ..] = textures.parameters()
             && (self.keeps_all_texture_parameters

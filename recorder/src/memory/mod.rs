@@ -284,7 +284,7 @@ impl Mirror {
     }
 
     /// Declares that a draw of the open rendering reads these ranges, which are resident.
-    #[inline]
+    #[inline(always)]
     pub fn read_by_draw(&mut self, encoder: &mut Encoder, ranges: &[GuestRange]) {
         if self.reader != encoder.rendering() {
             self.reader = encoder.rendering();

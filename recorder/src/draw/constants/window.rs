@@ -55,6 +55,7 @@ impl ConstantWindow {
     }
 
     /// Leaves every block behind. It may end the open rendering.
+    #[inline(never)]
     pub fn move_on(&mut self, gpu: &mut Gpu) -> Result<()> {
         self.offset =
             self.ring.allocate(&mut gpu.encoder, WINDOW_BYTES as u64, WINDOW_ALIGNMENT)?;
