@@ -118,12 +118,11 @@ impl Decoder {
 
     /// Records big-endian microcode, unless the stage has it already.
     pub(super) fn load_microcode(&mut self, stage: ShaderStage, hint: u32, words: &[u32]) {
-        let (words, hash, number) = self.known_microcode.get(hint, words);
+        let (known, hash, number) = self.known_microcode.get(hint, words);
         if self.loaded_hashes[stage as usize].replace(hash) == Some(hash) {
             return;
         }
-        let microcode = self.batch.microcode.len() as u32;
-        self.batch.microcode.push(words.clone());
+        let microcode = known.place_in(&mut self.batch.microcode);
         self.batch_words += words.len().div_ceil(8);
         self.batch_microcode[stage as usize] = Some(microcode);
         self.batch.records.push(Record::LoadShader(ShaderLoad { stage, hash, number, microcode }));

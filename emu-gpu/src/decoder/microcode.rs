@@ -14,9 +14,23 @@ const HINT_BITS: u32 = 11;
 const HINT_WAYS: usize = 8;
 
 #[derive(Debug)]
-struct Microcode {
-    words: Arc<[u32]>,
+pub(super) struct Microcode {
+    pub words: Arc<[u32]>,
     hash: Option<u64>,
+    /// Where it last was among a batch's microcode.
+    place: u32,
+}
+
+impl Microcode {
+    /// Its place in `list`, to which it is added once: counting references is slow.
+    #[inline]
+    pub fn place_in(&mut self, list: &mut Vec<Arc<[u32]>>) -> u32 {
+        if !list.get(self.place as usize).is_some_and(|it| Arc::ptr_eq(it, &self.words)) {
+            self.place = list.len() as u32;
+            list.push(self.words.clone());
+        }
+        self.place
+    }
 }
 
 #[derive(Debug)]
@@ -45,14 +59,15 @@ impl KnownMicrocode {
     /// A shared copy of `words`, their XXH3 and their number. `hint` is anything that tends to be
     /// the same for the same words.
     #[inline]
-    pub fn get(&mut self, hint: u32, words: &[u32]) -> (&Arc<[u32]>, u64, u16) {
+    pub fn get(&mut self, hint: u32, words: &[u32]) -> (&mut Microcode, u64, u16) {
         let slot = (hint.wrapping_mul(0x9E37_79B1) >> (32 - HINT_BITS)) as usize;
         if !self.is(self.by_hint[slot][0], words) {
             self.move_to_front(slot, words);
         }
         let (number, hash) = (self.by_hint[slot][0], || xxh3_64(bytemuck::cast_slice(words)));
         let known = &mut self.all[usize::from(number)];
-        (&known.words, *known.hash.get_or_insert_with(hash), number)
+        let hash = *known.hash.get_or_insert_with(hash);
+        (known, hash, number)
     }
 
     #[inline]
@@ -78,7 +93,7 @@ impl KnownMicrocode {
             *self = Self::default();
         }
         let number = self.all.len() as u16;
-        self.all.push(Microcode { words: words.into(), hash: None });
+        self.all.push(Microcode { words: words.into(), hash: None, place: 0 });
         self.by_checksum.insert(checksum, number);
         self.words += words.len();
         number
@@ -108,7 +123,7 @@ mod tests {
         let mut known = KnownMicrocode::default();
         let mut load = |words: &[u32]| {
             let (copy, hash, number) = known.get(7, words);
-            assert_eq!((&**copy, hash), (words, xxh3_64(bytemuck::cast_slice(words))));
+            assert_eq!((&*copy.words, hash), (words, xxh3_64(bytemuck::cast_slice(words))));
             number
         };
         let loads = [&[1; 20][..], &[2; 20], &[], &[1; 20], &[2; 20]];

@@ -1,5 +1,6 @@
 //! A set of small integers with fast operations on runs.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -7,6 +8,8 @@ pub(crate) struct BitSet {
     words: Box<[u64]>,
     /// A bit for each word that is all ones, so that a long run is tested in a few steps.
     full_words: Box<[u64]>,
+    /// The ends of the last long run that was found, since the next is often a part of it.
+    known_run: Cell<[u32; 2]>,
 }
 
 /// The words that `bits` touches, each with the mask of its bits in the range.
@@ -30,7 +33,7 @@ fn are_set_in_a_word(words: &[u64], bits: &Range<u32>) -> bool {
 impl BitSet {
     pub fn new(len: u32) -> Self {
         let zeros = |bits: u32| vec![0; bits.div_ceil(64) as usize].into();
-        Self { words: zeros(len), full_words: zeros(len.div_ceil(64)) }
+        Self { words: zeros(len), full_words: zeros(len.div_ceil(64)), known_run: Cell::default() }
     }
 
     #[inline(always)]
@@ -46,6 +49,18 @@ impl BitSet {
 
     #[inline(never)]
     fn all_in_words(&self, bits: Range<u32>) -> bool {
+        let [start, end] = self.known_run.get();
+        if start <= bits.start && bits.end <= end {
+            return true;
+        }
+        let are_set = self.test_words(bits.clone());
+        if are_set {
+            self.known_run.set([bits.start, bits.end]);
+        }
+        are_set
+    }
+
+    fn test_words(&self, bits: Range<u32>) -> bool {
         let Some(last_bit) = bits.clone().next_back() else { return true };
         let (first, last) = (bits.start / 64, last_bit / 64);
         let gaps = |word: u32| !self.words[word as usize];
@@ -84,6 +99,10 @@ impl BitSet {
     }
 
     pub fn remove(&mut self, bits: Range<u32>) {
+        let [start, end] = self.known_run.get();
+        if start < bits.end && bits.start < end {
+            self.known_run.take();
+        }
         word_masks(bits).for_each(|(word, mask)| self.set_word(word, self.words[word] & !mask));
     }
 

@@ -42,16 +42,23 @@ impl GuestRanges {
     }
 
     pub fn insert(&mut self, range: GuestRange) {
+        self.join(range);
+    }
+
+    /// The same, and gives the member that `range` has become a part of.
+    pub fn join(&mut self, range: GuestRange) -> GuestRange {
         if range.is_empty() {
-            return;
+            return range;
         }
         let touched = GuestRange { start: range.start.saturating_sub(1), end: range.end + 1 };
         let places = self.overlapping(touched);
         if places.is_empty() {
-            return self.0.insert(places.start, range);
+            self.0.insert(places.start, range);
+        } else {
+            self.0[places.start] = range.hull(self.0[places.start]).hull(self.0[places.end - 1]);
+            self.0.drain(places.start + 1..places.end);
         }
-        self.0[places.start] = range.hull(self.0[places.start]).hull(self.0[places.end - 1]);
-        self.0.drain(places.start + 1..places.end);
+        self.0[places.start]
     }
 
     pub fn remove(&mut self, range: GuestRange) {

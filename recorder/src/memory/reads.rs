@@ -1,5 +1,7 @@
 //! What the draws of the open rendering have read, which no change may move ahead of.
 
+use std::cmp::max_by_key;
+
 use xenos_emu_gpu::memory::GuestRange;
 
 use super::ranges::GuestRanges;
@@ -21,6 +23,8 @@ pub(super) struct ReadLog {
     /// How many of `ranges` are in `sorted`.
     folded: usize,
     sorted: GuestRanges,
+    /// Of those. Most reads are of one pool of meshes.
+    longest: GuestRange,
 }
 
 impl ReadLog {
@@ -41,7 +45,11 @@ impl ReadLog {
             let reads = self.ranges[..self.fenced].iter();
             return reads.fold(false, |found, read| found | read.overlaps(range));
         }
-        self.ranges[self.folded..self.fenced].iter().for_each(|&read| self.sorted.insert(read));
+        for &read in &self.ranges[self.folded..self.fenced] {
+            if !self.longest.contains(read) {
+                self.longest = max_by_key(self.longest, self.sorted.join(read), |it| it.len());
+            }
+        }
         self.folded = self.fenced;
         self.sorted.overlaps(range)
     }
@@ -53,6 +61,7 @@ impl ReadLog {
     pub fn clear(&mut self) {
         self.ranges.clear();
         self.sorted.clear();
+        self.longest = GuestRange::EMPTY;
         (self.fenced, self.searches, self.folded) = (0, 0, 0);
     }
 }
