@@ -44,7 +44,7 @@ fn measure(gpu: &mut Gpu, mix: &Mix) -> Result<[u64; 2]> {
             encoder.bind_pipeline(&kits[draw / mix.pipelines % 2].pipeline);
             if draw % mix.textures == 0 {
                 let pair = [draw % 61, draw % 59];
-                pair.iter().for_each(|&n| encoder.sample(views[n].image()));
+                pair.iter().for_each(|&n| _ = encoder.sample(views[n].image()));
                 if !is_bindless || draw == 0 {
                     encoder.bind_textures(&kits[0].table, [&[], &pair.map(|n| handles[n].1)]);
                 }

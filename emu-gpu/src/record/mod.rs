@@ -189,7 +189,7 @@ impl Span {
     }
 
     /// Appends its items of `from` to `to`, and becomes their place there.
-    #[inline]
+    #[inline(always)]
     fn copy<T: Copy>(&mut self, from: &[T], to: &mut Vec<T>) {
         let start = to.len();
         to.extend_from_slice(self.of(from));
@@ -281,10 +281,7 @@ impl Batch {
         let mut record = *record;
         match &mut record {
             Record::Draw(draw) | Record::Resolve(draw) => {
-                draw.changes.0.copy(&from.changes, &mut self.changes);
-                if let Indices::Inline(span) = &mut draw.indices {
-                    span.copy(&from.words, &mut self.words);
-                }
+                *draw = self.adopt(from, draw, draw.changes)
             }
             Record::Registers(changes) | Record::Swap(Swap { changes, .. }) => {
                 changes.0.copy(&from.changes, &mut self.changes)
@@ -305,6 +302,26 @@ impl Batch {
             _ => {}
         }
         self.records.push(record);
+    }
+
+    /// The same for a draw, with these of the changes of `from`.
+    #[inline(always)]
+    pub fn append_draw(&mut self, from: &Self, draw: &Draw, changes: Changes) {
+        let draw = self.adopt(from, draw, changes);
+        self.records.push(Record::Draw(draw));
+    }
+
+    #[inline(always)]
+    fn adopt(&mut self, from: &Self, draw: &Draw, mut changes: Changes) -> Draw {
+        changes.0.copy(&from.changes, &mut self.changes);
+        let indices = match draw.indices {
+            Indices::Inline(mut span) => {
+                span.copy(&from.words, &mut self.words);
+                Indices::Inline(span)
+            }
+            others => others,
+        };
+        Draw { changes, initiator: draw.initiator, indices }
     }
 
     /// How much it holds, in records, register changes and words together.

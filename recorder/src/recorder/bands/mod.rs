@@ -21,7 +21,7 @@ use crate::settings::{BandMode, ScreenExtents, Skip, VisibilityQueries};
 use crate::stats::BandFallback;
 
 /// The most that a scene or a held band weighs; see [`Batch::weight`].
-const MAX_WEIGHT: usize = 1 << 21;
+const MAX_WEIGHT: usize = 1 << 20;
 /// Direct3D has at most 15.
 const MAX_BANDS: u64 = 16;
 /// A scene that falls back has cost the GPU a whole screen, so up to 2 to this power are not tried.
@@ -266,7 +266,7 @@ impl Recorder {
         let Bands { scene, held, held_draws, .. } = &mut self.bands;
         let repeated = scene.apply(batch, draw, &mut self.state);
         let changes = if repeated.is_some() { Default::default() } else { draw.changes };
-        held.append(batch, &Record::Draw(Draw { changes, ..*draw }));
+        held.append_draw(batch, draw, changes);
         held_draws.push(HeldDraw { shaders: self.shaders.loaded(), changes: repeated });
         let shaders = self.shaders.for_draw(&self.state.registers, &self.resources.gpu.warnings);
         let checked = shaders

@@ -65,7 +65,7 @@ impl Scene {
 
     #[inline]
     pub fn add_draw(&mut self, batch: &Batch, draw: &Draw, shaders: [u64; 2]) {
-        self.records.append(batch, &Record::Draw(*draw));
+        self.records.append_draw(batch, draw, draw.changes);
         self.shaders.push(shaders);
     }
 
