@@ -47,6 +47,7 @@ memo_kinds! {
     PipelineState = "pipeline_state",
     Setup = "setup",
     HostState = "host_state",
+    Sampling = "sampling",
     StageConstants = "stage_constants",
 }
 

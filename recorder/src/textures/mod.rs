@@ -20,6 +20,8 @@ mod storage_view;
 #[cfg(test)]
 mod tests;
 
+use std::convert::Infallible;
+
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::texture::TextureFetch;
 use xenos_emu_gpu::types::ShaderStage;
@@ -129,9 +131,11 @@ impl Textures {
     #[inline(always)]
     pub fn use_in_rendering(&mut self, gpu: &mut Gpu, id: TextureId, stage: ShaderStage) {
         let sampled = self.cache.touch(id).sampled;
-        if stage == ShaderStage::Vertex || !gpu.encoder.sample_again(sampled) {
+        let holds = stage == ShaderStage::Pixel && gpu.encoder.sample_again(sampled);
+        let Ok(()) = MemoKind::Sampling.refresh(gpu, holds, |gpu| {
             self.declare(gpu, id, stage);
-        }
+            Ok::<_, Infallible>(false)
+        });
     }
 
     #[inline(never)]

@@ -138,3 +138,27 @@ fn validation_catches_a_missing_barrier() -> Result<()> {
     assert!(messages.try_iter().any(|it| it.contains("READ_AFTER_WRITE")));
     Ok(())
 }
+
+#[test]
+fn a_write_to_an_image_that_was_sampled_again_follows_that_rendering() {
+    both_ways(|gpu| {
+        let (target, texture) = (gpu.image(COLOR)?, gpu.image(COLOR)?);
+        let (solid, black) = (gpu.solid(vk::Format::UNDEFINED)?, ClearValue::Float([0.0; 4]));
+        for is_a_clear in [false, true] {
+            gpu.begin(&target, None);
+            let sampled = gpu.encoder.sample(texture.image());
+            gpu.column(&solid, 0, RED, 0.0);
+            gpu.begin(&target, None);
+            assert!(gpu.encoder.sample_again(sampled));
+            gpu.column(&solid, 1, RED, 0.0);
+            match is_a_clear {
+                true => gpu.encoder.clear(&texture, texture.bounds(), black),
+                false => gpu.encoder.fill_image(texture.image(), black, BarrierReason::Clear),
+            }
+            assert!(gpu.encoder.rendering().is_none());
+            gpu.begin(&target, None);
+            assert!(!gpu.encoder.sample_again(sampled));
+        }
+        gpu.encoder.finish()
+    });
+}
