@@ -36,7 +36,7 @@ use pending_stores::PendingStores;
 use reports::Unreported;
 
 /// A batch is full when it reaches one of these. Each handover may wake a thread, which costs as
-/// much as dozens of draws; a batch that outgrew the cache would cost more.
+/// much as dozens of draws. That outweighs what a smaller batch would save in cache misses.
 const BATCH_RECORDS: usize = 2048;
 const BATCH_CHANGES: usize = 16 * 1024;
 const BATCH_WORDS: usize = 96 * 1024;
