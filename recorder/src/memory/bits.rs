@@ -23,13 +23,6 @@ fn word_masks(bits: Range<u32>) -> impl Iterator<Item = (usize, u64)> {
     })
 }
 
-/// Whether `bits` are all set, and lie in one of `words`.
-#[inline(always)]
-fn are_set_in_a_word(words: &[u64], bits: &Range<u32>) -> bool {
-    let word = words.get(bits.start as usize / 64).copied().unwrap_or(0);
-    (word >> (bits.start % 64)).trailing_ones() as usize >= bits.len()
-}
-
 impl BitSet {
     pub fn new(len: u32) -> Self {
         let zeros = |bits: u32| vec![0; bits.div_ceil(64) as usize].into();
@@ -44,7 +37,9 @@ impl BitSet {
     #[inline(always)]
     pub fn all(&self, bits: Range<u32>) -> bool {
         // A draw asks this of each buffer, and most end within one word.
-        are_set_in_a_word(&self.words, &bits) || self.all_in_words(bits)
+        let word = self.words.get(bits.start as usize / 64).copied().unwrap_or(0);
+        (word >> (bits.start % 64)).trailing_ones() as usize >= bits.len()
+            || self.all_in_words(bits)
     }
 
     #[inline(never)]
@@ -61,17 +56,14 @@ impl BitSet {
     }
 
     fn test_words(&self, bits: Range<u32>) -> bool {
-        let Some(last_bit) = bits.clone().next_back() else { return true };
-        let (first, last) = (bits.start / 64, last_bit / 64);
-        let gaps = |word: u32| !self.words[word as usize];
-        let (head, tail) = (u64::MAX << (bits.start % 64), u64::MAX >> (63 - last_bit % 64));
-        if first == last {
-            return gaps(first) & head & tail == 0;
+        let all = |words: &[u64], bits| word_masks(bits).all(|(at, mask)| words[at] & mask == mask);
+        let inner = bits.start.div_ceil(64)..bits.end / 64;
+        if inner.is_empty() {
+            return all(&self.words, bits);
         }
-        let (inner, is_full) =
-            (first + 1..last, |(at, mask): (usize, u64)| self.full_words[at] & mask == mask);
-        (gaps(first) & head | gaps(last) & tail) == 0
-            && (are_set_in_a_word(&self.full_words, &inner) || word_masks(inner).all(is_full))
+        all(&self.words, bits.start..inner.start * 64)
+            && all(&self.words, inner.end * 64..bits.end)
+            && all(&self.full_words, inner)
     }
 
     #[inline(always)]

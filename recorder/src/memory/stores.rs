@@ -66,9 +66,7 @@ impl Mirror {
 
     fn write_to_ram(&mut self, store: &Store, bytes: &[u8]) {
         self.invalidations.during_own_write(store.range, || self.port.commit(store, bytes));
-        if self.gpu_written.pages().any(store.range.pages()) {
-            self.gpu_written.update_snapshots(store.range.start, bytes);
-        }
+        self.gpu_written.update_snapshots(store.range.start, bytes);
     }
 
     /// Writes numbered words of `range` that no draw is waiting for, one at a time. The guest may be polling them.
