@@ -214,6 +214,16 @@ impl Header {
         let is_plain = offset + count as u64 <= (index::COUNT - index::RB_SURFACE_INFO) as u64;
         if is_plain { Some((first, count)) } else { None }
     }
+
+    /// The scratch register that it writes alone, as Direct3D does before every draw.
+    #[inline]
+    pub(crate) const fn lone_scratch_register(self) -> Option<u32> {
+        if matches!(self.0, index::SCRATCH_REG0..=index::SCRATCH_REG7) {
+            Some(self.0)
+        } else {
+            None
+        }
+    }
 }
 
 /// Whether the registers all exist and only hold state for draws.

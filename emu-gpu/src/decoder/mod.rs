@@ -205,6 +205,10 @@ impl Decoder {
             let used = self.bulk.write_packets(registers, changes, BATCH_CHANGES, words);
             *words = &words[used..];
             if used == 0 { Err(STARVED) } else { Ok(()) }
+        } else if let Some(register) = header.lone_scratch_register() {
+            let value = words.split_off(..2).ok_or(STARVED)?[1];
+            self.write_register(register, u32::from_be(value));
+            Ok(())
         } else {
             let packet = words.split_off(..header.packet_words()).ok_or(STARVED)?;
             self.write_registers_of(header, &packet[1..]);

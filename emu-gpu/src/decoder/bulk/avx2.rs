@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::{RegisterChange, STEP, prefetch_after, take_plain_run};
-use crate::pm4::MAX_PACKET_WORDS;
+use crate::pm4::{Header, MAX_PACKET_WORDS};
 use crate::prefetch::prefetch;
 use crate::registers::index;
 
@@ -40,15 +40,39 @@ pub(super) fn write_packets(
         changes.reserve(room);
     }
     let (mut writer, mut rest) = (Writer::new(registers, changes), words);
-    while writer.len < limit
-        && let Some((first, values)) = take_plain_run(&mut rest)
-    {
+    while writer.len < limit {
         // SAFETY: a plain run ends inside the file, and below `limit` there is room for a packet.
-        unsafe { writer.write(first, values) };
+        unsafe {
+            if let Some((first, count, step)) = take_short_run(&mut rest) {
+                prefetch_after(step);
+                writer.step(first, load(step.as_ptr()), first_lanes(count));
+            } else if let Some((first, values)) = take_plain_run(&mut rest) {
+                writer.write(first, values);
+            } else {
+                break;
+            }
+        }
     }
     // SAFETY: the writer has initialized the changes that it counted.
     unsafe { changes.set_len(writer.len) };
     words.len() - rest.len()
+}
+
+/// Takes a plain run of one step, as most are, unless the words end within that step. It gives the
+/// first register, the count, and the step.
+#[inline(always)]
+fn take_short_run<'a>(words: &mut &'a [u32]) -> Option<(usize, usize, &'a [u32; STEP])> {
+    let [header, step @ ..] = words.first_chunk::<{ 1 + STEP }>()?;
+    let (first, count) = Header::from_raw(*header).plain_run().filter(|run| run.1 <= STEP)?;
+    *words = &words[1 + count..];
+    Some((first, count, step))
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn first_lanes(count: usize) -> [__m256i; 2] {
+    // SAFETY: the slice is a step long.
+    unsafe { load(LANE_MASKS.as_flattened()[STEP - count..][..STEP].as_ptr().cast()) }
 }
 
 struct Writer {
@@ -78,7 +102,7 @@ impl Writer {
         prefetch_after(values);
         // SAFETY: the masked loads read only `values`; the caller vouches for the rest.
         unsafe {
-            let masks = load(LANE_MASKS.as_flattened()[STEP - values.len()..].as_ptr().cast());
+            let masks = first_lanes(values.len());
             let low = _mm256_maskload_epi32(values.as_ptr().cast(), masks[0]);
             let high = _mm256_maskload_epi32(values.as_ptr().wrapping_add(8).cast(), masks[1]);
             self.step(first, [low, high], masks);
