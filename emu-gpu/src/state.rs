@@ -32,6 +32,12 @@ static PAIRS: [u8; 256] = {
     pairs
 };
 
+/// Changes were written on another core.
+#[inline(always)]
+fn prefetch_after(change: &RegisterChange) {
+    prefetch(std::ptr::from_ref(change).wrapping_add(48));
+}
+
 /// The registers as of the record in hand. At first, everything counts as changed.
 #[derive(Clone, Debug)]
 pub struct GpuState {
@@ -98,16 +104,20 @@ impl GpuState {
     #[inline(always)]
     pub fn apply(&mut self, batch: &Batch, changes: Changes) {
         for change in batch.changes(changes) {
+            prefetch_after(change);
             self.copy(change);
             self.mark(change);
         }
     }
 
-    /// The same without marking constants, for a caller that will [mark all](Self::mark_all).
+    /// The same without marking constants, for a caller that will [mark all](Self::mark_all). It
+    /// applies them to `other` too, and marks nothing there.
     #[inline]
-    pub fn apply_marking_only_groups(&mut self, changes: &[RegisterChange]) {
+    pub fn apply_beside(&mut self, other: &mut Self, changes: &[RegisterChange]) {
         for change in changes {
+            prefetch_after(change);
             self.copy(change);
+            other.copy(change);
             if u32::from(change.first) < FLOAT_CONSTANTS {
                 self.mark_each(change);
             }
@@ -116,8 +126,6 @@ impl GpuState {
 
     #[inline(always)]
     fn copy(&mut self, change: &RegisterChange) {
-        // They were written on another core.
-        prefetch(std::ptr::from_ref(change).wrapping_add(48));
         let first = usize::from(change.first);
         self.registers.padded_words_mut()[first..first + RegisterChange::REGISTERS]
             .copy_from_slice(&change.values);
@@ -191,7 +199,7 @@ impl GpuState {
     /// A bit for each float constant of a stage that has changed since the last call.
     #[inline]
     pub fn take_dirty_floats(&mut self, stage: ShaderStage) -> [u64; 4] {
-        let is_moved = self.registers.float_base(stage) != 256 * stage as u32;
+        let is_moved = self.registers.are_floats_moved(stage);
         let was_moved = std::mem::replace(&mut self.moved_floats[stage as usize], is_moved);
         let dirty = std::mem::take(&mut self.dirty_floats[stage as usize]);
         if is_moved || was_moved { [u64::MAX; 4] } else { dirty }

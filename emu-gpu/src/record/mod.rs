@@ -280,9 +280,7 @@ impl Batch {
     pub fn append(&mut self, from: &Self, record: &Record) {
         let mut record = *record;
         match &mut record {
-            Record::Draw(draw) | Record::Resolve(draw) => {
-                *draw = self.adopt(from, draw, draw.changes)
-            }
+            Record::Draw(draw) | Record::Resolve(draw) => *draw = self.adopt(from, draw),
             Record::Registers(changes) | Record::Swap(Swap { changes, .. }) => {
                 changes.0.copy(&from.changes, &mut self.changes)
             }
@@ -304,15 +302,16 @@ impl Batch {
         self.records.push(record);
     }
 
-    /// The same for a draw, with these of the changes of `from`.
+    /// The same for a draw.
     #[inline(always)]
-    pub fn append_draw(&mut self, from: &Self, draw: &Draw, changes: Changes) {
-        let draw = self.adopt(from, draw, changes);
+    pub fn append_draw(&mut self, from: &Self, draw: &Draw) {
+        let draw = self.adopt(from, draw);
         self.records.push(Record::Draw(draw));
     }
 
     #[inline(always)]
-    fn adopt(&mut self, from: &Self, draw: &Draw, mut changes: Changes) -> Draw {
+    fn adopt(&mut self, from: &Self, draw: &Draw) -> Draw {
+        let mut changes = draw.changes;
         changes.0.copy(&from.changes, &mut self.changes);
         let indices = match draw.indices {
             Indices::Inline(mut span) => {

@@ -178,6 +178,12 @@ impl RegisterFile {
         }
     }
 
+    /// Whether a stage's float constants start elsewhere than Direct3D puts them.
+    #[inline]
+    pub fn are_floats_moved(&self, stage: ShaderStage) -> bool {
+        self.float_base(stage) != 256 * stage as u32
+    }
+
     /// A stage's float constants. Past the 512th lies whatever follows them among the registers.
     #[inline]
     pub fn float_constants(&self, stage: ShaderStage) -> &[[u32; 4]; 256] {

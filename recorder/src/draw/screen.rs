@@ -11,6 +11,7 @@ use super::{DrawContext, ShaderCache};
 use crate::Result;
 use crate::edram::ScreenLayout;
 use crate::gpu::Gpu;
+use crate::memo::Input;
 use crate::resources::Resources;
 use crate::stats::BandFallback;
 
@@ -85,7 +86,9 @@ impl DrawContext {
         {
             return Ok(Err(BandFallback::Shader));
         }
-        let added = match edram.images().filter(|_| plan.has_effect) {
+        // A new screen counts as a change of placement.
+        let may_be_new = gpu.memos.has_changed(PLACEMENT) || gpu.memos.has_changed(Input::Plan);
+        let added = match edram.images().filter(|_| plan.has_effect && may_be_new) {
             Some(images) => images.add_to_screen(gpu, &plan.outputs.targets)?,
             None => Ok(()),
         };

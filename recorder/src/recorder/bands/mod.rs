@@ -6,6 +6,8 @@
 
 mod scene;
 
+use std::slice;
+
 use xenos_emu_gpu::edram::GuestRect;
 use xenos_emu_gpu::record::{Batch, Draw, Record};
 use xenos_emu_gpu::registers::{PaClClipCntl, RegisterFile};
@@ -39,10 +41,25 @@ enum Phase {
     Holding(ScreenLayout, Band),
 }
 
-struct HeldDraw {
+/// What a later band has sent and the recorder has put off.
+#[derive(Default)]
+struct Held {
+    /// The records that the scene does not have.
+    own: Batch,
+    order: Vec<HeldRecord>,
+}
+
+struct HeldRecord {
     shaders: LoadedShaders,
-    /// The record of the scene that has its register changes, if its own has not.
-    changes: Option<usize>,
+    /// The number of the same record in the scene. Without one it is the next of [`Held::own`].
+    in_scene: Option<usize>,
+}
+
+impl Held {
+    fn add(&mut self, batch: &Batch, record: &Record, shaders: LoadedShaders) {
+        self.own.append(batch, record);
+        self.order.push(HeldRecord { shaders, in_scene: None });
+    }
 }
 
 #[derive(Default)]
@@ -61,10 +78,9 @@ pub(super) struct Bands {
     failures: u32,
     has_failed: bool,
     rest: u32,
-    /// The registers at the held band's first draw, its records, and more of each draw.
+    /// The registers at the held band's first draw.
     held_from: RegisterFile,
-    held: Batch,
-    held_draws: Vec<HeldDraw>,
+    held: Held,
     /// Whether the guest may be waiting for something that is held.
     holds_signals: bool,
 }
@@ -114,11 +130,15 @@ impl Recorder {
                 return self.hold_draw(batch, draw, (layout, band)).map(|()| true);
             }
             (Phase::Holding(..), LoadShader(load)) if self.shaders.knows(load) => {}
-            (Phase::Holding(..), Registers(_)) => self.bands.held.append(batch, record),
+            (Phase::Holding(..), &Registers(changes)) => {
+                self.bands.held.add(batch, record, self.shaders.loaded());
+                self.bands.scene.apply_alone(batch, changes, &mut self.state);
+                return Ok(true);
+            }
             (Phase::Holding(..), Store(_) | Report { .. } | Interrupt { .. })
-                if self.bands.held.weight() < MAX_WEIGHT =>
+                if self.bands.held.own.weight() < MAX_WEIGHT =>
             {
-                self.bands.held.append(batch, record);
+                self.bands.held.add(batch, record, self.shaders.loaded());
                 self.bands.holds_signals = true;
                 return Ok(true);
             }
@@ -263,15 +283,17 @@ impl Recorder {
 
     #[inline]
     fn hold_draw(&mut self, batch: &Batch, draw: &Draw, place: (ScreenLayout, Band)) -> Result<()> {
-        let Bands { scene, held, held_draws, .. } = &mut self.bands;
-        let repeated = scene.apply(batch, draw, &mut self.state);
-        let changes = if repeated.is_some() { Default::default() } else { draw.changes };
-        held.append_draw(batch, draw, changes);
-        held_draws.push(HeldDraw { shaders: self.shaders.loaded(), changes: repeated });
+        let (Bands { scene, held, .. }, loaded) = (&mut self.bands, self.shaders.loaded());
+        let in_scene = scene.apply(batch, draw, &mut self.state);
+        match in_scene {
+            Some(_) => held.order.push(HeldRecord { shaders: loaded, in_scene }),
+            None => held.add(batch, &Record::Draw(*draw), loaded),
+        }
         let shaders = self.shaders.for_draw(&self.state.registers, &self.resources.gpu.warnings);
         let checked = shaders
+            .filter(|_| in_scene.is_some() || scene.has_same_vertices(batch, draw))
             .ok_or(BandFallback::Draws)
-            .and_then(|shaders| scene.check_draw(place, (batch, draw), &mut self.state, shaders));
+            .and_then(|shaders| scene.check_state(place, &self.state, shaders));
         match checked {
             Ok(()) if scene.is_repeated() => self.serve(place.1),
             Ok(()) => Ok(()),
@@ -281,7 +303,7 @@ impl Recorder {
 
     fn serve(&mut self, band: Band) -> Result<()> {
         self.resources.notice_writes();
-        let held = &self.bands.held;
+        let held = &self.bands.held.own;
         let stores = held.records().iter().filter_map(|record| match record {
             Record::Store(store) => Some((store.range, held.bytes(store.bytes))),
             _ => None,
@@ -297,7 +319,11 @@ impl Recorder {
         stats.served_draws += draws;
         stats.draws += draws;
         self.state.mark_all();
-        self.release_held(|record| !matches!(record, Record::Draw(_) | Record::Registers(_)))
+        self.release_held(|recorder, Held { own, .. }| {
+            let is_signal = |it: &&Record| !matches!(it, Record::Draw(_) | Record::Registers(_));
+            let mut signals = own.records().iter().filter(is_signal);
+            signals.try_for_each(|signal| recorder.record_some(own, slice::from_ref(signal)))
+        })
     }
 
     /// Goes back to drawing each band, from the record in hand on.
@@ -317,29 +343,32 @@ impl Recorder {
                     bands.failures = MAX_FAILURES.min(bands.failures + 1);
                 }
                 self.state.reset_to(&bands.held_from);
-                self.release_held(|_| true)
+                self.release_held(Self::record_held)
             }
         }
     }
 
-    fn release_held(&mut self, is_recorded: impl Fn(&Record) -> bool) -> Result<()> {
+    fn release_held(&mut self, record: impl FnOnce(&mut Self, &Held) -> Result<()>) -> Result<()> {
         (self.bands.phase, self.bands.holds_signals) = (Phase::Idle, false);
         let mut held = std::mem::take(&mut self.bands.held);
-        let mut draws = std::mem::take(&mut self.bands.held_draws);
-        let (present, mut of_draws) = (self.shaders.loaded(), draws.drain(..));
-        for record in held.records().iter().filter(|record| is_recorded(record)) {
-            if let Record::Draw(_) = record
-                && let Some(HeldDraw { shaders, changes }) = of_draws.next()
-            {
-                self.shaders.load_again(shaders);
-                changes.iter().for_each(|&it| self.bands.scene.apply_again(it, &mut self.state));
-            }
-            self.record_some(&held, std::slice::from_ref(record))?;
+        record(self, &held)?;
+        held.own.clear();
+        held.order.clear();
+        self.bands.held = held;
+        Ok(())
+    }
+
+    fn record_held(&mut self, Held { own, order }: &Held) -> Result<()> {
+        let scene = std::mem::take(&mut self.bands.scene.records);
+        let (present, mut next_own) = (self.shaders.loaded(), 0);
+        for &HeldRecord { shaders, in_scene } in order {
+            let (batch, number) = in_scene.map_or((own, next_own), |number| (&scene, number));
+            next_own += usize::from(in_scene.is_none());
+            self.shaders.load_again(shaders);
+            self.record_some(batch, &batch.records()[number..=number])?;
         }
-        drop(of_draws);
         self.shaders.load_again(present);
-        held.clear();
-        (self.bands.held, self.bands.held_draws) = (held, draws);
+        self.bands.scene.records = scene;
         Ok(())
     }
 }

@@ -4,13 +4,16 @@
 //! is suspect until a draw reads it and finds the two equal, so a draw compares very little. Most
 //! draws bring the very changes that they did in the first band, and those raise no suspicion.
 
+use std::array::from_fn;
 use std::sync::LazyLock;
 
 use xenos_emu_gpu::bits::set_bits;
 use xenos_emu_gpu::edram::GuestRect;
-use xenos_emu_gpu::record::{Batch, Draw, Indices, Record};
+use xenos_emu_gpu::record::{Batch, Changes, Draw, Indices, Record};
 use xenos_emu_gpu::registers::{Group, Groups, RegisterFile, index};
 use xenos_emu_gpu::state::GpuState;
+use xenos_emu_gpu::types::ShaderStage;
+use xenos_shader_xlate::Shader;
 
 use crate::draw::{DrawShaders, PLACEMENT, band_origin, band_scissor};
 use crate::edram::ScreenLayout;
@@ -44,16 +47,35 @@ pub(super) struct Scene {
     /// The registers at its first draw.
     start: RegisterFile,
     /// Its draws, and the register changes between them.
-    records: Batch,
+    pub records: Batch,
     /// The hashes of each draw's shaders.
     shaders: Vec<[u64; 2]>,
     /// The first band, as far as the band in hand has repeated it: its state, records and draws.
     first_band: GpuState,
     next_record: usize,
     repeated: usize,
-    suspect_groups: u32,
-    suspect_floats: [[u64; 4]; 2],
-    suspect_slots: u128,
+    suspects: Suspects,
+}
+
+/// What may differ between the first band and the one in hand.
+#[derive(Default)]
+struct Suspects {
+    groups: u32,
+    floats: [[u64; 4]; 2],
+    slots: u128,
+}
+
+impl Suspects {
+    /// Takes what `state` has marked as changed.
+    #[inline(never)]
+    fn take_from(&mut self, state: &mut GpuState) {
+        self.groups |= state.take_dirty_groups().bits();
+        self.slots |= state.take_dirty_fetch_slots();
+        for stage in [ShaderStage::Vertex, ShaderStage::Pixel] {
+            let words = self.floats[stage as usize].iter_mut();
+            words.zip(state.take_dirty_floats(stage)).for_each(|(word, dirty)| *word |= dirty);
+        }
+    }
 }
 
 impl Scene {
@@ -65,7 +87,7 @@ impl Scene {
 
     #[inline]
     pub fn add_draw(&mut self, batch: &Batch, draw: &Draw, shaders: [u64; 2]) {
-        self.records.append_draw(batch, draw, draw.changes);
+        self.records.append_draw(batch, draw);
         self.shaders.push(shaders);
     }
 
@@ -85,6 +107,7 @@ impl Scene {
     pub fn rewind(&mut self) {
         self.first_band.reset_to(&self.start);
         (self.next_record, self.repeated) = (0, 0);
+        self.suspects.take_from(&mut self.first_band);
     }
 
     /// Whether the band in hand has repeated all of it.
@@ -94,71 +117,81 @@ impl Scene {
     }
 
     /// Applies the changes of the band's next draw to `state`, and those that it had in the first
-    /// band. Gives the number of its record in the scene if they are the same.
+    /// band. Gives the number of its record in the scene if that is the same in every way.
     #[inline]
     pub fn apply(&mut self, batch: &Batch, draw: &Draw, state: &mut GpuState) -> Option<usize> {
-        let bytes = bytemuck::cast_slice::<_, u8>;
-        let these = batch.changes(draw.changes);
-        while let Some(record) = self.records.records().get(self.next_record) {
+        let (bytes, these) = (bytemuck::cast_slice::<_, u8>, batch.changes(draw.changes));
+        if let Record::Draw(first) = &self.records.records()[self.next_record]
+            && self.is_same_draw(first, batch, draw)
+            && bytes(self.records.changes(first.changes)) == bytes(these)
+        {
+            state.apply_beside(&mut self.first_band, these);
+            // Equal scissors can still cut other pixels.
+            self.suspects.groups |= state.take_dirty_groups().bits() & PLACEMENT.bits();
             self.next_record += 1;
-            match record {
-                Record::Draw(first)
-                    if bytes(self.records.changes(first.changes)) == bytes(these) =>
-                {
-                    self.first_band.apply_marking_only_groups(these);
-                    state.apply_marking_only_groups(these);
-                    return Some(self.next_record - 1);
-                }
-                _ => self.first_band.apply_record(&self.records, record),
-            }
+            return Some(self.next_record - 1);
+        }
+        self.advance_first_band();
+        self.apply_alone(batch, draw.changes, state);
+        None
+    }
+
+    /// Applies the first band's changes, up to those of its next draw.
+    fn advance_first_band(&mut self) {
+        for record in &self.records.records()[self.next_record..] {
+            self.next_record += 1;
+            self.first_band.apply_record(&self.records, record);
             if let Record::Draw(_) = record {
                 break;
             }
         }
-        state.apply(batch, draw.changes);
-        None
+        self.suspects.take_from(&mut self.first_band);
     }
 
-    /// Applies the changes of one of its records.
-    pub fn apply_again(&self, record: usize, state: &mut GpuState) {
-        state.apply_record(&self.records, &self.records.records()[record]);
+    /// Applies changes that the first band may not have had.
+    pub fn apply_alone(&mut self, batch: &Batch, changes: Changes, state: &mut GpuState) {
+        state.apply(batch, changes);
+        self.suspects.take_from(state);
     }
 
-    /// Checks the draw that has just been applied. It takes what `state` has marked as changed.
+    #[inline(always)]
+    fn is_same_draw(&self, first: &Draw, batch: &Batch, draw: &Draw) -> bool {
+        first.initiator == draw.initiator
+            && match (first.indices, draw.indices) {
+                (Indices::Inline(first), Indices::Inline(these)) => {
+                    self.records.inline_indices(first) == batch.inline_indices(these)
+                }
+                (first, these) => first == these,
+            }
+    }
+
+    /// Whether a draw that has just been applied has the first band's primitives and indices.
+    pub fn has_same_vertices(&self, batch: &Batch, draw: &Draw) -> bool {
+        let first = &self.records.records()[self.next_record - 1];
+        matches!(first, Record::Draw(first) if self.is_same_draw(first, batch, draw))
+    }
+
+    /// Checks the shaders and the registers of the draw that has just been applied.
     #[inline]
-    pub fn check_draw(
+    pub fn check_state(
         &mut self,
         (layout, band): (ScreenLayout, Band),
-        (batch, draw): (&Batch, &Draw),
-        state: &mut GpuState,
+        state: &GpuState,
         shaders: DrawShaders<'_>,
     ) -> Result<(), BandFallback> {
-        let Record::Draw(first) = &self.records.records()[self.next_record - 1] else {
-            return Err(BandFallback::Draws);
-        };
-        let same_indices = match (first.indices, draw.indices) {
-            (Indices::Inline(first), Indices::Inline(these)) => {
-                self.records.inline_indices(first) == batch.inline_indices(these)
-            }
-            (first, these) => first == these,
-        };
-        if first.initiator != draw.initiator
-            || !same_indices
-            || self.shaders[self.repeated] != shaders.hashes()
-        {
+        if self.shaders[self.repeated] != shaders.hashes() {
             return Err(BandFallback::Draws);
         }
         self.repeated += 1;
-
-        self.suspect_groups |=
-            self.first_band.take_dirty_groups().bits() | state.take_dirty_groups().bits();
-        if self.suspect_groups & PLACEMENT.bits() != 0 && !self.is_placed_alike(layout, band, state)
+        if self.suspects.groups & PLACEMENT.bits() != 0
+            && !self.is_placed_alike(layout, band, state)
         {
             return Err(BandFallback::Layout);
         }
         let is_alike = self.has_same_registers(state, shaders)
             && self.has_same_fetches(state, shaders)
-            && shaders.iter().all(|parsed| self.has_same_floats(state, &parsed.shader));
+            && self.has_same_floats(state, &shaders.vertex.shader)
+            && shaders.pixel.is_none_or(|pixel| self.has_same_floats(state, &pixel.shader));
         is_alike.then_some(()).ok_or(BandFallback::State)
     }
 
@@ -178,41 +211,44 @@ impl Scene {
     fn has_same_registers(&mut self, state: &GpuState, shaders: DrawShaders<'_>) -> bool {
         let reads_flow = shaders.iter().any(|parsed| parsed.shader.reads_flow_constants());
         let read = if reads_flow { u32::MAX } else { !FLOW };
-        let due = self.suspect_groups & read;
-        self.suspect_groups &= !read;
+        let due = self.suspects.groups & read;
+        self.suspects.groups &= !read;
         set_bits(due.into()).flat_map(|group| &COMPARED[group as usize]).all(|&register| {
             self.first_band.registers.word(register) == state.registers.word(register)
         })
     }
 
     #[inline]
-    fn has_same_fetches(&mut self, state: &mut GpuState, shaders: DrawShaders<'_>) -> bool {
-        let suspect = self.suspect_slots
-            | self.first_band.take_dirty_fetch_slots()
-            | state.take_dirty_fetch_slots();
+    fn has_same_fetches(&mut self, state: &GpuState, shaders: DrawShaders<'_>) -> bool {
         let read = shaders.iter().fold(0, |all, it| all | it.texture_slots | it.vertex_slots);
-        self.suspect_slots = suspect & !read;
-        let due = suspect & read;
+        let due = self.suspects.slots & read;
+        self.suspects.slots &= !read;
         set_bits(due as u64).chain(set_bits((due >> 64) as u64).map(|slot| slot + 64)).all(|slot| {
             self.first_band.registers.vertex_fetch(slot) == state.registers.vertex_fetch(slot)
         })
     }
 
-    #[inline]
-    fn has_same_floats(
-        &mut self,
-        state: &mut GpuState,
-        shader: &xenos_shader_xlate::Shader,
-    ) -> bool {
+    #[inline(always)]
+    fn has_same_floats(&mut self, state: &GpuState, shader: &Shader) -> bool {
         let (stage, [plain, palette]) = (shader.stage(), shader.float_blocks());
-        let changed = [self.first_band.take_dirty_floats(stage), state.take_dirty_floats(stage)];
+        let read: [u64; 4] = from_fn(|word| plain.mask()[word] | palette.mask()[word]);
+        // Suspects are numbered from Direct3D's start.
+        if state.registers.are_floats_moved(stage) {
+            return self.are_floats_equal(state, stage, read);
+        }
+        let suspects = &mut self.suspects.floats[stage as usize];
+        let due = from_fn(|word| suspects[word] & read[word]);
+        due == [0; 4] || {
+            *suspects = from_fn(|word| suspects[word] & !read[word]);
+            self.are_floats_equal(state, stage, due)
+        }
+    }
+
+    #[inline(never)]
+    fn are_floats_equal(&self, state: &GpuState, stage: ShaderStage, mask: [u64; 4]) -> bool {
         let [first, these] =
             [&self.first_band, state].map(|it| it.registers.float_constants(stage));
-        self.suspect_floats[stage as usize].iter_mut().enumerate().all(|(word, suspect)| {
-            let read = plain.mask()[word] | palette.mask()[word];
-            let all = *suspect | changed[0][word] | changed[1][word];
-            *suspect = all & !read;
-            set_bits(all & read).map(|bit| 64 * word + bit as usize).all(|n| first[n] == these[n])
-        })
+        let numbers = |(word, bits)| set_bits(bits).map(move |bit| 64 * word + bit as usize);
+        mask.into_iter().enumerate().flat_map(numbers).all(|n| first[n] == these[n])
     }
 }
