@@ -8,7 +8,7 @@ use super::current::CurrentDraw;
 use super::indices::Vertices;
 use super::plan::Plan;
 use crate::edram::{BoundTargets, MergerState, OutputMerger};
-use crate::memo::{Input, Inputs, MemoKind, Step};
+use crate::memo::{Input, Inputs, MemoControl, MemoKind, Step};
 
 pub(super) const DYNAMIC_STATE: Step = Step {
     memo: MemoKind::DynamicState,
@@ -41,6 +41,14 @@ fn rect(HostRect { left, top, right, bottom, .. }: HostRect) -> Rect {
 }
 
 impl DynamicState {
+    /// These two change far more often than the rest. Call it for every draw.
+    #[inline(always)]
+    pub fn follow_topology(&mut self, memos: &mut MemoControl, vertices: &Vertices) {
+        let Raster { topology, primitive_restart, .. } = &mut self.raster;
+        memos.observe(Input::DynamicState, topology, vertices.primitive.topology);
+        memos.observe(Input::DynamicState, primitive_restart, vertices.restarts);
+    }
+
     #[inline(always)]
     pub fn update(
         &mut self,
@@ -53,10 +61,6 @@ impl DynamicState {
     ) {
         let (gpu, registers) = (&mut draw.resources.gpu, &draw.state.registers);
         let settings = &gpu.settings;
-        // These two change far more often than the rest.
-        let Raster { topology, primitive_restart, .. } = &mut self.raster;
-        gpu.memos.observe(Input::DynamicState, topology, vertices.primitive.topology);
-        gpu.memos.observe(Input::DynamicState, primitive_restart, vertices.restarts);
         DYNAMIC_STATE.run(&mut gpu.memos, self, || {
             let (scale, has_faces) = (settings.scale(), vertices.primitive.has_faces());
             let depth_range = plan.viewport.depth_range;

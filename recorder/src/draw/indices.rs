@@ -9,7 +9,7 @@ use xenos_emu_gpu::memory::{GuestMemory, GuestRange};
 use xenos_emu_gpu::record::Indices;
 use xenos_emu_gpu::registers::{PaSuScModeCntl, RegisterFile, VgtMultiPrimIbResetIndx};
 use xenos_emu_gpu::types::{Endian, IndexFormat, PrimitiveType};
-use xenos_shader_xlate::abi::{DrawParameters, Expansion, IndexSource};
+use xenos_shader_xlate::abi::{DrawParameters, Expansion, IndexSource, PrimitiveClass};
 use xenos_submitter::Buffer;
 
 use assembly::Assembly;
@@ -70,9 +70,9 @@ impl Vertices {
     }
 
     #[inline(always)]
-    fn set(&mut self, primitive: Primitive, origin: IndexOrigin, count: u32, restarts: bool) {
+    fn set(&mut self, primitive: &Primitive, origin: IndexOrigin, count: u32, restarts: bool) {
         (self.primitive, self.origin, self.count, self.restarts) =
-            (primitive, origin, count, restarts);
+            (*primitive, origin, count, restarts);
     }
 }
 
@@ -116,8 +116,8 @@ pub(super) struct IndexStep {
     staging: IndexStaging<(IndexBuffer, Rewriting), Vertices>,
     /// What the draw in hand rewrote, if a write to that would go unnoticed.
     unwatched: Option<GuestRange>,
-    /// The last draw's primitive, and whether its strips restart.
-    assembly: (Primitive, bool),
+    /// What a pipeline took from the last draw's primitive.
+    assembly: Option<(PrimitiveClass, Expansion)>,
 }
 
 impl IndexStep {
@@ -128,7 +128,7 @@ impl IndexStep {
             decoded: Vec::new(),
             staging: IndexStaging::new(gpu)?,
             unwatched: None,
-            assembly: Default::default(),
+            assembly: None,
         })
     }
 
@@ -183,15 +183,8 @@ impl IndexStep {
             false => self.find_vertices(draw, primitive, None, vertices),
             true => self.assemble(draw, *primitive, vertices),
         }
-        // Beyond the plan, a primitive changes only in these.
-        let varying = |it: &Primitive, restarts: bool| (it.expansion, it.topology, restarts);
-        let (memos, (last, restarted)) = (draw.memos(), &self.assembly);
-        if memos.has_changed(Input::Plan)
-            || varying(last, *restarted) != varying(&vertices.primitive, vertices.restarts)
-        {
-            let assembly = (vertices.primitive, vertices.restarts);
-            memos.observe(Input::Assembly, &mut self.assembly, assembly);
-        }
+        let Primitive { class, expansion, .. } = vertices.primitive;
+        draw.memos().observe(Input::Assembly, &mut self.assembly, Some((class, expansion)));
         match vertices.primitive.host_vertices(vertices.count) {
             0 => Err(Dropped::Empty),
             _ => Ok(()),
@@ -213,7 +206,7 @@ impl IndexStep {
     fn find_vertices(
         &mut self,
         current: &mut CurrentDraw<'_>,
-        &primitive: &Primitive,
+        primitive: &Primitive,
         assembly: Option<Assembly>,
         vertices: &mut Vertices,
     ) {
@@ -223,11 +216,11 @@ impl IndexStep {
         let mut count = draw.initiator.num_indices();
         let reset =
             reset_index(registers, format).filter(|_| !primitive.expansion.numbers_patches());
-        let rewriting = || Rewriting { primitive, reset, assembly };
+        let rewriting = || Rewriting { primitive: *primitive, reset, assembly };
         if draw.initiator.prim_type() == PrimitiveType::QuadStrip && reset.is_none() {
             count &= !1;
         }
-        let buffer = match draw.indices {
+        let (range, endian) = match draw.indices {
             Indices::Auto if assembly.is_some() => {
                 self.decoded.clear();
                 self.decoded.extend(0..count);
@@ -243,10 +236,11 @@ impl IndexStep {
             }
             Indices::Guest { address, size, endian } => {
                 count = count.min(size / format.bytes());
-                let range = GuestRange::clamped(address, (count * format.bytes()).into());
-                IndexBuffer { range, format, endian }
+                (GuestRange::clamped(address, (count * format.bytes()).into()), endian)
             }
         };
+        // Made for each use, so that the usual one is not a copy from the stack.
+        let buffer = || IndexBuffer { range, format, endian };
 
         let expands = primitive.expansion != Expansion::None;
         let host_restarts = primitive.list_size.is_none() && !expands;
@@ -257,7 +251,7 @@ impl IndexStep {
             // RAM does not hold what the GPU wrote, so assume what Direct3D does.
             Some(_)
                 if (host_restarts || primitive.list_size.is_some())
-                    && resources.mirror.is_gpu_written(buffer.range) =>
+                    && resources.mirror.is_gpu_written(range) =>
             {
                 if host_restarts {
                     Resets::AllOnes
@@ -265,14 +259,14 @@ impl IndexStep {
                     Resets::None
                 }
             }
-            Some(reset) => self.scan(resources, buffer, reset),
+            Some(reset) => self.scan(resources, buffer(), reset),
         };
         let readable = expands || format == IndexFormat::U16 || self.takes_any_index;
         if readable && (resets == Resets::None || resets == Resets::AllOnes && host_restarts) {
             let restarts = resets == Resets::AllOnes;
-            return vertices.set(primitive, IndexOrigin::Guest(buffer), count, restarts);
+            return vertices.set(primitive, IndexOrigin::Guest(buffer()), count, restarts);
         }
-        *vertices = self.stage_buffer(resources, buffer, rewriting());
+        *vertices = self.stage_buffer(resources, buffer(), rewriting());
     }
 
     #[inline(never)]

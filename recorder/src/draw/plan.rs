@@ -1,5 +1,6 @@
 //! Whether a draw is worth drawing, what it writes, and over which pixels. It needs no device.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use xenos_emu_gpu::edram::{GuestRect, TargetUse, scissor};
@@ -17,6 +18,13 @@ use crate::edram::{OutputMerger, ScreenLayout};
 use crate::gpu::Gpu;
 use crate::memo::{Input, Inputs, MemoControl, MemoKind, Step};
 use crate::settings::Skip;
+
+/// Titles mix strips and lists freely, and the rest of a plan is the same for both.
+const PRIMITIVE: Step = Step {
+    memo: MemoKind::Plan,
+    reads: Inputs::of(&[Group::Raster, Group::Tessellation], &[Input::PrimitiveType]),
+    result: Input::Plan,
+};
 
 const OUTPUTS: Step = Step {
     memo: MemoKind::Targets,
@@ -39,16 +47,15 @@ const VIEWPORT: Step = Step {
 /// It runs the two above.
 const PLAN: Step = Step {
     memo: MemoKind::Plan,
-    reads: OUTPUTS
-        .reads
-        .with(VIEWPORT.reads)
-        .with(Inputs::of(&[Group::Scissor, Group::Tessellation], &[Input::PrimitiveType])),
+    reads: OUTPUTS.reads.with(VIEWPORT.reads).with(Inputs::of(&[Group::Scissor], &[])),
     result: Input::Plan,
 };
 
 /// What can change a plan or the shaders that run. Most draws make this one test.
-const SETUP_READS: Inputs =
-    PLAN.reads.with(Inputs::of(&[Group::Program, Group::Flow], &[Input::Request]));
+const SETUP_READS: Inputs = PLAN
+    .reads
+    .with(PRIMITIVE.reads)
+    .with(Inputs::of(&[Group::Program, Group::Flow], &[Input::Request]));
 
 /// What the fixed-function state makes of a draw. It outlasts most changes of shader.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -98,6 +105,7 @@ pub(super) struct Planner {
     request: Request,
     effects: SideEffects,
     primitive_type: u32,
+    has_faces: bool,
     /// The hashes of the shaders that run; 0 for none.
     running: [u64; 2],
     parts: PlanParts,
@@ -109,7 +117,6 @@ struct PlanParts {
     bands: Bands,
     screen: Option<ScreenLayout>,
     first_row: u16,
-    has_faces: bool,
     native_fans: bool,
     /// The longest side of a viewport, in guest pixels.
     largest_side: u32,
@@ -126,13 +133,12 @@ impl Planner {
             bands: Bands::default(),
             screen: None,
             first_row: 0,
-            has_faces: false,
             native_fans: true,
             largest_side: u16::MAX.into(),
             merger,
         };
-        let (plan, request, effects, primitive_type, running) = Default::default();
-        Self { plan, request, effects, primitive_type, running, parts }
+        let (plan, request, effects, primitive_type, has_faces, running) = Default::default();
+        Self { plan, request, effects, primitive_type, has_faces, running, parts }
     }
 
     pub fn for_device(gpu: &Gpu, merger: Arc<dyn OutputMerger>) -> Self {
@@ -181,7 +187,12 @@ impl Planner {
         let effects = SideEffects::of(registers, shaders, counts_samples);
         let differs = memos.observe(Input::PrimitiveType, &mut self.primitive_type, primitive_type)
             | memos.observe(Input::SideEffects, &mut self.effects, effects);
-        PLAN.try_run(memos, &mut self.plan, |memos| self.parts.derive(memos, registers, effects))?;
+        PRIMITIVE.try_run(memos, &mut self.plan.primitive, |_| self.parts.primitive(registers))?;
+        let primitive = self.plan.primitive;
+        memos.observe(Input::Faces, &mut self.has_faces, primitive.has_faces());
+        let Ok(()) = PLAN.try_run(memos, &mut self.plan, |memos| {
+            Ok::<_, Infallible>(self.parts.derive(memos, registers, effects, primitive))
+        });
         let pixel_shader = if self.plan.outputs.runs_pixel_shader { pixel_shader } else { 0 };
         Ok(differs
             | memos.observe(Input::VertexShader, &mut self.running[0], vertex_shader)
@@ -216,24 +227,26 @@ impl Planner {
 }
 
 impl PlanParts {
+    fn primitive(&self, registers: &RegisterFile) -> Result<Primitive, Unsupported> {
+        let initiator = registers.get::<VgtDrawInitiator>();
+        let path = registers.get::<VgtOutputPathCntl>().path_select();
+        let kind = initiator.prim_type();
+        match initiator.is_explicit_major_mode() && path == OutputPath::Tessellation {
+            true => Primitive::tessellated(kind, registers).ok_or(Unsupported::Tessellation),
+            false => Primitive::of(kind, self.native_fans)
+                .map(|primitive| primitive.rasterized(kind, registers))
+                .ok_or(Unsupported::PrimitiveType),
+        }
+    }
+
     #[inline(never)]
     fn derive(
         &mut self,
         memos: &mut MemoControl,
         registers: &RegisterFile,
         effects: SideEffects,
-    ) -> Result<Plan, Unsupported> {
-        let initiator = registers.get::<VgtDrawInitiator>();
-        let path = registers.get::<VgtOutputPathCntl>().path_select();
-        let kind = initiator.prim_type();
-        let primitive = match initiator.is_explicit_major_mode() && path == OutputPath::Tessellation
-        {
-            true => Primitive::tessellated(kind, registers).ok_or(Unsupported::Tessellation)?,
-            false => Primitive::of(kind, self.native_fans)
-                .ok_or(Unsupported::PrimitiveType)?
-                .rasterized(kind, registers),
-        };
-        memos.observe(Input::Faces, &mut self.has_faces, primitive.has_faces());
+        primitive: Primitive,
+    ) -> Plan {
         OUTPUTS.run(memos, &mut self.outputs, || {
             Outputs::derive(registers, effects, primitive.has_faces())
         });
@@ -256,7 +269,7 @@ impl PlanParts {
             true => self.viewport.rect.intersection(scissor),
             false => GuestRect::default(),
         };
-        Ok(Plan {
+        Plan {
             primitive,
             outputs,
             viewport: self.viewport,
@@ -266,7 +279,7 @@ impl PlanParts {
             exports: effects.vertex.exports_memory() || pixels_export,
             is_on_screen: self.screen.is_some(),
             has_effect: !area.is_empty() || effects.vertex.exports_memory(),
-        })
+        }
     }
 }
 

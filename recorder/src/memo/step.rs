@@ -19,7 +19,7 @@ pub(crate) enum Input {
     PrimitiveType,
     /// Whether the primitive has a front and a back.
     Faces,
-    /// The host's primitive, and whether its strips restart.
+    /// The class of the host's primitive, and how the vertex shader expands it.
     Assembly,
     /// The pixels that the draw may touch.
     Area,
