@@ -98,6 +98,12 @@ impl BitSet {
         word_masks(bits).for_each(|(word, mask)| self.set_word(word, self.words[word] & !mask));
     }
 
+    pub fn clear(&mut self) {
+        self.words.fill(0);
+        self.full_words.fill(0);
+        self.known_run.take();
+    }
+
     fn set_word(&mut self, word: usize, bits: u64) {
         self.words[word] = bits;
         let full = &mut self.full_words[word / 64];

@@ -49,7 +49,7 @@ impl KeptReads {
 
     pub fn end_frame(&mut self) {
         self.fresh.reverse();
-        self.fresh[0].remove(0..PAGE_COUNT);
+        self.fresh[0].clear();
     }
 
     #[inline]

@@ -323,7 +323,7 @@ impl Mirror {
         self.kept_reads.end_frame();
         self.invalidations.forget_recent(0..PAGE_COUNT);
         if stats.frame % DYNAMIC_FRAMES == DYNAMIC_FRAMES - 1 {
-            self.dynamic.remove(0..PAGE_COUNT);
+            self.dynamic.clear();
         }
     }
 }

@@ -248,12 +248,12 @@ impl<'a> Interpreter<'a> {
                 constants.get(number as usize).map_or([0.0; 4], |bits| bits.map(f32::from_bits))
             }
         };
-        source.swizzle.map(|component| {
-            let value = stored[usize::from(component)];
+        let values = stored.map(|value| {
             let value = if value.is_subnormal() { 0f32.copysign(value) } else { value };
             let value = if source.absolute { value.abs() } else { value };
             if source.negate { -value } else { value }
-        })
+        });
+        source.swizzle.map(|component| values[usize::from(component % 4)])
     }
 
     fn write(&mut self, target: Destination, lane: usize, value: f32) {
