@@ -92,7 +92,7 @@ impl Shader {
         self.program_hash
     }
 
-    /// The float constants that it can read: its two blocks of [`crate::abi::StageBlocks::floats`].
+    /// The float constants that it can read: its two [`crate::abi::BlockId::Floats`].
     #[inline]
     pub fn float_blocks(&self) -> &[FloatBlock; 2] {
         &self.floats

@@ -43,6 +43,7 @@ impl Span {
     }
 
     /// Appends `item` to a span that ends `list`.
+    #[inline]
     pub fn grow<T>(&mut self, list: &mut Vec<T>, item: T) {
         debug_assert_eq!(self.end as usize, list.len());
         list.push(item);
@@ -63,6 +64,11 @@ impl Span {
     #[inline]
     pub fn start(self) -> usize {
         self.start as usize
+    }
+
+    #[inline]
+    pub fn count(self) -> usize {
+        (self.end - self.start) as usize
     }
 
     #[inline]
@@ -100,14 +106,10 @@ pub(crate) enum Command {
     },
     PushDescriptors(Span),
     SetStates(Span),
-    Draw {
-        count: u32,
-        first: u32,
-    },
-    DrawIndexed {
-        count: u32,
-        first: u32,
-        vertex_offset: i32,
+    /// Draws with nothing between them.
+    Draws {
+        draws: Span,
+        is_indexed: bool,
     },
     Clear(Span),
     BeginQuery(u32),
@@ -207,6 +209,8 @@ pub(crate) struct Stream {
     pub commands: Vec<Command>,
     /// The pipelines that `commands` bind.
     pub pipelines: Vec<SlotRef>,
+    /// Without indices, the first index and the count are those of vertices.
+    pub draws: Vec<vk::MultiDrawIndexedInfoEXT>,
     /// Those of push constants.
     pub words: Vec<u32>,
     pub offsets: Vec<u32>,
@@ -233,6 +237,7 @@ impl Stream {
         self.work.clear();
         self.commands.clear();
         self.pipelines.clear();
+        self.draws.clear();
         self.words.clear();
         self.offsets.clear();
         self.textures.clear();
@@ -248,10 +253,10 @@ impl Stream {
         self.picture = None;
     }
 
-    /// Roughly how many driver calls it makes.
+    /// Roughly how much work it is for the driver.
     #[inline]
     pub fn weight(&self) -> usize {
         let copies = self.copies.len() + self.early_copies.len();
-        self.commands.len() + self.work.len() + copies + self.callbacks.len()
+        self.commands.len() + self.draws.len() + self.work.len() + copies + self.callbacks.len()
     }
 }

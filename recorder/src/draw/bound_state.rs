@@ -5,6 +5,7 @@ use xenos_emu_gpu::types::{IndexFormat, ShaderStage};
 use xenos_shader_xlate::abi::{DrawParameters, Expansion};
 use xenos_submitter::{Buffer, DescriptorSet, Encoder, PipelineSlot, RenderingId, vk};
 
+use super::constants::DrawBlocks;
 use super::corners::corner_indices;
 use super::dynamic_state::DynamicState;
 use super::exports;
@@ -22,7 +23,7 @@ pub(super) struct DrawCall<'a> {
     pub dynamic_state: &'a DynamicState,
     /// Where the window of constants starts in their ring.
     pub constant_window: u32,
-    pub parameters: &'a DrawParameters,
+    pub blocks: &'a mut DrawBlocks,
     pub textures: &'a DrawTextures,
     /// The guest memory of its indices and vertices.
     pub reads: &'a [GuestRange],
@@ -39,6 +40,7 @@ pub(super) struct BoundState {
     staged_indices: Buffer,
     corner_indices: Buffer,
     is_bindless: bool,
+    has_multi_draw: bool,
     rendering: Option<RenderingId>,
     dynamic_state: DynamicState,
     constant_window: u32,
@@ -54,6 +56,7 @@ impl BoundState {
             shared_set,
             staged_indices,
             is_bindless: gpu.device.capabilities().bindless_textures,
+            has_multi_draw: gpu.device.capabilities().multi_draw,
             rendering: None,
             dynamic_state: DynamicState::default(),
             constant_window: 0,
@@ -63,7 +66,7 @@ impl BoundState {
     }
 
     #[inline(always)]
-    pub fn encode(&mut self, resources: &mut Resources, call: &DrawCall<'_>) {
+    pub fn encode(&mut self, resources: &mut Resources, call: &mut DrawCall<'_>) {
         let Resources { gpu, mirror, textures, .. } = &mut *resources;
         let is_new =
             std::mem::replace(&mut self.rendering, gpu.encoder.rendering()) != self.rendering;
@@ -72,7 +75,7 @@ impl BoundState {
         }
         gpu.encoder.bind_pipeline(call.pipeline);
         if let Some(bound) = &mut self.block_offsets {
-            let [vertex, pixel, system] = call.parameters.bound_blocks();
+            let [vertex, pixel, system] = call.blocks.bound();
             let offsets = [0, vertex, pixel, system].map(|start| call.constant_window + start);
             if std::mem::replace(bound, offsets) != offsets || is_new {
                 gpu.encoder.bind_set_at(&self.shared_set, &offsets);
@@ -126,16 +129,23 @@ impl BoundState {
     }
 
     #[inline(always)]
-    fn draw(&mut self, gpu: &mut Gpu, guest_memory: &Buffer, call: &DrawCall<'_>) {
+    fn draw(&mut self, gpu: &mut Gpu, guest_memory: &Buffer, call: &mut DrawCall<'_>) {
         let Gpu { encoder, settings, .. } = gpu;
-        let DrawCall { vertices, indices, parameters, .. } = *call;
+        let DrawCall { vertices, indices, blocks: DrawBlocks { parameters, vertex }, .. } = call;
+        let expansion = vertices.primitive.expansion;
+        let count = vertices.primitive.host_vertices(vertices.count);
+
+        // An index of 32 bits, with its bytes still swapped, could overflow with a base vertex.
+        let may_overflow =
+            expansion == Expansion::None && indices.is_some_and(|it| it.format == IndexFormat::U32);
+        let word = vertex.vertex_word();
+        let base_vertex = if self.has_multi_draw && !may_overflow { word } else { 0 };
+        parameters.vertex_word = word - base_vertex;
         encoder.push_fresh_constants::<{ size_of::<DrawParameters>() / 4 }>(bytemuck::cast_ref(
             parameters,
         ));
 
-        let expansion = vertices.primitive.expansion;
-        let count = vertices.primitive.host_vertices(vertices.count);
-        let (buffer, kind, first) = match indices {
+        let (buffer, kind, first) = match *indices {
             Some(HostIndices { format, address }) if expansion == Expansion::None => {
                 let is_staged = matches!(vertices.origin, IndexOrigin::Staged);
                 let buffer = if is_staged { &self.staged_indices } else { guest_memory };
@@ -148,12 +158,12 @@ impl BoundState {
             _ if expansion.has_four_corners() && !call.exports && settings.shared_corners => {
                 (&self.corner_indices, vk::IndexType::UINT32, 0)
             }
-            _ => return encoder.draw(count, 0),
+            _ => return encoder.draw(count, base_vertex),
         };
         // Bound whole, so that moving to other indices costs no call.
         if self.index_buffer.replace((buffer.raw(), kind)) != self.index_buffer {
             encoder.bind_index_buffer(buffer, 0, kind);
         }
-        encoder.draw_indexed(count, first, 0);
+        encoder.draw_indexed(count, first, base_vertex as i32);
     }
 }

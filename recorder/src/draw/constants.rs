@@ -1,7 +1,7 @@
 //! The blocks of constants that shaders read, each written again only when its inputs change.
 //!
-//! Blocks go one after another into a window of a mapped ring. A draw names its blocks in the push
-//! constants, so a descriptor is bound only when the window moves on.
+//! Blocks go one after another into a window of a mapped ring. A draw names its blocks in its push
+//! constants and its base vertex, so a descriptor is bound only when the window moves on.
 
 mod floats;
 mod window;
@@ -12,8 +12,8 @@ use xenos_emu_gpu::registers::{Group, VgtIndxOffset};
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::abi::{
-    DrawParameters, EdramConstants, Features, FlowConstants, MAX_TEXTURES, StageBlocks,
-    SystemConstants, TextureParameters,
+    BlockId, DrawParameters, EdramConstants, Features, FlowConstants, MAX_TEXTURES, StageBlocks,
+    SystemConstants, TextureParameters, VertexHeader,
 };
 use xenos_submitter::BufferRange;
 
@@ -32,10 +32,11 @@ use crate::resources::Resources;
 /// The most that one draw writes: for each stage 257 floats, 96 vertex buffers and its textures.
 const MAX_DRAW_BYTES: usize = 2
     * (257 * 16 + 96 * 8 + MAX_TEXTURES * (8 + size_of::<TextureParameters>()))
+    + size_of::<VertexHeader>()
     + size_of::<FlowConstants>()
     + size_of::<SystemConstants>()
     + size_of::<EdramConstants>()
-    + DrawParameters::BOUND_BLOCKS.len() * WINDOW_ALIGNMENT as usize;
+    + BlockId::BOUND.len() * WINDOW_ALIGNMENT as usize;
 
 #[derive(Clone, Copy, Default)]
 struct StagePlaces {
@@ -53,11 +54,36 @@ struct Places {
     system: Place,
 }
 
+/// Where a draw's blocks are.
+#[derive(Default)]
+pub(super) struct DrawBlocks {
+    pub parameters: DrawParameters,
+    pub vertex: StageBlocks,
+}
+
+impl DrawBlocks {
+    /// Where each of [`BlockId::BOUND`] starts.
+    #[inline]
+    pub fn bound(&self) -> [u32; 3] {
+        [self.vertex.floats[0], self.parameters.pixel.floats[0], self.parameters.system]
+    }
+
+    #[inline(always)]
+    fn of(&mut self, stage: ShaderStage) -> &mut StageBlocks {
+        match stage {
+            ShaderStage::Vertex => &mut self.vertex,
+            ShaderStage::Pixel => &mut self.parameters.pixel,
+        }
+    }
+}
+
 pub(super) struct ConstantRing {
     window: ConstantWindow,
     places: Places,
     /// Changed in place: a copy would wait for the stores to the ring, which miss the cache.
-    parameters: DrawParameters,
+    blocks: DrawBlocks,
+    /// That of the last draw.
+    header: VertexHeader,
     features: Features,
     /// Otherwise those of plain textures are left out, since their shaders do not read them.
     pub keeps_all_texture_parameters: bool,
@@ -68,7 +94,8 @@ impl ConstantRing {
         Ok(Self {
             window: ConstantWindow::new(gpu)?,
             places: Places::default(),
-            parameters: DrawParameters::default(),
+            blocks: DrawBlocks::default(),
+            header: VertexHeader::default(),
             features: shader_features(gpu),
             keeps_all_texture_parameters: false,
         })
@@ -81,7 +108,7 @@ impl ConstantRing {
 
     /// The same for each of the blocks that may be bound on their own.
     pub fn block_ranges(&self) -> [BufferRange<'_>; 3] {
-        DrawParameters::BOUND_BLOCKS.map(|(_, bytes)| self.window.descriptor_range(bytes))
+        BlockId::BOUND.map(|(_, bytes)| self.window.descriptor_range(bytes))
     }
 
     #[inline]
@@ -100,29 +127,40 @@ impl ConstantRing {
         Ok(())
     }
 
-    /// Brings the blocks of a draw up to date, and says where they are.
+    /// Brings the blocks of a draw up to date, and says where they are. The address and the count
+    /// are those of any indices that the vertex shader reads itself.
     #[inline(always)]
     pub fn write(
         &mut self,
         draw: &mut CurrentDraw<'_>,
         textures: &DrawTextures,
-        system: &SystemConstants,
-        edram: Option<&EdramConstants>,
-    ) -> &mut DrawParameters {
+        (system, edram): (&SystemConstants, Option<&EdramConstants>),
+        [index_address, index_count]: [u32; 2],
+    ) -> &mut DrawBlocks {
         self.window.prefetch_ahead();
         self.expire(&draw.resources.gpu, textures);
         let DrawShaders { vertex, pixel } = draw.shaders;
         let mut changed = false;
-        self.update_stage(draw, ShaderStage::Vertex, vertex, textures, &mut changed);
+        let is_same_shader = self.update_floats(draw, ShaderStage::Vertex, vertex, &mut changed);
+        let header = VertexHeader {
+            index_offset: draw.state.registers.get::<VgtIndxOffset>().indx_offset(),
+            upper_floats: self.blocks.vertex.floats[1],
+            index_address,
+            index_count,
+        };
+        let may_hold = std::mem::replace(&mut self.header, header) == header && is_same_shader;
+        self.update_fetches(draw, (ShaderStage::Vertex, Some(header)), vertex, textures, may_hold);
         match pixel {
             Some(pixel) => {
-                self.update_stage(draw, ShaderStage::Pixel, pixel, textures, &mut changed)
+                let may_hold = self.update_floats(draw, ShaderStage::Pixel, pixel, &mut changed);
+                self.update_fetches(draw, (ShaderStage::Pixel, None), pixel, textures, may_hold);
             }
             None => self.places.stages[ShaderStage::Pixel as usize].has_run = false,
         }
 
-        let (Self { window, places, parameters, .. }, gpu, registers) =
+        let (Self { window, places, blocks, .. }, gpu, registers) =
             (self, &mut draw.resources.gpu, &draw.state.registers);
+        let parameters = &mut blocks.parameters;
         gpu.stats.draws_changing_constants += u64::from(changed);
         if draw.shaders.iter().any(|parsed| parsed.shader.reads_flow_constants()) {
             parameters.flow =
@@ -140,8 +178,8 @@ impl ConstantRing {
             }
         });
         window.prefetch_ahead();
-        parameters.base_vertex = registers.get::<VgtIndxOffset>().indx_offset();
-        parameters
+        parameters.vertex_textures = blocks.vertex.textures;
+        blocks
     }
 
     /// Forgets the blocks whose inputs have changed, whether or not this draw reads them.
@@ -158,16 +196,16 @@ impl ConstantRing {
         }
     }
 
-    /// Sets `changed` if a float that the shader reads has changed since the stage last ran.
+    /// Sets `changed` if a float that the shader reads has changed since the stage last ran. Tells
+    /// whether the last draw ran this shader.
     #[inline(always)]
-    fn update_stage(
+    fn update_floats(
         &mut self,
         draw: &mut CurrentDraw<'_>,
         stage: ShaderStage,
         parsed: &ParsedShader,
-        textures: &DrawTextures,
         changed: &mut bool,
-    ) {
+    ) -> bool {
         let input = [Input::VertexShader, Input::PixelShader][stage as usize];
         let has_run = std::mem::replace(&mut self.places.stages[stage as usize].has_run, true);
         let is_same_shader = has_run && !draw.memos().has_changed(input);
@@ -186,9 +224,20 @@ impl ConstantRing {
                 Ok::<_, Infallible>(false)
             },
         );
+        is_same_shader
+    }
 
+    #[inline(always)]
+    fn update_fetches(
+        &mut self,
+        draw: &mut CurrentDraw<'_>,
+        (stage, header): (ShaderStage, Option<VertexHeader>),
+        parsed: &ParsedShader,
+        textures: &DrawTextures,
+        may_hold: bool,
+    ) {
         let textures_read = textures.stage(stage).inputs().with(Input::Pipeline.into());
-        let holds = is_same_shader
+        let holds = may_hold
             && parsed.vertex_slots & textures.changed_slots() == 0
             && (textures.stage(stage).handles().is_empty()
                 || !draw.memos().has_changed(textures_read));
@@ -197,9 +246,14 @@ impl ConstantRing {
             holds,
             #[inline(always)]
             |draw| {
-                let old = blocks_of(&mut self.parameters, stage).fetches;
-                let len = self.write_fetches(draw, stage, &parsed.shader, textures.stage(stage));
-                let new = blocks_of(&mut self.parameters, stage).fetches;
+                let old = self.blocks.of(stage).fetches;
+                let len = self.write_fetches(
+                    draw,
+                    (stage, header),
+                    &parsed.shader,
+                    textures.stage(stage),
+                );
+                let new = self.blocks.of(stage).fetches;
                 Ok::<_, Infallible>(holds && self.window.differ([old, new], 0..len))
             },
         );
@@ -216,7 +270,7 @@ impl ConstantRing {
     ) -> bool {
         let (gpu, dirty) = (&mut draw.resources.gpu, draw.state.take_dirty_floats(stage));
         let (window, places) = (&mut self.window, &mut self.places.stages[stage as usize]);
-        let blocks = blocks_of(&mut self.parameters, stage);
+        let blocks = self.blocks.of(stage);
         if !is_same_shader && places.are_clamped != self.features.needs_clamped_constants(shader) {
             (places.are_clamped, places.floats) = (!places.are_clamped, Default::default());
         }
@@ -237,21 +291,24 @@ impl ConstantRing {
     fn write_fetches(
         &mut self,
         draw: &mut CurrentDraw<'_>,
-        stage: ShaderStage,
+        (stage, header): (ShaderStage, Option<VertexHeader>),
         shader: &Shader,
         textures: &StageTextures,
     ) -> usize {
         let (Resources { gpu, textures: cache, .. }, slots) =
             (&mut *draw.resources, shader.vertex_slots());
         let handles = if self.features.bindless_textures() { textures.handles() } else { &[] };
-        let (window, blocks) = (&mut self.window, blocks_of(&mut self.parameters, stage));
-        let len = 8 * slots.len() + size_of_val(handles);
+        let (window, blocks) = (&mut self.window, self.blocks.of(stage));
+        let header_len = header.as_ref().map_or(0, size_of_val);
+        let len = header_len + 8 * slots.len() + size_of_val(handles);
         blocks.fetches = window.append(
             gpu,
             len,
             #[inline(always)]
             |bytes| {
-                let (buffers, images) = bytes.split_at_mut(8 * slots.len());
+                let (front, rest) = bytes.split_at_mut(header_len);
+                let (buffers, images) = rest.split_at_mut(8 * slots.len());
+                header.iter().for_each(|it| front.copy_from_slice(bytemuck::bytes_of(it)));
                 for (words, &slot) in buffers.as_chunks_mut::<8>().0.iter_mut().zip(slots) {
                     let buffer = draw.state.registers.vertex_fetch(slot.into());
                     *words = bytemuck::cast([buffer.address(), buffer.0[1]]);
@@ -276,13 +333,5 @@ impl ConstantRing {
             });
         }
         len
-    }
-}
-
-#[inline(always)]
-fn blocks_of(parameters: &mut DrawParameters, stage: ShaderStage) -> &mut StageBlocks {
-    match stage {
-        ShaderStage::Vertex => &mut parameters.vertex,
-        ShaderStage::Pixel => &mut parameters.pixel,
     }
 }

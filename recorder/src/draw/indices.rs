@@ -55,9 +55,18 @@ pub(super) struct Vertices {
 }
 
 impl Vertices {
-    /// Tells the vertex shader where they are.
+    /// The address and the count of the indices, if the vertex shader reads them itself.
     #[inline(always)]
-    pub fn describe_indices(&self, indices: Option<HostIndices>, parameters: &mut DrawParameters) {
+    pub fn expanded(&self, indices: Option<HostIndices>) -> [u32; 2] {
+        match self.primitive.expansion {
+            Expansion::None => [0; 2],
+            _ => [indices.map_or(0, |it| it.address), self.count],
+        }
+    }
+
+    /// Tells the vertex shader what form they have.
+    #[inline(always)]
+    pub fn describe_indices(&self, parameters: &mut DrawParameters) {
         let (source, endian) = match self.origin {
             IndexOrigin::Auto => (IndexSource::Auto, Endian::None),
             IndexOrigin::Staged => (IndexSource::Staged, Endian::None),
@@ -66,7 +75,7 @@ impl Vertices {
                 IndexFormat::U32 => (IndexSource::Guest32, buffer.endian),
             },
         };
-        parameters.set_indices(source, indices.map_or(0, |it| it.address), endian, self.count);
+        parameters.set_indices(source, endian);
     }
 
     #[inline(always)]

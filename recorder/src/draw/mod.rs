@@ -140,7 +140,7 @@ impl DrawContext {
             extent_slot,
         };
         match self.steps.describe(draw) {
-            Ok(call) => self.bound.encode(draw.resources, &call),
+            Ok(mut call) => self.bound.encode(draw.resources, &mut call),
             Err(Dropped::Empty) => return Ok(Outcome::Empty),
             Err(Dropped::Skipped) => return Ok(Outcome::Skipped),
             Err(Dropped::Cleared { samples }) => {
@@ -206,18 +206,18 @@ impl DrawSteps {
         // How it is drawn.
         let host = &mut self.host_state;
         let pipeline = host.update(draw, &self.planner, vertices, &self.textures, area)?;
-        let (pipelines, (system, edram)) = (&host.pipelines, host.constants());
+        let (pipelines, expanded) = (&host.pipelines, vertices.expanded(indices));
         self.constants.keeps_all_texture_parameters = pipelines.has_general_pipelines;
         let constant_window = self.constants.window_offset();
-        let parameters = self.constants.write(draw, &self.textures, system, edram);
-        vertices.describe_indices(indices, parameters);
-        parameters.set_extent_slot(draw.extent_slot);
+        let blocks = self.constants.write(draw, &self.textures, host.constants(), expanded);
+        vertices.describe_indices(&mut blocks.parameters);
+        blocks.parameters.set_extent_slot(draw.extent_slot);
 
         Ok(DrawCall {
             pipeline: pipelines.slot(pipeline),
             dynamic_state: host.dynamic_state(),
             constant_window,
-            parameters,
+            blocks,
             textures: &self.textures,
             reads: &self.reads.ranges,
             vertices,

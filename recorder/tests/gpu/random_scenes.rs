@@ -22,6 +22,7 @@ const PLAIN: &[&str] = &[
     "shared_corners=off",
     "without=robust_buffers",
     "without=bindless_textures",
+    "without=multi_draw",
     "without=pipeline_libraries",
     "without=push_descriptors",
     "without=stencil_export",

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{BOUND_BLOCKS_BINDING, DrawParameters, Features};
+use super::{BOUND_BLOCKS_BINDING, BlockId, DrawParameters, Features};
 
 /// The bounds of one draw within the host's viewport. It starts as zeros.
 ///
@@ -22,7 +22,7 @@ impl ExtentSlot {
 
     /// The binding of the slots, which follows the bound blocks.
     pub const fn binding(features: Features) -> u32 {
-        let blocks = if features.bound_blocks() { DrawParameters::BOUND_BLOCKS.len() } else { 0 };
+        let blocks = if features.bound_blocks() { BlockId::BOUND.len() } else { 0 };
         BOUND_BLOCKS_BINDING + blocks as u32
     }
 

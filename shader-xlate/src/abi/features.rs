@@ -57,7 +57,10 @@ pub struct Features {
     pub rounds_toward_zero: bool,
     /// A read past the end of a buffer is harmless.
     pub robust_buffers: bool,
-    #[bits(4)]
+    /// The base vertex is a part of [`super::DrawParameters::vertex_word`]. It needs
+    /// `shaderDrawParameters`.
+    pub multi_draw: bool,
+    #[bits(3)]
     __: u8,
 }
 

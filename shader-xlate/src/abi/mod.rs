@@ -8,7 +8,7 @@
 //! | 0 | [`STAGED_INDICES_BINDING`] | a storage buffer of native `u32` indices, if it expands |
 //! | 0 | [`UPPER_MEMORY_BINDING`], [`UPPER_EXPORT_BINDING`] | the second half of guest memory, under [`Features::split_memory`] |
 //! | 0 | [`MEMORY_QUARTER_BINDINGS`] | in place of those four texel buffers, a storage buffer for each quarter, under [`Features::memory_in_storage_buffers`] |
-//! | 0 | from [`BOUND_BLOCKS_BINDING`] | a uniform buffer for each of [`DrawParameters::BOUND_BLOCKS`], under [`Features::bound_blocks`] |
+//! | 0 | from [`BOUND_BLOCKS_BINDING`] | a uniform buffer for each of [`BlockId::BOUND`], under [`Features::bound_blocks`] |
 //! | 0 | [`ExtentSlot::binding`] | a storage buffer of [`ExtentSlot`]s, under [`Features::measures_extents`] |
 //! | 0 | [`edram_binding`] | EDRAM, as a storage texel buffer of `R32_UINT`, if the shader is interlocked: a snapshot for each plane |
 //! | 1 | [`ALL_TEXTURES_BINDING`] | an array of combined image samplers, under [`Features::bindless_textures`] |
@@ -43,7 +43,9 @@ pub(crate) use keys::VertexKill;
 pub use keys::{DrawSetup, Expansion, PixelKey, PrimitiveClass, VertexKey};
 pub use output::AttachmentOutput;
 pub(crate) use output::ColorRange;
-pub use parameters::{DrawParameters, FlowConstants, IndexSource, StageBlocks};
+pub use parameters::{
+    BlockId, DrawParameters, FlowConstants, IndexSource, StageBlocks, VertexHeader,
+};
 pub use system::{HostView, SystemConstants};
 pub use tessellator::{Domain, Tessellator};
 pub use texture::{TextureShape, TextureVariant};

@@ -7,7 +7,9 @@ use std::mem::offset_of;
 
 use super::interface::set_bits;
 use super::vertex::{Vertex, VertexEmitter};
-use crate::abi::{DrawParameters, Expansion, ExtentSlot, IndexSource, SystemConstants, VertexKill};
+use crate::abi::{
+    DrawParameters, Expansion, ExtentSlot, IndexSource, SystemConstants, VertexHeader, VertexKill,
+};
 use crate::builder::{Bool, Float, Uint, Variable};
 
 /// The corners of a strip of four, as a list of two triangles.
@@ -28,7 +30,7 @@ impl<'b> VertexEmitter<'b> {
             }
             Expansion::LineLoop => {
                 let is_own =
-                    host.lt(self.resources.parameter(offset_of!(DrawParameters, index_count)));
+                    host.lt(self.resources.header_word(offset_of!(VertexHeader, index_count)));
                 run(is_own.select(host, 0), is_own)
             }
             Expansion::Fan => {
@@ -79,7 +81,7 @@ impl<'b> VertexEmitter<'b> {
             source = source.field(0, ExtentSlot::NUMBER_SHIFT);
         }
         let narrow = source.eq(IndexSource::Guest16 as u32);
-        let start = resources.parameter(offset_of!(DrawParameters, index_address));
+        let start = resources.header_word(offset_of!(VertexHeader, index_address));
         let address = start + number * narrow.select::<u32>(2, 4);
         let index = builder.variable(number);
         let from_guest = || {

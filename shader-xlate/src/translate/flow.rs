@@ -8,7 +8,7 @@ use std::mem::offset_of;
 
 use super::machine::Machine;
 use super::structure::{Loop, Node, Tree};
-use crate::abi::{DrawParameters, FlowConstants};
+use crate::abi::{BlockId, FlowConstants};
 use crate::builder::{Bool, Uint, Variable};
 use crate::microcode::{Condition, Instruction, Operation, repeat_limit};
 
@@ -53,7 +53,7 @@ impl<'b> Machine<'b> {
     }
 
     fn flow_constant(&self, offset: usize) -> Uint<'b> {
-        self.resources.block(offset_of!(DrawParameters, flow)).word(offset)
+        self.resources.block(BlockId::Flow).word(offset)
     }
 
     pub fn loop_control(&self, constant: u8) -> LoopControl<'b> {

@@ -10,7 +10,7 @@ use xenos_emu_gpu::types::ShaderStage;
 
 use super::guest_memory::MemoryBuffers;
 use crate::Shader;
-use crate::abi::{self, DrawParameters, Features};
+use crate::abi::{self, BlockId, DrawParameters, Features, StageBlocks, VertexHeader};
 use crate::builder::{Bool, Builder, Float, Scalar, Uint, Value, ids};
 
 /// The push constants and the descriptors.
@@ -18,8 +18,10 @@ pub struct Resources<'b> {
     builder: &'b Builder,
     parameters: Word,
     window: Word,
-    /// The uniform buffer of each block that has its own, by the block's place in the parameters.
-    bound_blocks: Vec<(usize, Word)>,
+    /// The uniform buffer of each block that has its own.
+    bound_blocks: Vec<(BlockId, Word)>,
+    /// What the host has added to each vertex's index, if it may have.
+    pub base_vertex: Option<Uint<'b>>,
     pub memory: MemoryBuffers<'b>,
     /// Whether the shader writes guest memory.
     pub exports: bool,
@@ -131,10 +133,11 @@ impl<'b> Resources<'b> {
             let kind = builder.block_type(builder.array_type(vector, vectors), 16);
             shared(StorageClass::Uniform, kind, binding)
         };
-        let bound = DrawParameters::BOUND_BLOCKS.into_iter().filter(|_| features.bound_blocks());
+        let bound = BlockId::BOUND.into_iter().filter(|_| features.bound_blocks());
         let staged_indices =
             shared(StorageClass::StorageBuffer, words_type(builder), abi::STAGED_INDICES_BINDING);
         builder.decorate(staged_indices, Decoration::NonWritable, None);
+        let has_base_vertex = features.multi_draw() && shader.stage() == ShaderStage::Vertex;
         Self {
             builder,
             parameters: builder
@@ -142,8 +145,12 @@ impl<'b> Resources<'b> {
             window: uniforms(abi::WINDOW_VECTORS, abi::CONSTANTS_BINDING),
             bound_blocks: bound
                 .zip(abi::BOUND_BLOCKS_BINDING..)
-                .map(|((offset, bytes), binding)| (offset, uniforms(bytes as u32 / 16, binding)))
+                .map(|((id, bytes), binding)| (id, uniforms(bytes as u32 / 16, binding)))
                 .collect(),
+            base_vertex: has_base_vertex.then(|| {
+                builder.require(Capability::DrawParameters);
+                Port::BuiltIn(BuiltIn::BaseVertex).read::<u32, 1>(builder)[0]
+            }),
             memory: MemoryBuffers::declare(builder, features, exports),
             exports,
             staged_indices,
@@ -163,26 +170,51 @@ impl<'b> Resources<'b> {
         self.load_word(StorageClass::PushConstant, self.parameters, index)
     }
 
-    /// The block whose start is at a byte offset of the [`DrawParameters`].
-    pub fn block(&self, offset: usize) -> Block<'b> {
-        match self.bound_blocks.iter().find(|bound| bound.0 == offset) {
-            Some(&(_, window)) => {
-                Block { builder: self.builder, window, start: self.builder.constant(0) }
-            }
-            None => self.block_in_window(offset),
+    /// The word at a byte offset of the [`VertexHeader`].
+    pub fn header_word(&self, offset: usize) -> Uint<'b> {
+        self.block_at(self.vertex_start(1)).word(offset)
+    }
+
+    pub fn block(&self, id: BlockId) -> Block<'b> {
+        match self.bound_blocks.iter().find(|bound| bound.0 == id) {
+            Some(&(_, window)) => Block { window, ..self.block_at(self.builder.constant(0)) },
+            None => self.block_in_window(id),
         }
     }
 
     /// The same, as a part of the whole window.
-    pub fn block_in_window(&self, offset: usize) -> Block<'b> {
+    pub fn block_in_window(&self, id: BlockId) -> Block<'b> {
+        use {BlockId::*, ShaderStage::*};
+        const HEADER_VECTORS: u32 = size_of::<VertexHeader>() as u32 / 16;
+        let bytes = match id {
+            Floats(Vertex, 0) => return self.block_at(self.vertex_start(0)),
+            Fetches(Vertex) => return self.block_at(self.vertex_start(1) + HEADER_VECTORS),
+            Floats(Vertex, _) => self.header_word(offset_of!(VertexHeader, upper_floats)),
+            Textures(Vertex) => self.parameter(offset_of!(DrawParameters, vertex_textures)),
+            Floats(Pixel, n) => self.parameter(offset_of!(DrawParameters, pixel.floats) + 4 * n),
+            Fetches(Pixel) => self.parameter(offset_of!(DrawParameters, pixel.fetches)),
+            Textures(Pixel) => self.parameter(offset_of!(DrawParameters, pixel.textures)),
+            Flow => self.parameter(offset_of!(DrawParameters, flow)),
+            System => self.parameter(offset_of!(DrawParameters, system)),
+        };
         // The mask shows the driver that no offset wraps, so that it folds them into its loads.
-        let start = (self.parameter(offset) & ((abi::WINDOW_VECTORS - 1) << 4)) >> 4;
+        self.block_at((bytes & ((abi::WINDOW_VECTORS - 1) << 4)) >> 4)
+    }
+
+    fn block_at(&self, start: Uint<'b>) -> Block<'b> {
         Block { builder: self.builder, window: self.window, start }
+    }
+
+    /// One of the two in [`DrawParameters::vertex_word`].
+    fn vertex_start(&self, n: u32) -> Uint<'b> {
+        let pushed = self.parameter(offset_of!(DrawParameters, vertex_word));
+        let word = self.base_vertex.map_or(pushed, |base| pushed + base);
+        word.field(n * StageBlocks::START_BITS, StageBlocks::START_BITS)
     }
 
     /// The [`abi::SystemConstants`].
     pub fn system(&self) -> Block<'b> {
-        self.block(offset_of!(DrawParameters, system))
+        self.block(BlockId::System)
     }
 
     /// One of the staged indices.

@@ -1,14 +1,13 @@
 //! The state of one guest invocation, as shader variables.
 
 use std::array;
-use std::mem::offset_of;
 
 use rspirv::spirv::Word;
 use xenos_emu_gpu::types::ShaderStage;
 
-use super::interface::{Block, Resources};
+use super::interface::Resources;
 use crate::Shader;
-use crate::abi::{DrawParameters, FACTOR_LIMIT, Features, StageBlocks, TextureVariant};
+use crate::abi::{BlockId, FACTOR_LIMIT, Features, TextureVariant};
 use crate::builder::{Bool, Builder, Float, Uint, Variable};
 use crate::microcode::{
     Addressing, Destination, Export, FetchResult, FetchSelect, Instruction, Operation, Register,
@@ -127,18 +126,6 @@ impl<'b> Machine<'b> {
         self.builder.constant(0.0)
     }
 
-    /// This stage's block whose start is at a byte offset of the [`StageBlocks`].
-    pub fn stage_block(&self, offset: usize) -> Block<'b> {
-        self.resources.block(self.stage_offset() + offset)
-    }
-
-    fn stage_offset(&self) -> usize {
-        match self.shader.stage() {
-            ShaderStage::Vertex => offset_of!(DrawParameters, vertex),
-            ShaderStage::Pixel => offset_of!(DrawParameters, pixel),
-        }
-    }
-
     /// An export register, if the program names it.
     pub fn output(&self, export: Export) -> Option<&Output<'b>> {
         self.outputs.iter().find(|output| output.export == export)
@@ -183,13 +170,13 @@ impl<'b> Machine<'b> {
 
     fn read_constant(&self, index: u8, addressing: Addressing) -> Vector<'b> {
         let blocks = self.shader.float_blocks();
-        let starts = [0, 4].map(|at| self.stage_offset() + offset_of!(StageBlocks, floats) + at);
+        let ids = [0, 1].map(|n| BlockId::Floats(self.shader.stage(), n));
         let displacement = match addressing {
             Addressing::Absolute => {
                 let found =
-                    blocks.iter().zip(starts).find_map(|(it, at)| Some((at, it.place(index)?)));
-                let (start, place) = found.expect("a block holds each constant that is named");
-                return self.resources.block(start).floats(16 * place);
+                    blocks.iter().zip(ids).find_map(|(it, id)| Some((id, it.place(index)?)));
+                let (id, place) = found.expect("a block holds each constant that is named");
+                return self.resources.block(id).floats(16 * place);
             }
             Addressing::AddressRegister => self.address.get(),
             Addressing::LoopIndex => self.loop_index.get(),
@@ -197,7 +184,7 @@ impl<'b> Machine<'b> {
         // Whatever is out of range, below as above, reads the zeros that follow the last constant.
         let (number, split) =
             ((displacement + u32::from(index)).min(256), blocks[0].vectors() as u32);
-        let [lower, upper] = starts.map(|start| self.resources.block_in_window(start));
+        let [lower, upper] = ids.map(|id| self.resources.block_in_window(id));
         let upper = upper.skip(self.builder.constant(split.wrapping_neg()));
         let block = if split == 0 { upper } else { lower.or_else(number.lt(split), upper) };
         block.skip(number).floats(0)

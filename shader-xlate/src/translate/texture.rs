@@ -10,7 +10,7 @@ use super::interface::{Block, Resources, TextureSource};
 use super::machine::{Machine, Vector};
 use super::rounding::RoundingMode;
 use crate::abi::{
-    FOLDED_WIDTH, NUDGE, StageBlocks, TexelClass, TextureBinding, TextureParameters, TextureShape,
+    BlockId, FOLDED_WIDTH, NUDGE, TexelClass, TextureBinding, TextureParameters, TextureShape,
     TextureVariant, first_texture_binding,
 };
 use crate::builder::{Bool, Builder, Float, ids};
@@ -78,7 +78,7 @@ impl<'b> Machine<'b> {
             variant: self.variant.textures[place],
             resources: self.resources,
             source: self.texture_source(place),
-            parameters: self.stage_block(offset_of!(StageBlocks, textures)).skip(vectors),
+            parameters: self.resources.block(BlockId::Textures(self.shader.stage())).skip(vectors),
             given,
         }
     }
@@ -89,7 +89,7 @@ impl<'b> Machine<'b> {
                 first_texture_binding(self.shader.stage()) + place as u32,
             );
         }
-        let fetches = self.stage_block(offset_of!(StageBlocks, fetches));
+        let fetches = self.resources.block(BlockId::Fetches(self.shader.stage()));
         TextureSource::Bindless(fetches.word(8 * self.shader.vertex_slots().len() + 4 * place))
     }
 

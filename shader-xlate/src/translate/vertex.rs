@@ -11,8 +11,8 @@ use super::interface::{Port, Resources, set_bits};
 use super::machine::{Machine, Variant, Vector};
 use crate::Shader;
 use crate::abi::{
-    DrawParameters, Expansion, PLANE_DISTANCES_LOCATION, POINT_COORDINATES_LOCATION,
-    SystemConstants, VertexKey, VertexKill,
+    Expansion, PLANE_DISTANCES_LOCATION, POINT_COORDINATES_LOCATION, SystemConstants, VertexHeader,
+    VertexKey, VertexKill,
 };
 use crate::builder::{Bool, Builder, Float, Uint};
 use crate::microcode::{Export, INDEX_MASK};
@@ -43,7 +43,8 @@ pub fn emit(builder: &Builder, shader: &Shader, key: &VertexKey) {
         shader,
         key,
     };
-    let [host_vertex] = Port::BuiltIn(BuiltIn::VertexIndex).read(builder);
+    let [index] = Port::BuiltIn(BuiltIn::VertexIndex).read(builder);
+    let host_vertex = stage.resources.base_vertex.map_or(index, |base| index - base);
     stage.output(&stage.expand(host_vertex));
 }
 
@@ -56,8 +57,8 @@ impl<'b> VertexEmitter<'b> {
     /// An index as the program sees it: offset, and within its limits.
     pub fn guest_index(&self, index: Uint<'b>) -> Float<'b> {
         let system = self.resources.system();
-        let base_vertex = self.resources.parameter(offset_of!(DrawParameters, base_vertex));
-        ((index + base_vertex) & INDEX_MASK)
+        let offset = self.resources.header_word(offset_of!(VertexHeader, index_offset));
+        ((index + offset) & INDEX_MASK)
             .max(system.word(offset_of!(SystemConstants, index_min)))
             .min(system.word(offset_of!(SystemConstants, index_max)))
             .within(0, INDEX_MASK)

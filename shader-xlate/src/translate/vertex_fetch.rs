@@ -1,13 +1,11 @@
 //! Reads from vertex buffers, through the texel buffer over guest memory.
 
-use std::mem::offset_of;
-
 use xenos_emu_gpu::texture::Encoding;
 
 use super::half;
 use super::machine::Machine;
 use super::rounding::RoundingMode;
-use crate::abi::StageBlocks;
+use crate::abi::BlockId;
 use crate::builder::{Bool, Float, Uint};
 use crate::microcode::{VertexAddress, VertexInstruction};
 
@@ -37,7 +35,7 @@ impl<'b> Machine<'b> {
     fn move_cursor(&self, guard: Bool<'b>, address: &VertexAddress) {
         let place =
             self.shader.vertex_slots().iter().take_while(|&&slot| slot != address.slot).count();
-        let block = self.stage_block(offset_of!(StageBlocks, fetches));
+        let block = self.resources.block(BlockId::Fetches(self.shader.stage()));
         for (n, word) in self.cursor.constant.into_iter().enumerate() {
             word.set_if(guard, block.word(8 * place + 4 * n));
         }

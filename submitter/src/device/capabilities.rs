@@ -110,6 +110,8 @@ capabilities! {
     full_index_range, FullIndexRange;
     /// Triangle fans can be drawn.
     triangle_fans, TriangleFans;
+    /// One call can make several draws, and shaders can read the base vertex of each.
+    multi_draw, MultiDraw;
     /// Fragment shaders can write the stencil reference.
     stencil_export, StencilExport;
     /// Descriptors go straight into the command buffer. Otherwise sets are allocated.

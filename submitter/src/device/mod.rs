@@ -75,6 +75,7 @@ pub struct Device {
     accounts: memory::Accounts,
     graveyard: garbage::Graveyard,
     pub(crate) push_descriptor: khr::push_descriptor::Device,
+    pub(crate) multi_draw: ash::ext::multi_draw::Device,
     pub(crate) debug_utils: Option<ext::debug_utils::Device>,
     pub(crate) timeline: Timeline,
     layouts: Mutex<layouts::Layouts>,
@@ -122,6 +123,7 @@ impl Device {
         fallbacks.iter().for_each(|fallback| fallback.force(&mut capabilities));
         Ok(Arc::new(Self {
             push_descriptor: khr::push_descriptor::Device::new(instance, raw),
+            multi_draw: ash::ext::multi_draw::Device::new(instance, raw),
             debug_utils: context
                 .names_objects
                 .then(|| ext::debug_utils::Device::new(instance, raw)),

@@ -91,6 +91,10 @@ const TABLE: &[RequirementRow] = {
         row(For(SampleLocations), &[ext::sample_locations::NAME], &[]),
         row(For(MemoryBudget), &[ext::memory_budget::NAME], &[]),
         row(For(PushDescriptors), &[khr::push_descriptor::NAME], &[]),
+        row(For(MultiDraw), &[ext::multi_draw::NAME], &[
+            vk_feature!("multiDraw", PhysicalDeviceMultiDrawFeaturesEXT.multi_draw),
+            vk_feature!("shaderDrawParameters", PhysicalDeviceShaderDrawParametersFeatures.shader_draw_parameters, PhysicalDeviceVulkan11Features),
+        ]),
         row(For(CustomBorder), &[ext::custom_border_color::NAME], &[
             vk_feature!("customBorderColors", PhysicalDeviceCustomBorderColorFeaturesEXT.custom_border_colors),
             vk_feature!("customBorderColorWithoutFormat", PhysicalDeviceCustomBorderColorFeaturesEXT.custom_border_color_without_format),

@@ -13,6 +13,9 @@ use crate::{
     QueryResult, Raster, Rect, TextureHandle, TextureTable,
 };
 
+/// The least that `maxMultiDrawCount` may be.
+const MAX_MULTI_DRAWS: usize = 1024;
+
 /// A helper's draw of three vertices over a rectangle, which is its viewport and its scissor.
 #[derive(Clone, Copy)]
 pub struct Pass<'a> {
@@ -116,22 +119,28 @@ impl Encoder {
         debug_assert!(self.rendering.pipeline.is_some(), "no pipeline is bound");
         debug_assert!(bytes.len() <= MAX_PUSH_BYTES && bytes.len().is_multiple_of(4));
         if !bytes.is_empty() {
-            let bytes = Span::copy(&mut self.stream.words, bytes);
-            self.command(Command::PushConstants(bytes));
+            self.rendering.constants = Span::copy(&mut self.stream.words, bytes);
+            self.command(Command::PushConstants(self.rendering.constants));
         }
     }
 
     /// The same for words that have just been written one by one. They are read in the same way,
     /// since a wider load would wait until every earlier store has reached the cache.
+    ///
+    /// The same words as the last are free, and let the next draw share a call with the one before.
     #[inline(always)]
     pub fn push_fresh_constants<const N: usize>(&mut self, words: &[u32; N]) {
         const { assert!(4 * N <= MAX_PUSH_BYTES) };
-        let start = self.stream.words.len();
-        prefetch_after(&self.stream.words[start..]);
-        prefetch_after(&self.stream.commands[self.stream.commands.len()..]);
         // SAFETY: it is a reference.
-        self.stream.words.extend(words.iter().map(|word| unsafe { std::ptr::read_volatile(word) }));
-        self.command(Command::PushConstants(Span::since(start, &self.stream.words)));
+        let fresh = || words.iter().map(|word| unsafe { std::ptr::read_volatile(word) });
+        let last = self.rendering.constants.of(&self.stream.words);
+        if last.len() == N && fresh().zip(last).rev().all(|(new, &old)| new == old) {
+            return;
+        }
+        prefetch_after(&self.stream.words[self.stream.words.len()..]);
+        prefetch_after(&self.stream.commands[self.stream.commands.len()..]);
+        self.rendering.constants = Span::append(&mut self.stream.words, fresh());
+        self.command(Command::PushConstants(self.rendering.constants));
     }
 
     /// Binds set 1 of a draw's layout, with these textures for each [`GraphicsStage`]. Where
@@ -174,13 +183,37 @@ impl Encoder {
     /// Draws `count` vertices, numbered from `first`.
     #[inline]
     pub fn draw(&mut self, count: u32, first: u32) {
-        self.command(Command::Draw { count, first });
+        self.add_draw(false, count, first, 0);
     }
 
     /// Draws `count` indices from index `first` of the bound buffer.
     #[inline]
     pub fn draw_indexed(&mut self, count: u32, first: u32, vertex_offset: i32) {
-        self.command(Command::DrawIndexed { count, first, vertex_offset });
+        self.add_draw(true, count, first, vertex_offset);
+    }
+
+    #[inline(always)]
+    fn add_draw(
+        &mut self,
+        is_indexed: bool,
+        index_count: u32,
+        first_index: u32,
+        vertex_offset: i32,
+    ) {
+        let draw = vk::MultiDrawIndexedInfoEXT { first_index, index_count, vertex_offset };
+        let all = &mut self.stream.draws;
+        prefetch_after(&all[all.len()..]);
+        match self.stream.commands.last_mut() {
+            Some(Command::Draws { draws, is_indexed: was_indexed })
+                if *was_indexed == is_indexed && draws.count() < MAX_MULTI_DRAWS =>
+            {
+                draws.grow(all, draw)
+            }
+            _ => {
+                let draws = Span::append(all, [draw]);
+                self.command(Command::Draws { draws, is_indexed })
+            }
+        }
     }
 
     /// Draws a helper's pass in the open rendering. It ends the query and replaces all state, so

@@ -9,18 +9,20 @@ use crate::stream::{Command, Stream, Work};
 #[cold]
 pub(super) fn count_draws(stream: &Stream) {
     // SAFETY: the stream is not complete.
-    let count = |slot: SlotRef| _ = unsafe { slot.get() }.draws.fetch_add(1, Relaxed);
+    let count = |slot: SlotRef, draws| _ = unsafe { slot.get() }.draws.fetch_add(draws, Relaxed);
     let mut bound = None;
     for command in &stream.commands {
         match *command {
             Command::BindPipeline(slot) => bound = Some(slot),
-            Command::Draw { .. } | Command::DrawIndexed { .. } => bound.into_iter().for_each(count),
+            Command::Draws { draws, .. } => {
+                bound.into_iter().for_each(|slot| count(slot, draws.count() as u64))
+            }
             _ => {}
         }
     }
     for work in &stream.work {
         if let Work::Dispatch { pipeline, .. } = *work {
-            count(pipeline);
+            count(pipeline, 1);
         }
     }
 }

@@ -66,6 +66,8 @@ pub(super) struct Open {
     pub clears: Vec<AttachmentClear>,
     pub first_command: usize,
     pub pipeline: Option<SlotRef>,
+    /// The push constants that were last set under this id, if any were.
+    pub constants: Span,
     /// The tag of the query that is counting.
     pub query: Option<u32>,
     accesses: Accesses,
@@ -80,6 +82,7 @@ impl Open {
         self.ids += 1;
         self.id = NonZeroU64::new(self.ids).map(RenderingId);
         self.pipeline = None;
+        self.constants = Span::default();
     }
 
     #[inline]

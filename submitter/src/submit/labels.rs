@@ -52,8 +52,9 @@ fn text(work: &Work, stream: &Stream) -> Option<String> {
 
 fn rendering_text(rendering: &Rendering, stream: &Stream) -> String {
     let body = rendering.body.of(&stream.commands).iter();
-    let is_draw = |it: &&Command| matches!(it, Command::Draw { .. } | Command::DrawIndexed { .. });
-    let draws = body.clone().filter(is_draw).count();
+    let count =
+        |it: &Command| if let Command::Draws { draws, .. } = it { draws.count() } else { 0 };
+    let draws: usize = body.clone().map(count).sum();
     let mut pipelines = body.filter_map(|command| match command {
         Command::BindPipeline(slot) => Some(*slot),
         _ => None,

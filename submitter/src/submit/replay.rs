@@ -4,6 +4,7 @@
 //! this thread; every handle in the stream is kept alive until the stream is complete; and the
 //! encoder has put each image in the layout of its use. The comments say "see above".
 
+use std::ptr::null;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -184,14 +185,11 @@ impl<'a> Replay<'a> {
                     Command::BindTextures { textures, counts } => {
                         self.bind_textures(layout, textures, counts)?
                     }
-                    Command::Draw { count, first } if can_draw => {
-                        raw.cmd_draw(commands, count, 1, first, 0)
+                    Command::Draws { draws, is_indexed } if can_draw => {
+                        self.draw(draws.of(&stream.draws), is_indexed)
                     }
-                    Command::DrawIndexed { count, first, vertex_offset } if can_draw => {
-                        raw.cmd_draw_indexed(commands, count, 1, first, vertex_offset, 0);
-                    }
-                    Command::Draw { .. } | Command::DrawIndexed { .. } => {
-                        self.totals.skipped_draws += 1
+                    Command::Draws { draws, .. } => {
+                        self.totals.skipped_draws += draws.count() as u64
                     }
                     Command::SetStates(states) => {
                         for state in states.of(&stream.states) {
@@ -243,6 +241,38 @@ impl<'a> Replay<'a> {
             }
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn draw(&self, draws: &[vk::MultiDrawIndexedInfoEXT], is_indexed: bool) {
+        const STRIDE: u32 = size_of::<vk::MultiDrawIndexedInfoEXT>() as u32;
+        let (raw, commands, multi) = (self.raw, self.commands, self.device.multi_draw.fp());
+        let (first, count) = (draws.as_ptr(), draws.len() as u32);
+        prefetch_after(draws);
+        // SAFETY: see above. A draw without indices is described by the first two words.
+        unsafe {
+            match (count > 1 && self.device.capabilities().multi_draw, is_indexed) {
+                (true, true) => {
+                    (multi.cmd_draw_multi_indexed_ext)(commands, count, first, 1, 0, STRIDE, null())
+                }
+                (true, false) => {
+                    (multi.cmd_draw_multi_ext)(commands, count, first.cast(), 1, 0, STRIDE)
+                }
+                (false, true) => draws.iter().for_each(|it| {
+                    raw.cmd_draw_indexed(
+                        commands,
+                        it.index_count,
+                        1,
+                        it.first_index,
+                        it.vertex_offset,
+                        0,
+                    )
+                }),
+                (false, false) => draws
+                    .iter()
+                    .for_each(|it| raw.cmd_draw(commands, it.index_count, 1, it.first_index, 0)),
+            }
+        }
     }
 
     /// Binds a slot's pipeline for the stream's `command`, and tells whether it has one.

@@ -16,7 +16,7 @@ use xenos_emu_gpu::types::MsaaSamples;
 
 use super::interface::Block;
 use super::machine::Machine;
-use crate::abi::{DrawParameters, EdramConstants, EdramOutput, SystemConstants};
+use crate::abi::{BlockId, EdramConstants, EdramOutput, SystemConstants};
 use crate::builder::{Bool, Builder, Float, Uint, ids};
 use color::ColorTarget;
 use depth::DepthTarget;
@@ -35,7 +35,7 @@ pub struct Fragment<'b> {
 /// Returns the host samples that have passed.
 pub fn merge<'b>(machine: &Machine<'b>, output: &EdramOutput, fragment: &Fragment<'b>) -> Uint<'b> {
     let (builder, msaa) = (machine.builder, output.surface.msaa());
-    let system = machine.resources.block_in_window(offset_of!(DrawParameters, system));
+    let system = machine.resources.block_in_window(BlockId::System);
     let constants = system.skip(builder.constant(size_of::<SystemConstants>() as u32 / 16));
     let words = PixelWords::new(machine, output, constants);
     let depth = (output.surface.has_depth())
