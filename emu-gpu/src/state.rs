@@ -70,9 +70,9 @@ impl GpuState {
         Self::default()
     }
 
-    /// Takes on other registers, of which all count as changed.
+    /// Takes on the draw state of other registers, of which all counts as changed.
     pub fn reset_to(&mut self, registers: &RegisterFile) {
-        self.registers.copy_from(registers);
+        self.registers.copy_draw_state_from(registers);
         self.mark_all();
     }
 

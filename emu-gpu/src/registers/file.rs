@@ -1,6 +1,7 @@
 //! The values of all registers.
 
 use std::array;
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -10,6 +11,12 @@ use crate::types::{Endian, FetchConstantType, ShaderStage};
 
 /// Spare words follow the last register, so that a group of sixteen may start at any of them.
 const PADDED_COUNT: usize = (index::COUNT as usize + 16).next_multiple_of(16);
+
+/// The drawing registers, and the constants as far as a stage's floats can reach.
+const DRAW_STATE: [Range<usize>; 2] = [
+    index::RB_SURFACE_INFO as usize..index::RB_SURFACE_INFO as usize + 0x400,
+    index::FLOAT_CONSTANTS as usize..index::FLOAT_CONSTANTS as usize + 4 * (512 + 256),
+];
 
 #[derive(Clone, Copy, PartialEq, Eq, Zeroable)]
 #[repr(C, align(64))]
@@ -88,9 +95,11 @@ impl std::fmt::Debug for RegisterFile {
 }
 
 impl RegisterFile {
-    /// Takes the values of `other`, without an allocation.
-    pub fn copy_from(&mut self, other: &Self) {
-        *self.0 = *other.0;
+    /// Takes from `other` the registers that a draw can read, which are a fifth of the file.
+    pub fn copy_draw_state_from(&mut self, other: &Self) {
+        for range in DRAW_STATE {
+            self.0.0[range.clone()].copy_from_slice(&other.0.0[range]);
+        }
     }
 
     /// A file of zeros.

@@ -67,8 +67,8 @@ pub(super) struct Cache {
     pub table: TextureTable,
     slots: Vec<Option<Texture>>,
     usages: Vec<Usage>,
-    /// For each, the last number under which its memory was asked for.
-    listed_in: Vec<u32>,
+    /// For each, its memory and the last number under which that was asked for.
+    listings: Vec<([GuestRange; 2], u32)>,
     free: Vec<TextureId>,
     by_key: HashMap<Key, TextureId>,
     by_address: Buckets,
@@ -83,7 +83,7 @@ impl Cache {
             table,
             slots: Vec::new(),
             usages: Vec::new(),
-            listed_in: Vec::new(),
+            listings: Vec::new(),
             free: Vec::new(),
             by_key: HashMap::default(),
             by_address: Buckets::new(),
@@ -135,8 +135,8 @@ impl Cache {
     /// The memory of a texture, unless it has been asked for under this `number` before.
     #[inline]
     pub fn extents_once(&mut self, id: TextureId, number: u32) -> Option<[GuestRange; 2]> {
-        let is_new = std::mem::replace(&mut self.listed_in[id.0 as usize], number) != number;
-        is_new.then(|| Some(self.get(id).source.as_ref()?.extents))?
+        let (extents, last) = &mut self.listings[id.0 as usize];
+        (std::mem::replace(last, number) != number).then_some(*extents)
     }
 
     /// The number of a view through which a draw samples a texture.
@@ -154,13 +154,14 @@ impl Cache {
         let id = self.free.pop().unwrap_or_else(|| {
             self.slots.push(None);
             self.usages.push(Usage::default());
-            self.listed_in.push(0);
+            self.listings.push(Default::default());
             TextureId(self.slots.len() as u32 - 1)
         });
         self.bytes += texture.bytes();
         self.by_key.insert(texture.key, id);
         texture.extents().for_each(|extent| self.by_address.insert(extent, id));
-        self.listed_in[id.0 as usize] = 0;
+        let extents = texture.source.as_ref().map(|source| source.extents);
+        self.listings[id.0 as usize] = (extents.unwrap_or_default(), 0);
         self.slots[id.0 as usize] = Some(texture);
         id
     }

@@ -265,7 +265,7 @@ impl Recorder {
             _ => return Ok(false),
         };
         bands.phase = Phase::Holding(layout, band);
-        bands.held_from.copy_from(&self.state.registers);
+        bands.held_from.copy_draw_state_from(&self.state.registers);
         bands.scene.rewind();
         let checked = match self.draws.queries.is_open() {
             true => Err(BandFallback::Query),

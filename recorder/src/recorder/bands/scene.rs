@@ -80,7 +80,7 @@ impl Suspects {
 
 impl Scene {
     pub fn begin(&mut self, state: &GpuState) {
-        self.start.copy_from(&state.registers);
+        self.start.copy_draw_state_from(&state.registers);
         self.records.clear();
         self.shaders.clear();
     }
