@@ -100,6 +100,8 @@ frame_stats! {
     resolves,
     /// Resolves that also wrote straight into a texture.
     direct_resolves,
+    /// Draws that shared a call into the driver with the one before.
+    joined_draws,
     /// Draws that became clears.
     clear_draws,
     /// Clears that became a rendering's load.
@@ -198,6 +200,7 @@ impl FrameStats {
         self.barriers = counts.barriers.iter().sum();
         self.submissions = counts.submissions;
         self.dispatches = counts.dispatches;
+        self.joined_draws = counts.joined_draws;
         self.folded_clears = counts.folded_clears;
         self.uploaded_bytes = counts.uploaded_bytes;
         self.recorder_wait_ns += counts.wait_ns;

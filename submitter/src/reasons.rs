@@ -106,6 +106,8 @@ pub struct Counts {
     pub barriers: [u64; BarrierReason::COUNT],
     /// Clears that became a rendering's load.
     pub folded_clears: u64,
+    /// Draws that shared a call into the driver with the one before.
+    pub joined_draws: u64,
     /// Compute dispatches.
     pub dispatches: u64,
     /// Bytes sent through the staging ring.

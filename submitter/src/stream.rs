@@ -106,7 +106,7 @@ pub(crate) enum Command {
     },
     PushDescriptors(Span),
     SetStates(Span),
-    /// Draws with nothing between them.
+    /// One draw, or under `multi_draw` several with nothing between them.
     Draws {
         draws: Span,
         is_indexed: bool,

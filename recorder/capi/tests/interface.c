@@ -201,6 +201,10 @@ static void test_restore(XenosBackend *gpu) {
     for (; done < total; sleep_us(1000)) OK(xenos_cache_progress_get(progress, &done, &total));
     xenos_cache_progress_destroy(progress);
 
+    static const uint8_t no_shaders[] = {'X', 'E', 'S', 'H', 0x20, 0x20, 0x12, 0x19};
+    REFUSED(xenos_import_shaders(gpu, no_shaders, sizeof no_shaders - 1, NULL), "XESH");
+    OK(xenos_import_shaders(gpu, no_shaders, sizeof no_shaders, NULL));
+
     uint32_t restored_pointer;
     REFUSED(xenos_restore(gpu, xenos_data_bytes(state), xenos_data_length(state) - 1), "cut short");
     OK(xenos_restore(gpu, xenos_data_bytes(state), xenos_data_length(state)));

@@ -109,6 +109,20 @@ fn a_band_with_another_constant_or_register_is_drawn_by_itself() {
     });
 }
 
+/// Each band has its own `c9`, which no earlier draw reads.
+#[test]
+fn a_draw_that_brings_the_same_changes_can_still_read_what_differs() {
+    assert_falls_back(0, "state", &|guest, _, _| {
+        guest.quad([0, 0, 8, 96], &FLAT_PS.replace("c0", "c9"), &[[0.0; 4]]);
+    });
+    assert_falls_back(0, "state", &|guest, _, _| {
+        guest.preserving_registers(|guest| {
+            guest.set_words(index::SQ_PS_CONST, &[0xF_0000 | (256 + 9)]);
+            guest.fill([0, 0, 8, 96], [0.0; 4]);
+        })
+    });
+}
+
 #[test]
 fn a_scissor_is_followed_only_if_each_band_has_its_part_of_one() {
     let cut_to = |width: fn(u32) -> u32| {

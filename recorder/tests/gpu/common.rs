@@ -65,6 +65,13 @@ pub fn has_interlock() -> bool {
     *HAS_IT
 }
 
+/// Whether the device has a capability, as `without` names it.
+pub fn has_capability(name: &str) -> bool {
+    let backend = Backend::headless(&settings(&[]), &options(), Arc::new(())).unwrap();
+    let (_, lacking) = backend.describe_device().into_iter().find(|it| it.0 == "Without").unwrap();
+    lacking.split(", ").all(|it| it != name)
+}
+
 pub fn trace(guest: &Guest) -> Trace {
     Trace::read(&guest.stream().to_trace()[..]).unwrap()
 }

@@ -11,6 +11,7 @@ mod edram;
 mod fallbacks;
 mod guest_memory;
 mod interlock;
+mod joined_draws;
 mod live;
 mod mutations;
 mod out_of_memory;

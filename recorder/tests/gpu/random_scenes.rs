@@ -142,6 +142,7 @@ fn explain(seed: u64, scene: &RandomScene, default: &Outcome) -> String {
 
 #[test]
 fn the_default_path_gives_the_bits_of_the_plainest() {
+    let mut joined = 0;
     for seed in seeds("XENOS_SCENES", 4) {
         let scene = random_scene(seed);
         let [default, plain] = [&[], PLAIN].map(|changes| Outcome::of(seed, &scene, changes));
@@ -151,7 +152,9 @@ fn the_default_path_gives_the_bits_of_the_plainest() {
             "seed {seed} differs in {differences:?}. {}",
             explain(seed, &scene, &default)
         );
+        joined += default.stats.iter().map(|frame| frame.joined_draws).sum::<u64>();
     }
+    assert_eq!(joined > 0, has_capability("multi_draw"));
 }
 
 #[test]

@@ -205,8 +205,11 @@ impl Encoder {
         prefetch_after(&all[all.len()..]);
         match self.stream.commands.last_mut() {
             Some(Command::Draws { draws, is_indexed: was_indexed })
-                if *was_indexed == is_indexed && draws.count() < MAX_MULTI_DRAWS =>
+                if *was_indexed == is_indexed
+                    && draws.count() < MAX_MULTI_DRAWS
+                    && self.device.capabilities().multi_draw =>
             {
+                self.counts.joined_draws += 1;
                 draws.grow(all, draw)
             }
             _ => {

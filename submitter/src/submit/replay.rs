@@ -247,30 +247,24 @@ impl<'a> Replay<'a> {
     fn draw(&self, draws: &[vk::MultiDrawIndexedInfoEXT], is_indexed: bool) {
         const STRIDE: u32 = size_of::<vk::MultiDrawIndexedInfoEXT>() as u32;
         let (raw, commands, multi) = (self.raw, self.commands, self.device.multi_draw.fp());
-        let (first, count) = (draws.as_ptr(), draws.len() as u32);
+        let (all, count) = (draws.as_ptr(), draws.len() as u32);
         prefetch_after(draws);
         // SAFETY: see above. A draw without indices is described by the first two words.
         unsafe {
-            match (count > 1 && self.device.capabilities().multi_draw, is_indexed) {
-                (true, true) => {
-                    (multi.cmd_draw_multi_indexed_ext)(commands, count, first, 1, 0, STRIDE, null())
+            match *draws {
+                [it] if is_indexed => raw.cmd_draw_indexed(
+                    commands,
+                    it.index_count,
+                    1,
+                    it.first_index,
+                    it.vertex_offset,
+                    0,
+                ),
+                [it] => raw.cmd_draw(commands, it.index_count, 1, it.first_index, 0),
+                _ if is_indexed => {
+                    (multi.cmd_draw_multi_indexed_ext)(commands, count, all, 1, 0, STRIDE, null())
                 }
-                (true, false) => {
-                    (multi.cmd_draw_multi_ext)(commands, count, first.cast(), 1, 0, STRIDE)
-                }
-                (false, true) => draws.iter().for_each(|it| {
-                    raw.cmd_draw_indexed(
-                        commands,
-                        it.index_count,
-                        1,
-                        it.first_index,
-                        it.vertex_offset,
-                        0,
-                    )
-                }),
-                (false, false) => draws
-                    .iter()
-                    .for_each(|it| raw.cmd_draw(commands, it.index_count, 1, it.first_index, 0)),
+                _ => (multi.cmd_draw_multi_ext)(commands, count, all.cast(), 1, 0, STRIDE),
             }
         }
     }

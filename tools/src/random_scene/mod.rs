@@ -127,6 +127,11 @@ impl Builder {
                 self.keep_exact(targets);
                 self.draw(material.primitive);
             }
+            // These may share a call into the driver.
+            for _ in 0..self.plan.within(0..4) {
+                self.move_object();
+                self.draw(material.primitive);
+            }
             match self.plan.within(0..10) {
                 0 => self.resolve_to_shared_memory(targets),
                 1 => self.clear(targets, true),

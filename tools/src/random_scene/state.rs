@@ -44,21 +44,25 @@ impl Builder {
         (0..2).for_each(|slot| self.bind_some_texture(slot));
     }
 
+    /// Changes only what the vertex shader reads.
+    pub(super) fn move_object(&mut self) {
+        if self.plan.one_in(3) {
+            let bones = [(); 48].map(|()| self.values.vector(-0.5..0.5));
+            let first = self.values.within(PALETTE.start..PALETTE.end - 47);
+            self.guest.vs_constants(first, &bones);
+        } else {
+            let number = self.plan.within(0..7);
+            self.change_vertex_constant(number);
+        }
+    }
+
     pub(super) fn change_state(&mut self, targets: &Targets) {
         for _ in 0..self.plan.within(0..4) {
             match self.plan.within(0..15) {
-                0 | 1 => {
-                    let number = self.plan.within(0..7);
-                    self.change_vertex_constant(number);
-                }
+                0 | 1 | 4 => self.move_object(),
                 2 | 3 => {
                     let number = self.plan.within(0..6);
                     self.change_pixel_constant(number);
-                }
-                4 => {
-                    let bones = [(); 48].map(|()| self.values.vector(-0.5..0.5));
-                    let first = self.values.within(PALETTE.start..PALETTE.end - 47);
-                    self.guest.vs_constants(first, &bones);
                 }
                 5..8 => {
                     let slot = self.plan.within(0..2);
