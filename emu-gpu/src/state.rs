@@ -110,8 +110,8 @@ impl GpuState {
         }
     }
 
-    /// The same without marking constants, for a caller that will [mark all](Self::mark_all). It
-    /// applies them to `other` too, and marks nothing there.
+    /// The same, but it marks only the groups of drawing registers, for a caller that will
+    /// [mark all](Self::mark_all). It applies them to `other` too, and marks nothing there.
     #[inline]
     pub fn apply_beside(&mut self, other: &mut Self, changes: &[RegisterChange]) {
         for change in changes {

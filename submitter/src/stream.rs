@@ -211,6 +211,8 @@ pub(crate) struct Stream {
     pub pipelines: Vec<SlotRef>,
     /// Without indices, the first index and the count are those of vertices.
     pub draws: Vec<vk::MultiDrawIndexedInfoEXT>,
+    /// How many of those have no command of their own.
+    pub joined_draws: usize,
     /// Those of push constants.
     pub words: Vec<u32>,
     pub offsets: Vec<u32>,
@@ -238,6 +240,7 @@ impl Stream {
         self.commands.clear();
         self.pipelines.clear();
         self.draws.clear();
+        self.joined_draws = 0;
         self.words.clear();
         self.offsets.clear();
         self.textures.clear();
@@ -257,6 +260,6 @@ impl Stream {
     #[inline]
     pub fn weight(&self) -> usize {
         let copies = self.copies.len() + self.early_copies.len();
-        self.commands.len() + self.draws.len() + self.work.len() + copies + self.callbacks.len()
+        self.commands.len() + self.joined_draws + self.work.len() + copies + self.callbacks.len()
     }
 }

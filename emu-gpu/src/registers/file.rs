@@ -13,7 +13,7 @@ use crate::types::{Endian, FetchConstantType, ShaderStage};
 const PADDED_COUNT: usize = (index::COUNT as usize + 16).next_multiple_of(16);
 
 /// The drawing registers, and the constants as far as a stage's floats can reach.
-const DRAW_STATE: [Range<usize>; 2] = [
+const READ_BY_DRAWS: [Range<usize>; 2] = [
     index::RB_SURFACE_INFO as usize..index::RB_SURFACE_INFO as usize + 0x400,
     index::FLOAT_CONSTANTS as usize..index::FLOAT_CONSTANTS as usize + 4 * (512 + 256),
 ];
@@ -97,7 +97,7 @@ impl std::fmt::Debug for RegisterFile {
 impl RegisterFile {
     /// Takes from `other` the registers that a draw can read, which are a fifth of the file.
     pub fn copy_draw_state_from(&mut self, other: &Self) {
-        for range in DRAW_STATE {
+        for range in READ_BY_DRAWS {
             self.0.0[range.clone()].copy_from_slice(&other.0.0[range]);
         }
     }

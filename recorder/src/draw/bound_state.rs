@@ -131,15 +131,18 @@ impl BoundState {
     #[inline(always)]
     fn draw(&mut self, gpu: &mut Gpu, guest_memory: &Buffer, call: &mut DrawCall<'_>) {
         let Gpu { encoder, settings, .. } = gpu;
-        let DrawCall { vertices, indices, blocks: DrawBlocks { parameters, vertex }, .. } = call;
+        let DrawCall {
+            vertices, indices, textures, blocks: DrawBlocks { parameters, vertex }, ..
+        } = call;
         let expansion = vertices.primitive.expansion;
         let count = vertices.primitive.host_vertices(vertices.count);
 
-        // An index of 32 bits, with its bytes still swapped, could overflow with a base vertex.
-        let may_overflow =
-            expansion == Expansion::None && indices.is_some_and(|it| it.format == IndexFormat::U32);
+        // The sum with an index must not overflow, and a call must choose one texture of an array.
+        let may_join = self.has_multi_draw
+            && !vertices.have_large_indices()
+            && textures.stage(ShaderStage::Vertex).is_empty();
         let word = vertex.vertex_word();
-        let base_vertex = if self.has_multi_draw && !may_overflow { word } else { 0 };
+        let base_vertex = if may_join { word } else { 0 };
         parameters.vertex_word = word - base_vertex;
         encoder.push_fresh_constants::<{ size_of::<DrawParameters>() / 4 }>(bytemuck::cast_ref(
             parameters,

@@ -239,8 +239,7 @@ impl ConstantRing {
         let textures_read = textures.stage(stage).inputs().with(Input::Pipeline.into());
         let holds = may_hold
             && parsed.vertex_slots & textures.changed_slots() == 0
-            && (textures.stage(stage).handles().is_empty()
-                || !draw.memos().has_changed(textures_read));
+            && (textures.stage(stage).is_empty() || !draw.memos().has_changed(textures_read));
         let Ok(()) = MemoKind::StageConstants.refresh(
             draw,
             holds,

@@ -55,13 +55,20 @@ pub(super) struct Vertices {
 }
 
 impl Vertices {
-    /// The address and the count of the indices, if the vertex shader reads them itself.
+    /// Those of the indices, if the vertex shader reads them itself; otherwise zeros.
     #[inline(always)]
-    pub fn expanded(&self, indices: Option<HostIndices>) -> [u32; 2] {
+    pub fn address_and_count(&self, indices: Option<HostIndices>) -> [u32; 2] {
         match self.primitive.expansion {
             Expansion::None => [0; 2],
             _ => [indices.map_or(0, |it| it.address), self.count],
         }
+    }
+
+    /// Whether the host's indices may use all 32 bits, as the guest's do with their bytes swapped.
+    #[inline(always)]
+    pub fn have_large_indices(&self) -> bool {
+        matches!(self.origin, IndexOrigin::Guest(IndexBuffer { format: IndexFormat::U32, .. }))
+            && self.primitive.expansion == Expansion::None
     }
 
     /// Tells the vertex shader what form they have.
@@ -126,7 +133,7 @@ pub(super) struct IndexStep {
     /// What the draw in hand rewrote, if a write to that would go unnoticed.
     unwatched: Option<GuestRange>,
     /// What a pipeline took from the last draw's primitive.
-    assembly: Option<(PrimitiveClass, Expansion)>,
+    host_primitive: Option<(PrimitiveClass, Expansion)>,
 }
 
 impl IndexStep {
@@ -137,7 +144,7 @@ impl IndexStep {
             decoded: Vec::new(),
             staging: IndexStaging::new(gpu)?,
             unwatched: None,
-            assembly: None,
+            host_primitive: None,
         })
     }
 
@@ -193,7 +200,11 @@ impl IndexStep {
             true => self.assemble(draw, *primitive, vertices),
         }
         let Primitive { class, expansion, .. } = vertices.primitive;
-        draw.memos().observe(Input::Assembly, &mut self.assembly, Some((class, expansion)));
+        draw.memos().observe(
+            Input::HostPrimitive,
+            &mut self.host_primitive,
+            Some((class, expansion)),
+        );
         match vertices.primitive.host_vertices(vertices.count) {
             0 => Err(Dropped::Empty),
             _ => Ok(()),

@@ -206,7 +206,7 @@ impl DrawSteps {
         // How it is drawn.
         let host = &mut self.host_state;
         let pipeline = host.update(draw, &self.planner, vertices, &self.textures, area)?;
-        let (pipelines, expanded) = (&host.pipelines, vertices.expanded(indices));
+        let (pipelines, expanded) = (&host.pipelines, vertices.address_and_count(indices));
         self.constants.keeps_all_texture_parameters = pipelines.has_general_pipelines;
         let constant_window = self.constants.window_offset();
         let blocks = self.constants.write(draw, &self.textures, host.constants(), expanded);

@@ -21,7 +21,7 @@ const STATE: Step = Step {
     memo: MemoKind::PipelineState,
     reads: Inputs::of(
         KeyContext::STATE_READS,
-        &[Input::Assembly, Input::Outputs, Input::Rendering],
+        &[Input::HostPrimitive, Input::Outputs, Input::Rendering],
     ),
     result: Input::PipelineState,
 };

@@ -204,6 +204,11 @@ impl StageTextures {
     }
 
     #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    #[inline(always)]
     pub fn handles(&self) -> &[TextureHandle] {
         &self.handles[..self.count]
     }

@@ -86,6 +86,10 @@ impl MemoControl {
             self.modes[kind as usize] = MemoMode::Off;
         }
     }
+
+    pub fn verifies(&self, kind: MemoKind) -> bool {
+        self.modes[kind as usize] == MemoMode::Verify
+    }
 }
 
 /// Whatever a derivation works on, which also leads to the [`MemoControl`].

@@ -20,7 +20,7 @@ pub(crate) enum Input {
     /// Whether the primitive has a front and a back.
     Faces,
     /// The class of the host's primitive, and how the vertex shader expands it.
-    Assembly,
+    HostPrimitive,
     /// The pixels that the draw may touch.
     Area,
     /// The last draw's rendering has ended, or its targets have lost tiles.

@@ -132,7 +132,7 @@ impl Cache {
         usage.version | 1
     }
 
-    /// The memory of a texture, unless it has been asked for under this `number` before.
+    /// The memory of a texture, which may be none, unless it has been asked for under this `number`.
     #[inline]
     pub fn extents_once(&mut self, id: TextureId, number: u32) -> Option<[GuestRange; 2]> {
         let (extents, last) = &mut self.listings[id.0 as usize];

@@ -57,6 +57,23 @@ fn draws_of_each_kind_are_joined_until_the_pixel_stage_changes() {
 }
 
 #[test]
+fn vertex_shaders_with_other_textures_do_not_share_a_call() {
+    let mut guest = Guest::new(16, 16);
+    let shader = format!("tfetch2D r2, r0.yy, tf0\n{QUAD_VS}\nmov o1, r2");
+    guest.shaders(&shader, &FLAT_PS.replace("c0", "r1"));
+    let maps = [0, 255].map(|green| guest.upload_rgba(8, 8, |_, _| [255, green, 0, 255]));
+    for (x, map) in [0, 8].into_iter().zip(maps) {
+        guest.bind_texture(0, map);
+        guest.place([x, 0, 8, 16], 0.5);
+        guest.draw(PrimitiveType::TriangleStrip, 4);
+    }
+    guest.present();
+    let frame = render(&guest);
+    assert_eq!([frame.pixel(4, 4), frame.pixel(12, 4)], [[255, 0, 0], [255, 255, 0]]);
+    assert_eq!(frame.stats[0].joined_draws, 0);
+}
+
+#[test]
 fn indices_of_32_bits_get_no_base_vertex_and_so_are_not_joined() {
     let draw =
         |guest: &mut Guest| guest.draw_wide_indices(PrimitiveType::TriangleStrip, &[0, 1, 2, 3]);

@@ -19,6 +19,7 @@ impl Capabilities {
             .for_each(|row| on.do_without(row));
         let workarounds = adapter.workarounds();
         on.point_polygons &= on.fill_mode;
+        on.multi_draw &= on.full_index_range;
         on.push_descriptors &= !workarounds.avoid_push_descriptors;
         on.view_reinterpretation &= !workarounds.avoid_view_reinterpretation;
         on.triangle_fans &= !workarounds.avoid_triangle_fans;

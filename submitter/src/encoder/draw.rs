@@ -13,8 +13,8 @@ use crate::{
     QueryResult, Raster, Rect, TextureHandle, TextureTable,
 };
 
-/// The least that `maxMultiDrawCount` may be.
-const MAX_MULTI_DRAWS: usize = 1024;
+/// A call must have fewer than `maxMultiDrawCount`, which is at least 1,024.
+const MAX_MULTI_DRAWS: usize = 1023;
 
 /// A helper's draw of three vertices over a rectangle, which is its viewport and its scissor.
 #[derive(Clone, Copy)]
@@ -209,7 +209,7 @@ impl Encoder {
                     && draws.count() < MAX_MULTI_DRAWS
                     && self.device.capabilities().multi_draw =>
             {
-                self.counts.joined_draws += 1;
+                self.stream.joined_draws += 1;
                 draws.grow(all, draw)
             }
             _ => {

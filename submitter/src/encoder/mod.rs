@@ -172,6 +172,7 @@ impl Encoder {
         let serial = self.device.timeline.hand_over();
         self.stream.serial = serial;
         self.counts.submissions += 1;
+        self.counts.joined_draws += self.stream.joined_draws as u64;
         let permit = Some(self.stream.skip_permit.clone()).filter(|it| it.first.get().is_none());
         self.link.send(&mut self.stream, &mut self.counts);
         self.stream.skip_permit = permit.unwrap_or_default();

@@ -102,9 +102,12 @@ impl ConstantWindow {
             #[inline(always)]
             |gpu| {
                 let new = self.append(gpu, len, fill);
-                Ok::<_, Infallible>(
-                    place.replace(new).is_none_or(|old| self.differ([old, new], read)),
-                )
+                let differs = place.is_none_or(|old| self.differ([old, new], read));
+                // Another block may hold this one's start, and must be verified too.
+                if differs || !gpu.memos.verifies(MemoKind::Constants) {
+                    *place = Some(new);
+                }
+                Ok::<_, Infallible>(differs)
             },
         );
         place.unwrap_or_default()
