@@ -15,6 +15,7 @@ mod float_block;
 mod footprint;
 mod interpret;
 mod ir;
+mod liveness;
 pub mod microcode;
 mod passes;
 mod reachable;

@@ -12,7 +12,8 @@ use crate::analysis::Usage;
 use crate::export_stream::ExportStream;
 use crate::float_block::FloatBlock;
 use crate::footprint::Footprint;
-use crate::microcode::Program;
+use crate::liveness::needed_for_position;
+use crate::microcode::{Program, excerpt};
 use crate::reachable::reachable_targets;
 use crate::texture_binding::TextureBinding;
 
@@ -67,6 +68,18 @@ impl Shader {
     pub fn empty_pixel() -> Self {
         const EXEC_END_OF_NOTHING: [u32; 3] = [1, 0x2000, 0];
         Self::parse(ShaderStage::Pixel, &EXEC_END_OF_NOTHING).expect("it is well formed")
+    }
+
+    /// This vertex shader without what only a pixel shader would see. `None` if that would read
+    /// all the same floats, as a shader that was written for depth does, or cannot be told.
+    pub fn depth_only(&self) -> Option<Self> {
+        // How far a relative register can reach depends on every instruction.
+        if self.exports_memory() || self.usage.relative_registers {
+            return None;
+        }
+        let words = excerpt(&self.program, &self.words, &needed_for_position(&self.program)?)?;
+        let floats = |it: &Self| (it.usage.floats, it.usage.relative_floats.is_some());
+        Self::parse(self.stage, &words).ok().filter(|it| floats(it) != floats(self))
     }
 
     /// Whether this is a vertex or a pixel shader.

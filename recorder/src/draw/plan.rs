@@ -108,6 +108,8 @@ pub(super) struct Planner {
     has_faces: bool,
     /// The hashes of the shaders that run; 0 for none.
     running: [u64; 2],
+    /// Whether a draw without a pixel shader runs only a part of its vertex shader.
+    trims_shaders: bool,
     parts: PlanParts,
 }
 
@@ -138,7 +140,7 @@ impl Planner {
             merger,
         };
         let (plan, request, effects, primitive_type, has_faces, running) = Default::default();
-        Self { plan, request, effects, primitive_type, has_faces, running, parts }
+        Self { plan, request, effects, primitive_type, has_faces, running, trims_shaders: false, parts }
     }
 
     pub fn for_device(gpu: &Gpu, merger: Arc<dyn OutputMerger>) -> Self {
@@ -146,6 +148,7 @@ impl Planner {
             (gpu.device.limits().max_viewport_dimensions, Self::new(merger));
         planner.parts.native_fans = gpu.device.capabilities().triangle_fans;
         planner.parts.largest_side = width.min(height) / gpu.scale().get();
+        planner.trims_shaders = gpu.settings.trims_shaders();
         planner
     }
 
@@ -155,8 +158,7 @@ impl Planner {
         memos.mark(Groups::of(&[Group::Scissor]));
     }
 
-    /// The plan for the draw that `registers` hold. It takes from `shaders` a pixel shader that
-    /// has no effect.
+    /// The plan for the draw that `registers` hold. It leaves in `shaders` those that run.
     #[inline(always)]
     pub fn plan(
         &mut self,
@@ -171,8 +173,17 @@ impl Planner {
         memos.observe(Input::Request, &mut self.request, request);
         let (holds, loaded) = (!memos.has_changed(SETUP_READS), *shaders);
         MemoKind::Setup.refresh(memos, holds, |memos| self.set_up(memos, registers, loaded))?;
-        shaders.pixel = shaders.pixel.filter(|_| self.plan.outputs.runs_pixel_shader);
+        *shaders = self.running(loaded);
         Ok(&self.plan)
+    }
+
+    #[inline(always)]
+    fn running<'a>(&self, loaded: DrawShaders<'a>) -> DrawShaders<'a> {
+        match (self.plan.outputs.runs_pixel_shader, self.trims_shaders) {
+            (true, _) => loaded,
+            (false, true) => DrawShaders { vertex: loaded.vertex.for_depth_only(), pixel: None },
+            (false, false) => DrawShaders { pixel: None, ..loaded },
+        }
     }
 
     /// Tells whether it has found a change, apart from those that the steps find.
@@ -183,7 +194,7 @@ impl Planner {
         registers: &RegisterFile,
         shaders: DrawShaders<'_>,
     ) -> Result<bool, Unsupported> {
-        let Request { vertex_shader, pixel_shader, primitive_type, counts_samples } = self.request;
+        let Request { primitive_type, counts_samples, .. } = self.request;
         let effects = SideEffects::of(registers, shaders, counts_samples);
         let differs = memos.observe(Input::PrimitiveType, &mut self.primitive_type, primitive_type)
             | memos.observe(Input::SideEffects, &mut self.effects, effects);
@@ -193,7 +204,7 @@ impl Planner {
         let Ok(()) = PLAN.try_run(memos, &mut self.plan, |memos| {
             Ok::<_, Infallible>(self.parts.derive(memos, registers, effects, primitive))
         });
-        let pixel_shader = if self.plan.outputs.runs_pixel_shader { pixel_shader } else { 0 };
+        let [vertex_shader, pixel_shader] = self.running(shaders).hashes();
         Ok(differs
             | memos.observe(Input::VertexShader, &mut self.running[0], vertex_shader)
             | memos.observe(Input::PixelShader, &mut self.running[1], pixel_shader))

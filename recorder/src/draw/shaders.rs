@@ -1,5 +1,6 @@
 //! The microcode that the guest has loaded, parsed once.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use ahash::AHashMap;
@@ -28,6 +29,7 @@ pub(crate) struct ParsedShader {
     /// The same for its vertex buffers.
     pub vertex_slots: u128,
     pub(super) effects: ShaderEffects,
+    depth_only: OnceCell<Option<Box<Self>>>,
 }
 
 /// The shaders of one draw.
@@ -204,8 +206,16 @@ impl ParsedShader {
             vertex_slots: buffers.fold(0, |all, slot: u128| all | slot),
             hash: shader.hash().0,
             effects: ShaderEffects::of(&shader),
+            depth_only: OnceCell::new(),
             shader,
         }
+    }
+
+    /// What serves for this vertex shader in a draw without a pixel shader.
+    #[inline]
+    pub fn for_depth_only(&self) -> &Self {
+        let trim = || Some(Box::new(Self::new(Arc::new(self.shader.depth_only()?))));
+        self.depth_only.get_or_init(trim).as_deref().unwrap_or(self)
     }
 }
 

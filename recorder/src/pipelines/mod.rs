@@ -87,9 +87,7 @@ impl Pipelines {
                 // An interlocked shader writes only its own pixel.
                 coarse_shading: settings.shading_rate == ShadingRate::Coarse
                     && !merger.is_in_shader(),
-                names_shaders: settings.shader_statistics
-                    || settings.shader_folder.is_some()
-                    || settings.shader_dump_folder.is_some(),
+                names_shaders: settings.names_shaders(),
                 merger: merger.clone(),
             },
             vertex_stages: PartTable::new(),

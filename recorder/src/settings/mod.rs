@@ -142,6 +142,8 @@ settings! {
     live fast_clears: bool = true,
     /// Shades a corner of a quad, a rectangle or a point once for both of its triangles.
     live shared_corners: bool = true,
+    /// Leaves out of a vertex shader what only a pixel shader would see, in a draw that has none.
+    fixed depth_only_shaders: bool = true,
     /// `single` draws a scene of predicated tiling once, and serves each band that repeats the first
     /// from that. Edges may round as they do without tiling.
     live bands: BandMode = BandMode::Guest,
@@ -200,6 +202,16 @@ impl Settings {
     #[inline]
     pub(crate) fn scale(&self) -> Scale {
         Scale::new(self.scale.0).unwrap_or_default()
+    }
+
+    /// Whether users see or replace shaders by the guest's hashes.
+    pub(crate) fn names_shaders(&self) -> bool {
+        self.shader_statistics || self.shader_folder.is_some() || self.shader_dump_folder.is_some()
+    }
+
+    /// A trimmed shader has a hash of its own, which no user would know.
+    pub(crate) fn trims_shaders(&self) -> bool {
+        self.depth_only_shaders && !self.names_shaders()
     }
 }
 

@@ -20,6 +20,7 @@ const PLAIN: &[&str] = &[
     "direct_resolves=off",
     "fast_clears=off",
     "shared_corners=off",
+    "depth_only_shaders=off",
     "without=robust_buffers",
     "without=bindless_textures",
     "without=multi_draw",

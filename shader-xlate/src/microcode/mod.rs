@@ -4,11 +4,13 @@
 //! point at runs of 96-bit ALU and fetch instructions further on.
 
 mod alu;
+mod excerpt;
 mod fetch;
 mod flow;
 mod opcodes;
 
 pub use alu::{Addressing, Alu, Destination, Export, Source, Storage, Write};
+pub(crate) use excerpt::{Kept, excerpt};
 pub use fetch::{
     Dimension, FetchResult, FetchSelect, TextureInstruction, TextureOp, VertexAddress,
     VertexInstruction,
