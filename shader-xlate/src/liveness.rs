@@ -3,8 +3,8 @@
 use std::ops::{BitOr, BitOrAssign};
 
 use crate::microcode::{
-    Addressing, Alu, Condition, Destination, Exec, Export, Flow, Instruction, Kept, Lanes, Operation,
-    Program, Register, ScalarOp, Source, Storage, TextureOp, VectorOp, Write,
+    Addressing, Alu, Condition, Destination, Exec, Export, Flow, Instruction, Kept, Lanes,
+    Operation, Program, Register, ScalarOp, Source, Storage, TextureOp, VectorOp, Write,
 };
 
 /// A program settles in a few more sweeps than it has nested loops. A tangle is given up.

@@ -140,7 +140,16 @@ impl Planner {
             merger,
         };
         let (plan, request, effects, primitive_type, has_faces, running) = Default::default();
-        Self { plan, request, effects, primitive_type, has_faces, running, trims_shaders: false, parts }
+        Self {
+            plan,
+            request,
+            effects,
+            primitive_type,
+            has_faces,
+            running,
+            trims_shaders: false,
+            parts,
+        }
     }
 
     pub fn for_device(gpu: &Gpu, merger: Arc<dyn OutputMerger>) -> Self {

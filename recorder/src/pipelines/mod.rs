@@ -61,6 +61,7 @@ pub(crate) struct Pipelines {
     cached: Vec<Option<CachedPipeline>>,
     vacant: Vec<PipelineId>,
     held_stages: Vec<shipped::HeldStage>,
+    trims_shaders: bool,
     /// Whether a draw may have a pipeline from [`Self::without_shortcuts`].
     pub has_general_pipelines: bool,
     frame: u64,
@@ -98,6 +99,7 @@ impl Pipelines {
             cached: Vec::new(),
             vacant: Vec::new(),
             held_stages: Vec::new(),
+            trims_shaders: settings.trims_shaders(),
             has_general_pipelines: false,
             frame: 1,
             budget: budget(gpu),
@@ -192,12 +194,7 @@ impl Pipelines {
         for entry in entries.iter().filter(|entry| entry.kind == kind::PIPELINE) {
             stored::read(&entry.words, &shaders, |request| self.add(request, Urgency::Ahead));
         }
-        // Once a shader has been drawn with, its pipelines say better what it needs.
-        for shader in stored::parse(entries, kind::SHIPPED_SHADERS) {
-            if !shaders.contains_key(&(shader.stage(), shader.program_hash())) {
-                self.build_usual_stage(&shader);
-            }
-        }
+        self.build_shipped(entries, &shaders);
     }
 
     /// Forgets every pipeline, so that each is asked for, and stored, again.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use ahash::AHashSet;
 use xenos_emu_gpu::edram::Storage;
 use xenos_emu_gpu::registers::{PaClVteCntl, RbBlendControl};
 use xenos_emu_gpu::types::{BlendFactor, MsaaSamples, ShaderStage};
@@ -11,19 +12,36 @@ use xenos_submitter::{PipelineCache, PipelineLibrary};
 
 use super::build::{BuildContext, Built};
 use super::parts::PipelinePart;
+use super::stored::{self, StoredShaders};
 use super::translation::{Translation, VariantKey};
 use super::{PipelineRequest, Pipelines, ShaderUse};
 use crate::builds::Urgency;
 use crate::edram::{TargetLayout, TargetWrites};
+use crate::pipeline_store::{Entry, kind};
 
 /// Keeps a stage in its table, though no pipeline has it.
 pub(super) type HeldStage = Arc<dyn Send + Sync>;
 
 impl Pipelines {
+    /// Starts on the shipped shaders among `entries`, and then on their depth-only forms. Once a
+    /// shader has been `drawn` with, its pipelines say better what it needs.
+    pub(super) fn build_shipped(&mut self, entries: &[Entry], drawn: &StoredShaders) {
+        let mut shaders = Vec::from_iter(stored::parse(entries, kind::SHIPPED_SHADERS));
+        shaders.retain(|it| !drawn.contains_key(&(it.stage(), it.program_hash())));
+        shaders.iter().for_each(|shader| self.build_usual_stage(shader));
+        shaders.retain(|it| self.trims_shaders && it.stage() == ShaderStage::Vertex);
+        let mut seen = AHashSet::new();
+        for shader in shaders.iter().filter_map(|it| it.depth_only()) {
+            if seen.insert(shader.program_hash()) {
+                self.build_usual_stage(&Arc::new(shader));
+            }
+        }
+    }
+
     /// Starts to build a shader's stage for triangles in clip space, with ordinary textures,
     /// 8-bit targets and no alpha test. A draw in other state builds its own.
-    pub fn build_usual_stage(&mut self, shader: &Arc<Shader>) {
-        let mut registers = super::stored::unstored();
+    fn build_usual_stage(&mut self, shader: &Arc<Shader>) {
+        let mut registers = stored::unstored();
         registers.set(PaClVteCntl::new().with_vtx_w0_fmt(true));
         let opaque = RbBlendControl::new()
             .with_color_srcblend(BlendFactor::One)

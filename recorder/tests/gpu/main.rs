@@ -6,6 +6,7 @@ mod bands;
 mod clears;
 mod common;
 mod console;
+mod depth_only;
 mod draws;
 mod edram;
 mod fallbacks;

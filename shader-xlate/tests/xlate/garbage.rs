@@ -54,7 +54,13 @@ fn exercise(words: &[u32], key: &[u8]) -> bool {
     for (index, &word) in (0..index::COUNT).zip(words.iter().cycle()) {
         registers.set_word(index, word);
     }
-    run_vertex(&vertex, &registers, &GuestMemory::allocate().unwrap(), words[0]);
+    let memory = GuestMemory::allocate().unwrap();
+    let position = |shader: &Shader| {
+        run_vertex(shader, &registers, &memory, words[0]).map(|it| format!("{:?}", it.position))
+    };
+    if let (Some(expected), Some(trimmed)) = (position(&vertex), vertex.depth_only()) {
+        assert_eq!(position(&trimmed), Some(expected));
+    }
     assert!(vertex.export_ranges(&registers).all(|range| !range.is_empty()));
     let mut vertex_key: VertexKey = bytemuck::pod_read_unaligned(&key[..size_of::<VertexKey>()]);
     let mut pixel_key: PixelKey = bytemuck::pod_read_unaligned(&key[..size_of::<PixelKey>()]);

@@ -1,6 +1,7 @@
 //! Tests that need no device. What translated shaders compute is tested in `xenos-recorder`.
 
 mod analysis;
+mod depth_only;
 mod footprint;
 mod garbage;
 mod interpreter;

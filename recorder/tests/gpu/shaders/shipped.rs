@@ -68,3 +68,16 @@ fn damage_is_a_warning_and_a_mistake_leaves_the_backend_running() {
     assert_eq!(built(backend.import_shaders(&file[..file.len() - 1]).unwrap()), 1);
     assert!(witness.warnings.lock().unwrap()[0].contains("damaged"));
 }
+
+#[test]
+fn their_depth_only_forms_are_built_too_and_each_once() {
+    let text = |n| format!("alloc position; mov oPos, c0; alloc interpolators; mov o0, c{n}");
+    let shader = |n| (ShaderStage::Vertex, xenos_tools::assemble(&text(n)).unwrap().words);
+    for (setting, stages) in [("depth_only_shaders=on", 3), ("depth_only_shaders=off", 2)] {
+        let (root, mut options) = (tempfile::tempdir().unwrap(), options());
+        options.cache_dir = Some(root.path().into());
+        let backend = Backend::headless(&settings(&[setting]), &options, Arc::new(())).unwrap();
+        backend.open_cache(1).unwrap();
+        assert_eq!(built(backend.import_shaders(&xsh_file(&[1, 2].map(shader))).unwrap()), stages);
+    }
+}
