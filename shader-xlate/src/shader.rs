@@ -16,6 +16,7 @@ use crate::liveness::needed_for_position;
 use crate::microcode::{Program, excerpt};
 use crate::reachable::reachable_targets;
 use crate::texture_binding::TextureBinding;
+use crate::translate::has_plain_flow;
 
 /// Xenia's hash of a shader: the XXH3-64 of every byte that was loaded, in the guest's order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,16 +71,24 @@ impl Shader {
         Self::parse(ShaderStage::Pixel, &EXEC_END_OF_NOTHING).expect("it is well formed")
     }
 
-    /// This vertex shader without what only a pixel shader would see. `None` if that would read
-    /// all the same floats, as a shader that was written for depth does, or cannot be told.
+    /// This vertex shader without what only a pixel shader would see. It keeps the
+    /// [`hash`](Self::hash) that people know, and has its own program hash.
+    ///
+    /// `None` if it would read all the same floats, as a shader that was written for depth does,
+    /// or might give another position.
     pub fn depth_only(&self) -> Option<Self> {
         // How far a relative register can reach depends on every instruction.
-        if self.exports_memory() || self.usage.relative_registers {
+        if self.stage != ShaderStage::Vertex
+            || self.exports_memory()
+            || self.usage.relative_registers
+            || !has_plain_flow(&self.program)
+        {
             return None;
         }
         let words = excerpt(&self.program, &self.words, &needed_for_position(&self.program)?)?;
+        let trimmed = Self { hash: self.hash, ..Self::parse(self.stage, &words).ok()? };
         let floats = |it: &Self| (it.usage.floats, it.usage.relative_floats.is_some());
-        Self::parse(self.stage, &words).ok().filter(|it| floats(it) != floats(self))
+        (floats(&trimmed) != floats(self) && has_plain_flow(&trimmed.program)).then_some(trimmed)
     }
 
     /// Whether this is a vertex or a pixel shader.

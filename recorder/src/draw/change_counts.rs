@@ -6,7 +6,7 @@ use super::shaders::DrawShaders;
 use crate::FrameStats;
 use crate::memo::{Input, Inputs};
 
-const SHADERS: Inputs = Inputs::of(&[], &[Input::VertexShader, Input::PixelShader]);
+const SHADERS: Inputs = Inputs::of(&[], &[Input::LoadedVertexShader, Input::PixelShader]);
 const FIXED_FUNCTION: Inputs =
     Inputs::of(Group::ALL, &[]).without(Inputs::of(&[Group::Program, Group::Flow], &[]));
 

@@ -106,6 +106,7 @@ pub(super) struct Planner {
     effects: SideEffects,
     primitive_type: u32,
     has_faces: bool,
+    loaded_vertex_shader: u64,
     /// The hashes of the shaders that run; 0 for none.
     running: [u64; 2],
     /// Whether a draw without a pixel shader runs only a part of its vertex shader.
@@ -147,6 +148,7 @@ impl Planner {
             primitive_type,
             has_faces,
             running,
+            loaded_vertex_shader: 0,
             trims_shaders: false,
             parts,
         }
@@ -203,7 +205,7 @@ impl Planner {
         registers: &RegisterFile,
         shaders: DrawShaders<'_>,
     ) -> Result<bool, Unsupported> {
-        let Request { primitive_type, counts_samples, .. } = self.request;
+        let Request { vertex_shader: loaded, primitive_type, counts_samples, .. } = self.request;
         let effects = SideEffects::of(registers, shaders, counts_samples);
         let differs = memos.observe(Input::PrimitiveType, &mut self.primitive_type, primitive_type)
             | memos.observe(Input::SideEffects, &mut self.effects, effects);
@@ -215,6 +217,7 @@ impl Planner {
         });
         let [vertex_shader, pixel_shader] = self.running(shaders).hashes();
         Ok(differs
+            | memos.observe(Input::LoadedVertexShader, &mut self.loaded_vertex_shader, loaded)
             | memos.observe(Input::VertexShader, &mut self.running[0], vertex_shader)
             | memos.observe(Input::PixelShader, &mut self.running[1], pixel_shader))
     }

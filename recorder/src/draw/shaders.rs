@@ -214,7 +214,10 @@ impl ParsedShader {
     /// What serves for this vertex shader in a draw without a pixel shader.
     #[inline]
     pub fn for_depth_only(&self) -> &Self {
-        let trim = || Some(Box::new(Self::new(Arc::new(self.shader.depth_only()?))));
+        let trim = || {
+            let shader = Arc::new(self.shader.depth_only()?);
+            Some(Box::new(Self { hash: shader.program_hash(), ..Self::new(shader) }))
+        };
         self.depth_only.get_or_init(trim).as_deref().unwrap_or(self)
     }
 }

@@ -11,6 +11,8 @@ use super::{HasMemos, MemoControl, MemoKind};
 pub(crate) enum Input {
     /// The loaded shaders, the primitive type, and whether samples are being counted.
     Request,
+    LoadedVertexShader,
+    /// The one that runs, which may be a depth-only form.
     VertexShader,
     /// The one that runs, if any does.
     PixelShader,

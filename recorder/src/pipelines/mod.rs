@@ -192,9 +192,24 @@ impl Pipelines {
     pub fn build_stored(&mut self, entries: &[Entry]) {
         let shaders = stored::shaders(entries);
         for entry in entries.iter().filter(|entry| entry.kind == kind::PIPELINE) {
-            stored::read(&entry.words, &shaders, |request| self.add(request, Urgency::Ahead));
+            stored::read(&entry.words, &shaders, |request| self.add_stored(request));
         }
         self.build_shipped(entries, &shaders);
+    }
+
+    /// A store may have the whole vertex shader where a draw will ask for its depth-only form.
+    fn add_stored(&mut self, request: &PipelineRequest<'_>) -> Option<PipelineId> {
+        let whole = request.vertex;
+        let trims = self.trims_shaders && request.pixel.is_none();
+        let Some(shader) = trims.then(|| whole.shader.depth_only()).flatten().map(Arc::new) else {
+            return self.add(request, Urgency::Ahead);
+        };
+        let variant = |binding| {
+            Some(whole.textures[whole.shader.textures().iter().position(|it| it == binding)?])
+        };
+        let textures: Vec<_> = shader.textures().iter().map(variant).collect::<Option<_>>()?;
+        let vertex = ShaderUse { shader: &shader, textures: &textures };
+        self.add(&PipelineRequest { vertex, ..*request }, Urgency::Ahead)
     }
 
     /// Forgets every pipeline, so that each is asked for, and stored, again.

@@ -209,9 +209,10 @@ impl Settings {
         self.shader_statistics || self.shader_folder.is_some() || self.shader_dump_folder.is_some()
     }
 
-    /// A trimmed shader has a hash of its own, which no user would know.
+    /// A depth-only form serves many of the guest's shaders. In the general form of control flow,
+    /// it might also round a position differently.
     pub(crate) fn trims_shaders(&self) -> bool {
-        self.depth_only_shaders && !self.names_shaders()
+        self.depth_only_shaders && !self.names_shaders() && self.structured_flow
     }
 }
 

@@ -1,5 +1,7 @@
 //! Draws without a pixel shader, whose vertex shaders are trimmed.
 
+use std::sync::Arc;
+
 use crate::common::*;
 
 const MATERIALS: u32 = 4;
@@ -21,7 +23,7 @@ fn draw_columns(guest: &mut Guest) {
     }
 }
 
-fn prepass_then_colors(changes: &[&str]) -> Frame {
+fn prepass_then_colors() -> Guest {
     let mut guest = Guest::new(16 * MATERIALS, 16);
     guest.clear(0xFF00_0000, FAR);
     guest.vertices(95, &[[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]]);
@@ -32,26 +34,46 @@ fn prepass_then_colors(changes: &[&str]) -> Frame {
     guest.set(depth_test(CompareFunction::Equal));
     draw_columns(&mut guest);
     guest.present();
-    let frame = render_with(&guest, changes);
+    guest
+}
+
+/// Checks the picture, and tells how many pipelines it took.
+fn pipelines_with(change: &str) -> u64 {
+    let frame = render_with(&prepass_then_colors(), &[change, "without=pipeline_libraries"]);
     for n in 0..MATERIALS {
         frame.assert_rect([16 * n, 0, 16, 16], [[255, 0, 0], [0, 255, 0]][n as usize % 2], 0);
     }
-    frame
-}
-
-#[test]
-fn a_depth_prepass_takes_one_shader_and_gives_the_depths_of_the_whole_ones() {
-    let shader_changes =
-        |changes: &[&str]| prepass_then_colors(changes).stats[0].draws_changing_shaders;
-    let whole = shader_changes(&["depth_only_shaders=off"]);
-    assert_eq!(whole, 2 * u64::from(MATERIALS));
-    for changes in [&[][..], &["memo=verify"], &["shader_math=fast"]] {
-        assert_eq!(shader_changes(changes), 1 + u64::from(MATERIALS), "with {changes:?}");
-    }
-}
-
-#[test]
-fn shaders_that_users_name_stay_whole() {
-    let frame = prepass_then_colors(&["shader_statistics=on"]);
     assert_eq!(frame.stats[0].draws_changing_shaders, 2 * u64::from(MATERIALS));
+    frame.stats[0].pipelines_built
+}
+
+#[test]
+fn a_depth_prepass_takes_one_pipeline_and_gives_the_depths_of_the_whole_shaders() {
+    let whole = pipelines_with("depth_only_shaders=off");
+    for change in ["memo=on", "memo=verify", "shader_math=fast"] {
+        assert_eq!(pipelines_with(change), whole + 1 - u64::from(MATERIALS), "with {change}");
+    }
+    assert_eq!(pipelines_with("shader_statistics=on"), whole);
+}
+
+#[test]
+fn a_store_serves_it_whether_it_has_the_whole_shaders_or_their_form() {
+    for first in ["depth_only_shaders=off", "depth_only_shaders=on"] {
+        let (root, mut options) = (tempfile::tempdir().unwrap(), options());
+        options.cache_dir = Some(root.path().into());
+        let [cold, warm] = [first, "depth_only_shaders=on"].map(|change| {
+            let witness = Arc::new(Witness::default());
+            let settings = settings(&[change, "without=pipeline_libraries"]);
+            let backend = Backend::headless(&settings, &options, witness.clone()).unwrap();
+            let progress = backend.open_cache(1).unwrap();
+            while progress.done() < progress.total() {
+                std::thread::yield_now();
+            }
+            backend.play(&trace(&prepass_then_colors()), 0..1).unwrap();
+            backend.finish().unwrap();
+            let built = witness.frames.lock().unwrap()[0].pipelines_built;
+            built - progress.total()
+        });
+        assert!(cold > 0 && warm == 0, "after {first}: {cold} and {warm} were built for draws");
+    }
 }

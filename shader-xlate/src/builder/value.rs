@@ -146,6 +146,7 @@ instructions! { f32:
     unary sin -> f32 = Sin;
     unary cos -> f32 = Cos;
     unary precise -> f32 = Precise;
+    unary as_position -> f32 = Position;
     unary signed -> f32 = Signed;
     binary or_unrounded -> f32 = Rounded;
     binary eq -> bool = Equal;

@@ -195,7 +195,7 @@ impl Function {
     /// What must not depend on the code that a driver finds around it, even where arithmetic may be
     /// relaxed: a position, a rounding, and whatever is cut to a whole number.
     pub fn precise_values(&self) -> Table<bool> {
-        let roots = self.args_of_all(|op| matches!(op, Op::Precise | Op::Rounded) || op.is_step());
+        let roots = self.args_of_all(|op| op.is_precise() || op == Op::Rounded || op.is_step());
         self.slice(roots, |id, more| more.extend(self[id].args.iter().copied()))
     }
 

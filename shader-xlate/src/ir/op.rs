@@ -79,6 +79,8 @@ pub enum Op {
     Within,
     /// Its argument, which must be computed just as it is written, in any mode and on any driver.
     Precise,
+    /// The same for a lane of the position, which must not depend on the rest of its shader.
+    Position,
     /// Its argument, whose sign shows even if it is a zero.
     Signed,
     /// Its first argument, which is the second rounded. The second will do unless a last bit shows.
@@ -145,7 +147,11 @@ impl Op {
 
     /// Whether it only says something about its first argument, and is that value.
     pub fn is_annotation(self) -> bool {
-        matches!(self, Self::Within | Self::Precise | Self::Signed | Self::Rounded)
+        self.is_precise() || matches!(self, Self::Within | Self::Signed | Self::Rounded)
+    }
+
+    pub fn is_precise(self) -> bool {
+        matches!(self, Self::Precise | Self::Position)
     }
 
     /// Whether the last bit of its argument can change its result by a whole step.

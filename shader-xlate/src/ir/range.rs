@@ -49,7 +49,7 @@ impl Range {
         let known = match (op, kind) {
             (Op::Select, _) => Some(arg(1).union(arg(2))),
             (Op::Phi, _) => Some(arg(0).union(arg(1))),
-            (Op::Precise | Op::Signed | Op::Rounded, _) => Some(arg(0)),
+            (Op::Precise | Op::Position | Op::Signed | Op::Rounded, _) => Some(arg(0)),
             (Op::Within, _) => {
                 Some(Self { low: arg(1).low, high: arg(2).high, nan: false, ..arg(0) })
             }

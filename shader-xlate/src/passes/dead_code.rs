@@ -1,8 +1,14 @@
 //! Drops what no effect depends on, whole branches and loops included.
 
-use crate::ir::{Effect, Function, Op};
+use crate::ir::{Effect, Function, Op, Table};
 
 pub fn run(function: &mut Function) {
+    let live = needed_by(function, |op| op.effect() == Effect::Write);
+    function.retain(|&id| live[id]);
+}
+
+/// The instructions whose operation `picks` takes, and all that they depend on.
+pub(super) fn needed_by(function: &Function, picks: impl Fn(Op) -> bool) -> Table<bool> {
     // The `If` or `Loop` that an instruction lies in or belongs to. Every loop ends, so one that
     // nothing needs can go.
     let mut construct = function.table(None);
@@ -16,9 +22,8 @@ pub fn run(function: &mut Function) {
             _ => {}
         }
     }
-    let body = function.body().iter().copied();
-    let effects = body.filter(|&id| function[id].op.effect() == Effect::Write);
-    let mut live = function.slice(effects, |id, needed| {
+    let roots = function.body().iter().copied().filter(|&id| picks(function[id].op));
+    let mut live = function.slice(roots, |id, needed| {
         needed.extend(function[id].args.iter().copied().chain(construct[id]));
     });
     for &id in function.body() {
@@ -26,5 +31,5 @@ pub fn run(function: &mut Function) {
             live[id] = construct[id].is_some_and(|opener| live[opener]);
         }
     }
-    function.retain(|&id| live[id]);
+    live
 }

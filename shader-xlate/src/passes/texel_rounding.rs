@@ -11,7 +11,7 @@ pub fn run(function: &mut Function) {
         Op::Equal | Op::NotEqual | Op::Less | Op::LessEqual | Op::Greater | Op::GreaterEqual => {
             true
         }
-        Op::Bitcast | Op::Div | Op::Precise => true,
+        Op::Bitcast | Op::Div | Op::Precise | Op::Position => true,
         _ => op.is_step() || op.effect() == Effect::Quad,
     };
     let decisive = function.slice(function.args_of_all(decides), |id, more| {

@@ -3,14 +3,34 @@
 //! The guest rounds every product so. It shows where `n` times a float just under `1 / n` picks a
 //! bone: to the nearest, that product is 1.
 
-use crate::ir::{Function, Id, Op, Type};
+use super::dead_code::needed_by;
+use crate::ir::{Function, Id, Op, Table, Type};
 
 const SIGN: u32 = 1 << 31;
 /// The sign, the exponent and the upper 12 bits of the significand.
 const UPPER_HALF: u32 = 0xFFFF_F000;
 
 pub fn run(function: &mut Function) {
-    let cut = function.slice(function.args_of_all(Op::is_step), |id, more| {
+    // A position must not depend on what else its shader does with a product.
+    let places = needed_by(function, |op| op == Op::Position);
+    let (for_position, for_all) =
+        (only_cut(function, |id| places[id]), only_cut(function, |_| true));
+    function.rewrite(|function, id| {
+        let is_cut = if places[id] { for_position[id] } else { for_all[id] };
+        let factors = function.args_of(id, Op::LegacyMul).filter(|_| is_cut)?;
+        let is_exact = function.range(id).is_small_integer();
+        (!is_exact).then(|| product(function, factors))
+    });
+}
+
+/// The values that are cut to a whole number and reach nothing precise uncut, going by the
+/// instructions that `counts` takes.
+fn only_cut(function: &Function, counts: impl Fn(Id) -> bool) -> Table<bool> {
+    let args_of = |picks: fn(Op) -> bool| {
+        let picked = function.body().iter().filter(|&&id| counts(id) && picks(function[id].op));
+        Vec::from_iter(picked.flat_map(|&id| function[id].args.iter().copied()))
+    };
+    let mut cut = function.slice(args_of(Op::is_step), |id, more| {
         let args = function[id].args.iter().copied();
         match function[id].op {
             // Further back lie whole transforms, whose sums round in the host's way in any case.
@@ -22,15 +42,11 @@ pub fn run(function: &mut Function) {
             _ => {}
         }
     });
-    // A position must not depend on what else its shader does with a product.
-    let precise = function.slice(function.args_of_all(|op| op == Op::Precise), |id, more| {
+    let precise = function.slice(args_of(Op::is_precise), |id, more| {
         more.extend(function[id].args.iter().filter(|_| !function[id].op.is_step()));
     });
-    function.rewrite(|function, id| {
-        let factors = function.args_of(id, Op::LegacyMul).filter(|_| cut[id] && !precise[id])?;
-        let is_exact = function.range(id).is_small_integer();
-        (!is_exact).then(|| product(function, factors))
-    });
+    function.body().iter().for_each(|&id| cut[id] &= !precise[id]);
+    cut
 }
 
 fn product(function: &mut Function, factors: [Id; 2]) -> Id {

@@ -27,6 +27,8 @@ mod vertex_fetch;
 
 use rspirv::spirv::{Capability, ExecutionMode, ExecutionModel};
 
+pub(crate) use structure::has_plain_flow;
+
 use crate::abi::{EdramOutput, Features, Pass, PixelKey, VertexKey};
 use crate::builder::Builder;
 use crate::ir::Function;

@@ -79,6 +79,17 @@ impl<'p> Tree<'p> {
     }
 }
 
+/// Whether a program is a tree without a loop in a loop. In any other, how a value is rounded or
+/// how often a loop may run depends on instructions that the value does not need.
+pub(crate) fn has_plain_flow(program: &Program) -> bool {
+    let is_loop = |node: &Node| matches!(node, Node::Loop(_));
+    let nests = |node: &Node| match node {
+        Node::Loop(it) => it.body.iter().any(|node| node.any(&is_loop)),
+        _ => false,
+    };
+    Tree::of(program).is_some_and(|tree| !tree.nodes.iter().any(|node| node.any(&nests)))
+}
+
 /// A stretch of the program that has one way out.
 #[derive(Clone, Copy)]
 struct Region {

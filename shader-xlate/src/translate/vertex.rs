@@ -170,7 +170,7 @@ impl<'b> VertexEmitter<'b> {
         } else {
             position.iter_mut().for_each(|lane| *lane = vertex.killed.select(f32::NAN, *lane));
         }
-        position.iter_mut().for_each(|lane| *lane = lane.precise());
+        position.iter_mut().for_each(|lane| *lane = lane.as_position());
         Port::BuiltIn(BuiltIn::Position).write(builder, &position);
         if state.has_polygon_mode() {
             Port::BuiltIn(BuiltIn::PointSize).write(builder, &[builder.constant(1.0)]);

@@ -61,25 +61,55 @@ fn what_reaches_a_position_outside_the_registers_stays() {
 }
 
 #[test]
-fn shaders_that_export_memory_index_registers_or_gain_nothing_stay_whole() {
+fn shaders_that_might_change_or_would_gain_nothing_stay_whole() {
     for text in [
         "alloc memory; mad eA, r0.x, c1, c2; mov eM0, c3; mov oPos, c0; mov o0, c4",
         "mov oPos, r[1+aL]; mov o0, c4",
+        "loop i0; loop i1; add r1, r1, c0; endloop i1; endloop i0; mov oPos, r1; mov o0, c4",
+        "again:; add r1, r1, c4; setp_gt r2.x, r1.x; jmp p0, again; mov oPos, c0; mov o0, r1",
         "mul oPos, r0, c0; mov o0, c0",
     ] {
         assert!(vertex(text).depth_only().is_none(), "{text}");
+    }
+    assert!(pixel("mov oC0, c0").depth_only().is_none());
+}
+
+#[test]
+fn a_product_that_places_a_vertex_rounds_alike_whatever_else_uses_it() {
+    // The pass adds an integer subtraction for each product that it rounds.
+    let rounded_products = |shader: &Shader| {
+        let features = ALL_FEATURES.with_rounds_toward_zero(false);
+        let mut key = VertexKey::new(&registers(), shader, &DrawSetup { features, ..TRIANGLES });
+        for (variant, &binding) in key.textures.iter_mut().zip(shader.textures()) {
+            *variant = TextureVariant::of(&binding.usual_texture(), binding);
+        }
+        let listings = list_ir(shader, StageKey::Vertex(&key)).unwrap();
+        let place = listings.iter().position(|it| it.0 == Some(Pass::TowardZero)).unwrap();
+        let [before, after] = [place - 1, place].map(|n| listings[n].1.matches("IntSub").count());
+        after - before
+    };
+    for text in [
+        "mul r1.x, c0.x, c0.y; frc o1.x, r1.x
+        add r2.x, r1.x, r0.x; mul r2.x, r2.x, c1.x; frc oPos.x, r2.x",
+        "mul r1.x, r0.x, c0.x; tfetch2D r3, r1.xx, tf16, computed_lod=0; mov o1, r3
+        maxas r2.x, r1.xx; mov oPos.x, c[4+a0]; mov o2, c3",
+    ] {
+        let whole = vertex(&format!("{text}; {SHADING}"));
+        let trimmed = whole.depth_only().unwrap();
+        assert_eq!([&whole, &trimmed].map(rounded_products), [1, 1], "{text}");
     }
 }
 
 #[test]
 fn random_programs_give_the_same_position_and_point() {
     let memory = GuestMemory::allocate().unwrap();
-    let (mut whole_words, mut trimmed_words) = (0, 0);
+    let (mut compared, mut whole_words, mut trimmed_words) = (0, 0, 0);
     for seed in 0..600 {
         let outputs = ["mov oPos, r1", "mov oPos.x, r2", "mov oPos.y, r3; mov oPts.xz, r1"];
         let text = random_program(seed, &format!("{}; {SHADING}", outputs[seed as usize / 3 % 3]));
         let whole = vertex(&text.replace("r[1+aL]", "r3").replace(DERIVATIVE, "mov r9, r1"));
-        let trimmed = whole.depth_only().unwrap();
+        let Some(trimmed) = whole.depth_only() else { continue };
+        compared += 1;
         whole_words += whole.words().len();
         trimmed_words += trimmed.words().len();
 
@@ -102,5 +132,6 @@ fn random_programs_give_the_same_position_and_point() {
             assert_eq!(found, expected, "seed {seed}:\n{}", disassemble(&trimmed));
         }
     }
+    assert!(compared > 200, "only {compared} programs were trimmed");
     assert!(trimmed_words < whole_words * 9 / 10, "{trimmed_words} of {whole_words} are left");
 }
