@@ -61,6 +61,11 @@ impl Gpu {
         }
     }
 
+    /// Whether draws with other vertex constants can share a call.
+    pub fn joins_draws(&self) -> bool {
+        self.device.capabilities().multi_draw && !self.binds_constant_blocks()
+    }
+
     /// Whether vertex shaders find the screen extents of their draws.
     pub fn measures_extents(&self) -> bool {
         self.settings.screen_extents == ScreenExtents::Measured

@@ -5,7 +5,6 @@ use xenos_emu_gpu::types::{IndexFormat, ShaderStage};
 use xenos_shader_xlate::abi::{DrawParameters, Expansion};
 use xenos_submitter::{Buffer, DescriptorSet, Encoder, PipelineSlot, RenderingId, vk};
 
-use super::constants::DrawBlocks;
 use super::corners::corner_indices;
 use super::dynamic_state::DynamicState;
 use super::exports;
@@ -23,7 +22,7 @@ pub(super) struct DrawCall<'a> {
     pub dynamic_state: &'a DynamicState,
     /// Where the window of constants starts in their ring.
     pub constant_window: u32,
-    pub blocks: &'a mut DrawBlocks,
+    pub parameters: &'a mut DrawParameters,
     pub textures: &'a DrawTextures,
     /// The guest memory of its indices and vertices.
     pub reads: &'a [GuestRange],
@@ -40,7 +39,7 @@ pub(super) struct BoundState {
     staged_indices: Buffer,
     corner_indices: Buffer,
     is_bindless: bool,
-    has_multi_draw: bool,
+    joins_draws: bool,
     rendering: Option<RenderingId>,
     dynamic_state: DynamicState,
     constant_window: u32,
@@ -56,7 +55,7 @@ impl BoundState {
             shared_set,
             staged_indices,
             is_bindless: gpu.device.capabilities().bindless_textures,
-            has_multi_draw: gpu.device.capabilities().multi_draw,
+            joins_draws: gpu.joins_draws(),
             rendering: None,
             dynamic_state: DynamicState::default(),
             constant_window: 0,
@@ -75,7 +74,7 @@ impl BoundState {
         }
         gpu.encoder.bind_pipeline(call.pipeline);
         if let Some(bound) = &mut self.block_offsets {
-            let [vertex, pixel, system] = call.blocks.bound();
+            let [vertex, pixel, system] = call.parameters.bound_blocks();
             let offsets = [0, vertex, pixel, system].map(|start| call.constant_window + start);
             if std::mem::replace(bound, offsets) != offsets || is_new {
                 gpu.encoder.bind_set_at(&self.shared_set, &offsets);
@@ -131,22 +130,22 @@ impl BoundState {
     #[inline(always)]
     fn draw(&mut self, gpu: &mut Gpu, guest_memory: &Buffer, call: &mut DrawCall<'_>) {
         let Gpu { encoder, settings, .. } = gpu;
-        let DrawCall {
-            vertices, indices, textures, blocks: DrawBlocks { parameters, vertex }, ..
-        } = call;
+        let DrawCall { vertices, indices, textures, parameters, .. } = call;
         let expansion = vertices.primitive.expansion;
         let count = vertices.primitive.host_vertices(vertices.count);
 
         // The sum with an index must not overflow, and a call must choose one texture of an array.
-        let may_join = self.has_multi_draw
+        let may_join = self.joins_draws
             && !vertices.have_large_indices()
             && textures.stage(ShaderStage::Vertex).is_empty();
-        let word = vertex.vertex_word();
+        let word = parameters.vertex.vertex_word();
         let base_vertex = if may_join { word } else { 0 };
         parameters.vertex_word = word - base_vertex;
-        encoder.push_fresh_constants::<{ size_of::<DrawParameters>() / 4 }>(bytemuck::cast_ref(
-            parameters,
-        ));
+        let words: &[u32; DrawParameters::WORDS] = bytemuck::cast_ref(&**parameters);
+        match words.first_chunk::<{ DrawParameters::LEAST_WORDS }>() {
+            Some(least) if self.block_offsets.is_none() => encoder.push_fresh_constants(least),
+            _ => encoder.push_fresh_constants(words),
+        }
 
         let (buffer, kind, first) = match *indices {
             Some(HostIndices { format, address }) if expansion == Expansion::None => {

@@ -12,7 +12,7 @@ use xenos_emu_gpu::registers::{Group, VgtIndxOffset};
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::abi::{
-    BlockId, DrawParameters, EdramConstants, Features, FlowConstants, MAX_TEXTURES, StageBlocks,
+    BlockId, DrawParameters, EdramConstants, Features, FlowConstants, MAX_TEXTURES,
     SystemConstants, TextureParameters, VertexHeader,
 };
 use xenos_submitter::BufferRange;
@@ -54,36 +54,11 @@ struct Places {
     system: Place,
 }
 
-/// Where a draw's blocks are.
-#[derive(Default)]
-pub(super) struct DrawBlocks {
-    pub parameters: DrawParameters,
-    pub vertex: StageBlocks,
-}
-
-impl DrawBlocks {
-    /// Where each of [`BlockId::BOUND`] starts.
-    #[inline]
-    pub fn bound(&self) -> [u32; 3] {
-        [self.vertex.floats[0], self.parameters.pixel.floats[0], self.parameters.system]
-    }
-
-    #[inline(always)]
-    fn of(&mut self, stage: ShaderStage) -> &mut StageBlocks {
-        match stage {
-            ShaderStage::Vertex => &mut self.vertex,
-            ShaderStage::Pixel => &mut self.parameters.pixel,
-        }
-    }
-}
-
 pub(super) struct ConstantRing {
     window: ConstantWindow,
     places: Places,
     /// Changed in place: a copy would wait for the stores to the ring, which miss the cache.
-    blocks: DrawBlocks,
-    /// That of the last draw.
-    header: VertexHeader,
+    parameters: DrawParameters,
     features: Features,
     /// Otherwise those of plain textures are left out, since their shaders do not read them.
     pub keeps_all_texture_parameters: bool,
@@ -94,8 +69,7 @@ impl ConstantRing {
         Ok(Self {
             window: ConstantWindow::new(gpu)?,
             places: Places::default(),
-            blocks: DrawBlocks::default(),
-            header: VertexHeader::default(),
+            parameters: DrawParameters::default(),
             features: shader_features(gpu),
             keeps_all_texture_parameters: false,
         })
@@ -136,7 +110,7 @@ impl ConstantRing {
         textures: &DrawTextures,
         (system, edram): (&SystemConstants, Option<&EdramConstants>),
         [index_address, index_count]: [u32; 2],
-    ) -> &mut DrawBlocks {
+    ) -> &mut DrawParameters {
         self.window.prefetch_ahead();
         self.expire(&draw.resources.gpu, textures);
         let DrawShaders { vertex, pixel } = draw.shaders;
@@ -144,11 +118,12 @@ impl ConstantRing {
         let is_same_shader = self.update_floats(draw, ShaderStage::Vertex, vertex, &mut changed);
         let header = VertexHeader {
             index_offset: draw.state.registers.get::<VgtIndxOffset>().indx_offset(),
-            upper_floats: self.blocks.vertex.floats[1],
+            upper_floats: self.parameters.vertex.floats[1],
             index_address,
             index_count,
         };
-        let may_hold = std::mem::replace(&mut self.header, header) == header && is_same_shader;
+        let may_hold =
+            std::mem::replace(&mut self.parameters.header, header) == header && is_same_shader;
         self.update_fetches(draw, (ShaderStage::Vertex, Some(header)), vertex, textures, may_hold);
         match pixel {
             Some(pixel) => {
@@ -158,9 +133,8 @@ impl ConstantRing {
             None => self.places.stages[ShaderStage::Pixel as usize].has_run = false,
         }
 
-        let (Self { window, places, blocks, .. }, gpu, registers) =
+        let (Self { window, places, parameters, .. }, gpu, registers) =
             (self, &mut draw.resources.gpu, &draw.state.registers);
-        let parameters = &mut blocks.parameters;
         gpu.stats.draws_changing_constants += u64::from(changed);
         if draw.shaders.iter().any(|parsed| parsed.shader.reads_flow_constants()) {
             parameters.flow =
@@ -178,8 +152,8 @@ impl ConstantRing {
             }
         });
         window.prefetch_ahead();
-        parameters.vertex_textures = blocks.vertex.textures;
-        blocks
+        parameters.vertex_textures = parameters.vertex.textures;
+        parameters
     }
 
     /// Forgets the blocks whose inputs have changed, whether or not this draw reads them.
@@ -245,14 +219,14 @@ impl ConstantRing {
             holds,
             #[inline(always)]
             |draw| {
-                let old = self.blocks.of(stage).fetches;
+                let old = self.parameters.blocks_of(stage).fetches;
                 let len = self.write_fetches(
                     draw,
                     (stage, header),
                     &parsed.shader,
                     textures.stage(stage),
                 );
-                let new = self.blocks.of(stage).fetches;
+                let new = self.parameters.blocks_of(stage).fetches;
                 Ok::<_, Infallible>(holds && self.window.differ([old, new], 0..len))
             },
         );
@@ -269,7 +243,7 @@ impl ConstantRing {
     ) -> bool {
         let (gpu, dirty) = (&mut draw.resources.gpu, draw.state.take_dirty_floats(stage));
         let (window, places) = (&mut self.window, &mut self.places.stages[stage as usize]);
-        let blocks = self.blocks.of(stage);
+        let blocks = self.parameters.blocks_of(stage);
         if !is_same_shader && places.are_clamped != self.features.needs_clamped_constants(shader) {
             (places.are_clamped, places.floats) = (!places.are_clamped, Default::default());
         }
@@ -297,7 +271,7 @@ impl ConstantRing {
         let (Resources { gpu, textures: cache, .. }, slots) =
             (&mut *draw.resources, shader.vertex_slots());
         let handles = if self.features.bindless_textures() { textures.handles() } else { &[] };
-        let (window, blocks) = (&mut self.window, self.blocks.of(stage));
+        let (window, blocks) = (&mut self.window, self.parameters.blocks_of(stage));
         let header_len = header.as_ref().map_or(0, size_of_val);
         let len = header_len + 8 * slots.len() + size_of_val(handles);
         blocks.fetches = window.append(

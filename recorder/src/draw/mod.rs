@@ -209,15 +209,15 @@ impl DrawSteps {
         let (pipelines, expanded) = (&host.pipelines, vertices.address_and_count(indices));
         self.constants.keeps_all_texture_parameters = pipelines.has_general_pipelines;
         let constant_window = self.constants.window_offset();
-        let blocks = self.constants.write(draw, &self.textures, host.constants(), expanded);
-        vertices.describe_indices(&mut blocks.parameters);
-        blocks.parameters.set_extent_slot(draw.extent_slot);
+        let parameters = self.constants.write(draw, &self.textures, host.constants(), expanded);
+        vertices.describe_indices(parameters);
+        parameters.set_extent_slot(draw.extent_slot);
 
         Ok(DrawCall {
             pipeline: pipelines.slot(pipeline),
             dynamic_state: host.dynamic_state(),
             constant_window,
-            blocks,
+            parameters,
             textures: &self.textures,
             reads: &self.reads.ranges,
             vertices,

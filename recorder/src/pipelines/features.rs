@@ -19,7 +19,7 @@ pub(crate) fn shader_features(gpu: &Gpu) -> Features {
         .with_memory_in_storage_buffers(!can.texel_buffers)
         .with_robust_buffers(can.robust_buffers)
         .with_bindless_textures(can.bindless_textures)
-        .with_multi_draw(can.multi_draw)
+        .with_multi_draw(gpu.joins_draws())
         .with_float_controls2(can.float_controls2)
         .with_bound_blocks(gpu.binds_constant_blocks())
         .with_measures_extents(gpu.measures_extents())

@@ -28,7 +28,8 @@ fn joined_in_checkerboard(is_striped: bool, draw: impl Fn(&mut Guest)) -> u64 {
     guest.set(VgtIndxOffset::new());
     guest.present();
 
-    let [joined, apart] = [&[][..], &["without=multi_draw"]].map(|changes| {
+    let variants = [&[][..], &["without=multi_draw"], &["shader_constants=bound"]];
+    let [joined, apart, bound] = variants.map(|changes| {
         let frame = render_with(&guest, changes);
         for (x, y) in (0..SIDE * SIDE).map(|n| (n % SIDE, n / SIDE)) {
             let expected = if is_drawn(x, y) { color(y) } else { [0; 3] };
@@ -36,7 +37,7 @@ fn joined_in_checkerboard(is_striped: bool, draw: impl Fn(&mut Guest)) -> u64 {
         }
         frame.stats[0].joined_draws
     });
-    assert_eq!(apart, 0);
+    assert_eq!([apart, bound], [0, 0]);
     joined
 }
 

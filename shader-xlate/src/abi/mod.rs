@@ -17,7 +17,8 @@
 //! The push constants, for both stages, are the [`DrawParameters`]. They say where in the window
 //! each block of constants starts, with two exceptions in the vertex stage. The host's base vertex
 //! is added to [`DrawParameters::vertex_word`] under [`Features::multi_draw`], and the palette's
-//! start is in the [`VertexHeader`]. The entry point is `main`.
+//! start is in the [`VertexHeader`]. Under [`Features::bound_blocks`] both are pushed too.
+//! The entry point is `main`.
 //!
 //! A stage is translated without the other: interpolator `n` is at location `n`, and the position
 //! within a point at [`POINT_COORDINATES_LOCATION`].

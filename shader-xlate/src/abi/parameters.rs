@@ -102,9 +102,34 @@ pub struct DrawParameters {
     pub system: u32,
     /// The pixel shader's blocks.
     pub pixel: StageBlocks,
+    /// The vertex shader's. From here on they are pushed only under
+    /// [`super::Features::bound_blocks`], where draws cannot share a call and shaders are to be short.
+    pub vertex: StageBlocks,
+    /// A copy of that in the vertex shader's [`BlockId::Fetches`].
+    pub header: VertexHeader,
 }
 
 impl DrawParameters {
+    /// All of their words.
+    pub const WORDS: usize = size_of::<Self>() / 4;
+    /// Those that are always pushed.
+    pub const LEAST_WORDS: usize = std::mem::offset_of!(Self, vertex) / 4;
+
+    /// Where each of [`BlockId::BOUND`] starts.
+    #[inline]
+    pub fn bound_blocks(&self) -> [u32; 3] {
+        [self.vertex.floats[0], self.pixel.floats[0], self.system]
+    }
+
+    /// A stage's blocks.
+    #[inline(always)]
+    pub fn blocks_of(&mut self, stage: ShaderStage) -> &mut StageBlocks {
+        match stage {
+            ShaderStage::Vertex => &mut self.vertex,
+            ShaderStage::Pixel => &mut self.pixel,
+        }
+    }
+
     /// Says what the draw's indices are. A draw that is not expanded gets them from the host, as
     /// they lie in memory, and uses only their byte order.
     #[inline]

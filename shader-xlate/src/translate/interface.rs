@@ -128,7 +128,11 @@ impl<'b> Resources<'b> {
                 ShaderStage::Vertex => features.vertex_stores(),
                 ShaderStage::Pixel => features.pixel_stores(),
             };
-        let parameters = builder.array_type(word, size_of::<DrawParameters>() as u32 / 4);
+        let pushed_words = match features.bound_blocks() {
+            true => DrawParameters::WORDS,
+            false => DrawParameters::LEAST_WORDS,
+        };
+        let parameters = builder.array_type(word, pushed_words as u32);
         let uniforms = |vectors, binding| {
             let kind = builder.block_type(builder.array_type(vector, vectors), 16);
             shared(StorageClass::Uniform, kind, binding)
@@ -172,7 +176,14 @@ impl<'b> Resources<'b> {
 
     /// The word at a byte offset of the [`VertexHeader`].
     pub fn header_word(&self, offset: usize) -> Uint<'b> {
-        self.block_at(self.vertex_start(1)).word(offset)
+        match self.pushes_all() {
+            true => self.parameter(offset_of!(DrawParameters, header) + offset),
+            false => self.block_at(self.vertex_start(1)).word(offset),
+        }
+    }
+
+    fn pushes_all(&self) -> bool {
+        !self.bound_blocks.is_empty()
     }
 
     pub fn block(&self, id: BlockId) -> Block<'b> {
@@ -186,7 +197,16 @@ impl<'b> Resources<'b> {
     pub fn block_in_window(&self, id: BlockId) -> Block<'b> {
         use {BlockId::*, ShaderStage::*};
         const HEADER_VECTORS: u32 = size_of::<VertexHeader>() as u32 / 16;
+        // The mask shows the driver that no offset wraps, so that it folds them into its loads.
+        let start_of = |bytes: Uint<'b>| (bytes & ((abi::WINDOW_VECTORS - 1) << 4)) >> 4;
         let bytes = match id {
+            Floats(Vertex, 0) if self.pushes_all() => {
+                self.parameter(offset_of!(DrawParameters, vertex.floats))
+            }
+            Fetches(Vertex) if self.pushes_all() => {
+                let start = start_of(self.parameter(offset_of!(DrawParameters, vertex.fetches)));
+                return self.block_at(start + HEADER_VECTORS);
+            }
             Floats(Vertex, 0) => return self.block_at(self.vertex_start(0)),
             Fetches(Vertex) => return self.block_at(self.vertex_start(1) + HEADER_VECTORS),
             Floats(Vertex, _) => self.header_word(offset_of!(VertexHeader, upper_floats)),
@@ -197,8 +217,7 @@ impl<'b> Resources<'b> {
             Flow => self.parameter(offset_of!(DrawParameters, flow)),
             System => self.parameter(offset_of!(DrawParameters, system)),
         };
-        // The mask shows the driver that no offset wraps, so that it folds them into its loads.
-        self.block_at((bytes & ((abi::WINDOW_VECTORS - 1) << 4)) >> 4)
+        self.block_at(start_of(bytes))
     }
 
     fn block_at(&self, start: Uint<'b>) -> Block<'b> {
