@@ -21,6 +21,7 @@ mod passes;
 mod reachable;
 mod shader;
 mod spirv;
+mod structure;
 mod texture_binding;
 mod translate;
 mod xsh;

@@ -15,8 +15,8 @@ use crate::footprint::Footprint;
 use crate::liveness::needed_for_position;
 use crate::microcode::{Program, excerpt};
 use crate::reachable::reachable_targets;
+use crate::structure::has_plain_flow;
 use crate::texture_binding::TextureBinding;
-use crate::translate::has_plain_flow;
 
 /// Xenia's hash of a shader: the XXH3-64 of every byte that was loaded, in the guest's order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,10 +7,10 @@
 use std::mem::offset_of;
 
 use super::machine::Machine;
-use super::structure::{Loop, Node, Tree};
 use crate::abi::{BlockId, FlowConstants};
 use crate::builder::{Bool, Uint, Variable};
 use crate::microcode::{Condition, Instruction, Operation, repeat_limit};
+use crate::structure::{Loop, Node, Tree};
 
 /// In place of an `endloop`'s place, that none has been reached.
 const NOT_ENDED: u32 = u32::MAX;

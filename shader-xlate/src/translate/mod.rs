@@ -17,7 +17,6 @@ mod interlock;
 mod machine;
 mod pixel;
 mod rounding;
-mod structure;
 mod tessellation;
 mod texture;
 mod texture_query;
@@ -26,8 +25,6 @@ mod vertex;
 mod vertex_fetch;
 
 use rspirv::spirv::{Capability, ExecutionMode, ExecutionModel};
-
-pub(crate) use structure::has_plain_flow;
 
 use crate::abi::{EdramOutput, Features, Pass, PixelKey, VertexKey};
 use crate::builder::Builder;

@@ -7,9 +7,9 @@
 use std::array;
 
 use super::machine::Machine;
-use super::structure::Node;
 use crate::builder::{Bool, Uint, Variable};
 use crate::microcode::{Allocation, Flow, STACK_DEPTH, repeat_limit};
+use crate::structure::Node;
 
 /// On the call stack, the lack of a caller.
 const NO_CALLER: u32 = u32::MAX;
