@@ -127,9 +127,8 @@ impl Walk {
     }
 
     fn visit_alu(&mut self, alu: &Alu, certain: bool) {
-        let lanes = if alu.vector.is_lanewise() { alu.vector_write.lanes } else { Lanes::ALL };
         for source in alu.vector_sources() {
-            self.read_source(source, lanes);
+            self.read_source(source, alu.vector_source_lanes());
         }
         for source in alu.scalar_sources() {
             self.read_source(source, Lanes::ALL);

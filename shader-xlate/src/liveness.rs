@@ -7,7 +7,7 @@ use crate::microcode::{
     Operation, Program, Register, ScalarOp, Source, Storage, TextureOp, VectorOp, Write,
 };
 
-/// A program settles in a few more sweeps than it has nested loops. A tangle is given up.
+/// Loops and subroutines take a few sweeps to settle. A program that takes more is given up.
 const MAX_SWEEPS: usize = 32;
 
 /// What must stay at each place of the program. No register may be addressed relatively.
@@ -114,8 +114,7 @@ fn units_of(operation: &Operation) -> [UnitWork; 2] {
 }
 
 fn vector_work(alu: &Alu) -> UnitWork {
-    let lanes = if alu.vector.is_lanewise() { alu.vector_write.lanes } else { Lanes::ALL };
-    let mut work = alu_work(alu.vector_sources(), lanes, alu.vector_write);
+    let mut work = alu_work(alu.vector_sources(), alu.vector_source_lanes(), alu.vector_write);
     match alu.vector {
         VectorOp::PredicatePush(_) => work.writes |= PREDICATE,
         VectorOp::MaxAddress => work.writes |= ADDRESS,

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
 use std::{env, mem, thread};
 
+use xenos_recorder::CacheProgress;
 pub use xenos_recorder::{Backend, FrameStats, Host, LogLevel, Options, Settings, Trace};
 pub use xenos_tools::prelude::*;
 
@@ -181,4 +183,12 @@ impl Frame {
 
 fn positions([left, top, width, height]: Rect) -> impl Iterator<Item = (u32, u32)> {
     (top..top + height).flat_map(move |y| (left..left + width).map(move |x| (x, y)))
+}
+
+/// Waits for a store's builds, and tells how many they were.
+pub fn built(progress: CacheProgress) -> u64 {
+    while progress.done() < progress.total() {
+        thread::sleep(Duration::from_millis(2));
+    }
+    progress.total()
 }

@@ -65,14 +65,10 @@ fn a_store_serves_it_whether_it_has_the_whole_shaders_or_their_form() {
             let witness = Arc::new(Witness::default());
             let settings = settings(&[change, "without=pipeline_libraries"]);
             let backend = Backend::headless(&settings, &options, witness.clone()).unwrap();
-            let progress = backend.open_cache(1).unwrap();
-            while progress.done() < progress.total() {
-                std::thread::yield_now();
-            }
+            let stored = built(backend.open_cache(1).unwrap());
             backend.play(&trace(&prepass_then_colors()), 0..1).unwrap();
             backend.finish().unwrap();
-            let built = witness.frames.lock().unwrap()[0].pipelines_built;
-            built - progress.total()
+            witness.frames.lock().unwrap()[0].pipelines_built - stored
         });
         assert!(cold > 0 && warm == 0, "after {first}: {cold} and {warm} were built for draws");
     }

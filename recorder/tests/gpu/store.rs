@@ -2,7 +2,6 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use crate::common::*;
 
@@ -37,10 +36,7 @@ fn run(root: &Path, changes: &[&str]) -> Run {
     let (mut options, witness) = (options(), Arc::new(Witness::default()));
     options.cache_dir = Some(root.into());
     let backend = Backend::headless(&settings(changes), &options, witness.clone()).unwrap();
-    let progress = backend.open_cache(TITLE).unwrap();
-    while progress.done() < progress.total() {
-        std::thread::sleep(Duration::from_millis(2));
-    }
+    let stored = built(backend.open_cache(TITLE).unwrap());
     backend.play(&trace(&scene()), 0..1).unwrap();
     backend.finish().unwrap();
     let picture = backend.screenshot().unwrap();
@@ -48,7 +44,7 @@ fn run(root: &Path, changes: &[&str]) -> Run {
     assert_eq!(pixels, [[0, 0, 255], [255, 0, 255], [255, 0, 0]]);
     drop(backend);
     let stats = witness.frames.lock().unwrap().remove(0);
-    Run { stored: progress.total(), stats, warnings: witness.warnings.lock().unwrap().clone() }
+    Run { stored, stats, warnings: witness.warnings.lock().unwrap().clone() }
 }
 
 fn store_holding(log: &[u8]) -> tempfile::TempDir {

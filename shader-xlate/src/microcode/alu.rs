@@ -134,6 +134,11 @@ impl Alu {
         &self.vector_sources[..if idle { 0 } else { self.vector_source_count }]
     }
 
+    /// The lanes that the vector operation takes of each of its sources.
+    pub(crate) fn vector_source_lanes(&self) -> Lanes {
+        if self.vector.is_lanewise() { self.vector_write.lanes } else { Lanes::ALL }
+    }
+
     /// The scalar operation's `a` and `b`, each with one component in every lane.
     pub fn scalar_sources(&self) -> &[Source] {
         &self.scalar_sources[..match self.scalar_operands {

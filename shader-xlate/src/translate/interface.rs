@@ -197,16 +197,7 @@ impl<'b> Resources<'b> {
     pub fn block_in_window(&self, id: BlockId) -> Block<'b> {
         use {BlockId::*, ShaderStage::*};
         const HEADER_VECTORS: u32 = size_of::<VertexHeader>() as u32 / 16;
-        // The mask shows the driver that no offset wraps, so that it folds them into its loads.
-        let start_of = |bytes: Uint<'b>| (bytes & ((abi::WINDOW_VECTORS - 1) << 4)) >> 4;
         let bytes = match id {
-            Floats(Vertex, 0) if self.pushes_all() => {
-                self.parameter(offset_of!(DrawParameters, vertex.floats))
-            }
-            Fetches(Vertex) if self.pushes_all() => {
-                let start = start_of(self.parameter(offset_of!(DrawParameters, vertex.fetches)));
-                return self.block_at(start + HEADER_VECTORS);
-            }
             Floats(Vertex, 0) => return self.block_at(self.vertex_start(0)),
             Fetches(Vertex) => return self.block_at(self.vertex_start(1) + HEADER_VECTORS),
             Floats(Vertex, _) => self.header_word(offset_of!(VertexHeader, upper_floats)),
@@ -217,15 +208,22 @@ impl<'b> Resources<'b> {
             Flow => self.parameter(offset_of!(DrawParameters, flow)),
             System => self.parameter(offset_of!(DrawParameters, system)),
         };
-        self.block_at(start_of(bytes))
+        self.block_at(start_in_vectors(bytes))
     }
 
     fn block_at(&self, start: Uint<'b>) -> Block<'b> {
         Block { builder: self.builder, window: self.window, start }
     }
 
-    /// One of the two in [`DrawParameters::vertex_word`].
+    /// One of the two in [`DrawParameters::vertex_word`], or the same where it is pushed apart.
     fn vertex_start(&self, n: u32) -> Uint<'b> {
+        if self.pushes_all() {
+            let places = [
+                offset_of!(DrawParameters, vertex.floats),
+                offset_of!(DrawParameters, vertex.fetches),
+            ];
+            return start_in_vectors(self.parameter(places[n as usize]));
+        }
         let pushed = self.parameter(offset_of!(DrawParameters, vertex_word));
         let word = self.base_vertex.map_or(pushed, |base| pushed + base);
         word.field(n * StageBlocks::START_BITS, StageBlocks::START_BITS)
@@ -370,4 +368,9 @@ impl Port {
 pub fn set_bits(mask: impl Into<u32>) -> impl Iterator<Item = u8> {
     let mask = mask.into();
     (0..16).filter(move |bit| mask >> bit & 1 != 0)
+}
+
+/// The mask shows the driver that no offset wraps, so that it folds them into its loads.
+fn start_in_vectors(bytes: Uint<'_>) -> Uint<'_> {
+    (bytes & ((abi::WINDOW_VECTORS - 1) << 4)) >> 4
 }

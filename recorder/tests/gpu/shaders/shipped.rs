@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use xenos_recorder::CacheProgress;
 use xenos_tools::assembler::xsh_file;
 
 use super::*;
@@ -19,13 +18,6 @@ fn backend(root: &Path, witness: Arc<Witness>) -> Backend {
     options.cache_dir = Some(root.join("cache"));
     let dump = format!("shader_dump_folder={}", root.join("dump").display());
     Backend::headless(&settings(&[&dump]), &options, witness).unwrap()
-}
-
-fn built(progress: CacheProgress) -> u64 {
-    while progress.done() < progress.total() {
-        std::thread::yield_now();
-    }
-    progress.total()
 }
 
 /// How many translations have been made since the last call.
