@@ -1,7 +1,9 @@
 //! The guest's physical memory.
 //!
-//! The guest writes its RAM at any time, so nothing here lends a slice of it: every access copies.
+//! The guest writes its RAM at any time, so nothing here lends a slice of it: every access copies
+//! or compares.
 
+use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -162,6 +164,25 @@ impl GuestMemory {
         if !outside.is_empty() {
             outside.fill(0);
         }
+    }
+
+    /// The same for a few words, as they lie. `None` if they pass the end of memory.
+    #[inline(always)]
+    pub fn read_array<const N: usize>(&self, address: u32) -> Option<[u32; N]> {
+        let fits = (address & ADDRESS_MASK) as usize + 4 * N <= MEMORY_SIZE as usize;
+        // SAFETY: they lie in memory, and any bits are words.
+        fits.then(|| unsafe { self.at(address).cast::<[u32; N]>().read_unaligned() })
+    }
+
+    /// Whether memory has `bytes` at `address`. It costs half as much as a copy and its comparison.
+    #[inline(always)]
+    pub fn holds(&self, address: u32, bytes: &[u8]) -> bool {
+        unsafe extern "C" {
+            fn memcmp(left: *const c_void, right: *const c_void, len: usize) -> c_int;
+        }
+        let fits = (address & ADDRESS_MASK) as usize + bytes.len() <= MEMORY_SIZE as usize;
+        // SAFETY: both ranges can be read, and no reference to memory is made.
+        fits && unsafe { memcmp(self.at(address).cast(), bytes.as_ptr().cast(), bytes.len()) } == 0
     }
 
     /// Copies `bytes` into memory. A guest that polls an aligned word never sees half of it.

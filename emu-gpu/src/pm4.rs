@@ -215,6 +215,17 @@ impl Header {
         if is_plain { Some((first, count)) } else { None }
     }
 
+    /// The same if it has no more than `most` values.
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub(crate) const fn plain_run_within(self, most: usize) -> Option<(usize, usize)> {
+        let (first, more) = (self.0 as u16 as usize, self.0 as usize >> 16);
+        if more >= most || first < index::RB_SURFACE_INFO as usize {
+            return None;
+        }
+        if first + more < index::COUNT as usize { Some((first, more + 1)) } else { None }
+    }
+
     /// The scratch register that it writes alone, as Direct3D does before every draw.
     #[inline]
     pub(crate) const fn lone_scratch_register(self) -> Option<u32> {

@@ -21,16 +21,19 @@ static GROUP_BITS: [u32; 0x400] = {
 
 const ALL_FETCH_SLOTS: [u64; 2] = [u64::MAX, u32::MAX as u64];
 
-/// For the changes of eight registers, a bit for each pair that has one.
-static PAIRS: [u8; 256] = {
-    let mut pairs = [0; 256];
-    let mut changed = 1;
-    while changed < pairs.len() {
-        pairs[changed] = pairs[changed >> 2] << 1 | (changed & 3 != 0) as u8;
+static SLOTS: [[u8; 256]; 2] = changed_runs(2);
+static FLOATS: [[u8; 256]; 2] = changed_runs(4);
+
+/// For each byte of a change's mask, a bit for each run of `len` registers that it has one in.
+const fn changed_runs(len: usize) -> [[u8; 256]; 2] {
+    let (mut runs, mut changed) = ([[0; 256]; 2], 1);
+    while changed < 256 {
+        runs[0][changed] = runs[0][changed >> len] << 1 | (changed % (1 << len) != 0) as u8;
+        runs[1][changed] = runs[0][changed] << (8 / len);
         changed += 1;
     }
-    pairs
-};
+    runs
+}
 
 /// Changes were written on another core.
 #[inline(always)]
@@ -45,8 +48,9 @@ pub struct GpuState {
     pub registers: RegisterFile,
     dirty_groups: u32,
     dirty_floats: [[u64; 4]; 2],
-    /// For each stage, whether its constants last started elsewhere than Direct3D puts them.
-    moved_floats: [bool; 2],
+    /// All ones for a stage whose constants start elsewhere than Direct3D puts them, so that they
+    /// always count as changed.
+    moved_floats: [u64; 2],
     /// The low and the high bits. As one number they would be stored in halves and loaded whole,
     /// which stalls.
     dirty_fetch_slots: [u64; 2],
@@ -58,7 +62,7 @@ impl Default for GpuState {
             registers: RegisterFile::after_reset(),
             dirty_groups: Groups::of(Group::ALL).bits(),
             dirty_floats: [[u64::MAX; 4]; 2],
-            moved_floats: [false; 2],
+            moved_floats: [0; 2],
             dirty_fetch_slots: ALL_FETCH_SLOTS,
         }
     }
@@ -79,8 +83,15 @@ impl GpuState {
     /// Makes everything count as changed.
     pub fn mark_all(&mut self) {
         self.dirty_groups = Groups::of(Group::ALL).bits();
-        self.dirty_floats = [[u64::MAX; 4]; 2];
         self.dirty_fetch_slots = ALL_FETCH_SLOTS;
+        self.mark_all_floats();
+    }
+
+    #[cold]
+    fn mark_all_floats(&mut self) {
+        self.dirty_floats = [[u64::MAX; 4]; 2];
+        self.moved_floats = [ShaderStage::Vertex, ShaderStage::Pixel]
+            .map(|stage| if self.registers.are_floats_moved(stage) { u64::MAX } else { 0 });
     }
 
     /// Applies the changes that any record carries.
@@ -134,15 +145,18 @@ impl GpuState {
     /// Whole constants that share a word of their dirty mask are marked in one step.
     #[inline(always)]
     fn mark(&mut self, change: &RegisterChange) {
-        let first = u32::from(change.first);
-        let [low, high] = change.changed.to_le_bytes().map(|half| PAIRS[usize::from(half)]);
-        let pairs = low | high << 4;
-        let float_word = first.wrapping_sub(FLOAT_CONSTANTS);
-        let fetch_word = first.wrapping_sub(FETCH_CONSTANTS);
-        if float_word & !0x7FC == 0 && float_word % 256 <= 240 {
-            self.mark_floats(float_word / 4, PAIRS[usize::from(pairs)].into());
-        } else if fetch_word < 192 && fetch_word % 2 == 0 && fetch_word % 128 <= 112 {
-            self.mark_fetch_slots(fetch_word / 2, pairs.into());
+        let [low, high] = change.changed.to_le_bytes().map(usize::from);
+        let float_word = u32::from(change.first).wrapping_sub(FLOAT_CONSTANTS);
+        if float_word & !0x7FC == 0 {
+            let constants = u64::from(FLOATS[0][low] | FLOATS[1][high]);
+            return match float_word / 4 % 64 {
+                ..=60 => self.mark_floats(float_word / 4, constants),
+                _ => self.mark_each(change),
+            };
+        }
+        let fetch_word = u32::from(change.first).wrapping_sub(FETCH_CONSTANTS);
+        if fetch_word < 192 && fetch_word % 2 == 0 && fetch_word % 128 <= 112 {
+            self.mark_fetch_slots(fetch_word / 2, (SLOTS[0][low] | SLOTS[1][high]).into());
         } else {
             self.mark_each(change);
         }
@@ -167,6 +181,9 @@ impl GpuState {
     fn mark_register(&mut self, register: u32) {
         if let Some(&bit) = GROUP_BITS.get(register.wrapping_sub(RB_SURFACE_INFO) as usize) {
             self.dirty_groups |= bit;
+            if matches!(register, SQ_VS_CONST | SQ_PS_CONST) {
+                self.mark_all_floats();
+            }
             return;
         }
         match register {
@@ -189,20 +206,17 @@ impl GpuState {
         Groups(std::mem::take(&mut self.dirty_groups))
     }
 
-    /// Whether [`Self::take_dirty_floats`] would give any, unless [`Group::Program`] has changed.
+    /// Whether [`Self::take_dirty_floats`] would give any.
     #[inline]
     pub fn has_dirty_floats(&self, stage: ShaderStage) -> bool {
-        let moved = u64::from(self.moved_floats[stage as usize]);
-        self.dirty_floats[stage as usize].iter().fold(moved, |any, bits| any | bits) != 0
+        self.dirty_floats[stage as usize].iter().fold(0, |any, bits| any | bits) != 0
     }
 
     /// A bit for each float constant of a stage that has changed since the last call.
     #[inline]
     pub fn take_dirty_floats(&mut self, stage: ShaderStage) -> [u64; 4] {
-        let is_moved = self.registers.are_floats_moved(stage);
-        let was_moved = std::mem::replace(&mut self.moved_floats[stage as usize], is_moved);
-        let dirty = std::mem::take(&mut self.dirty_floats[stage as usize]);
-        if is_moved || was_moved { [u64::MAX; 4] } else { dirty }
+        let left = [self.moved_floats[stage as usize]; 4];
+        std::mem::replace(&mut self.dirty_floats[stage as usize], left)
     }
 
     /// A bit for each two-word fetch slot that has changed since the last call. Texture fetch

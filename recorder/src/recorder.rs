@@ -202,11 +202,16 @@ impl Recorder {
         Ok(())
     }
 
-    /// What draws and resolves begin with. Tells whether this one is to be carried out.
+    /// What draws and resolves begin with.
     #[inline(always)]
-    fn admit(&mut self, batch: &Batch, draw: &Draw) -> bool {
+    fn catch_up(&mut self, batch: &Batch, draw: &Draw) {
         self.state.apply_draw(batch, draw);
         self.resources.notice_writes();
+    }
+
+    /// Counts a draw or a resolve, and tells whether it is to be carried out.
+    #[inline(always)]
+    fn admit(&mut self) -> bool {
         let Gpu { stats, settings, .. } = &mut self.resources.gpu;
         let knocked_out =
             matches!(&settings.skip, Skip::Draws(draws) if draws.contains(&stats.draws));
@@ -228,9 +233,29 @@ impl Recorder {
         self.draws.extents.begin_draw(&mut self.resources.gpu.encoder, &self.state.registers)
     }
 
-    #[inline]
+    #[inline(always)]
     fn draw(&mut self, batch: &Batch, draw: &Draw) -> Result<Outcome> {
-        if !self.admit(batch, draw) || (self.observer.is_some() && !self.observe_draw(draw)) {
+        match self.continue_series(batch, draw) {
+            true => Ok(Outcome::Drawn),
+            false => self.draw_alone(batch, draw),
+        }
+    }
+
+    #[inline(never)]
+    fn continue_series(&mut self, batch: &Batch, draw: &Draw) -> bool {
+        self.catch_up(batch, draw);
+        let Self { draws, resources, state, shaders, .. } = self;
+        let is_recorded = !self.visibility.hides_next_draw
+            && self.observer.is_none()
+            && !matches!(resources.gpu.settings.skip, Skip::Draws(_))
+            && draws.continue_series(resources, state, shaders, draw);
+        resources.gpu.stats.draws += u64::from(is_recorded);
+        is_recorded
+    }
+
+    #[inline(never)]
+    fn draw_alone(&mut self, batch: &Batch, draw: &Draw) -> Result<Outcome> {
+        if !self.admit() || (self.observer.is_some() && !self.observe_draw(draw)) {
             self.draws.extents.stop();
             return Ok(Outcome::Skipped);
         }
@@ -261,7 +286,8 @@ impl Recorder {
     fn resolve(&mut self, batch: &Batch, draw: &Draw) -> Result<()> {
         // Direct3D asks for extents in the first band only, so the rest of a frame need not pay.
         self.draws.extents.stop();
-        if !self.admit(batch, draw) {
+        self.catch_up(batch, draw);
+        if !self.admit() {
             return Ok(());
         }
         self.end_hooked_pass();

@@ -12,6 +12,7 @@ use avx2 as simd;
 #[cfg(target_arch = "aarch64")]
 use neon as simd;
 
+use crate::memory::GuestMemory;
 use crate::pm4::Header;
 use crate::prefetch::prefetch;
 use crate::record::RegisterChange;
@@ -19,7 +20,7 @@ use crate::record::RegisterChange;
 /// How far ahead, in words, the stream is fetched. It is read once, so it is never in cache.
 const PREFETCH_WORDS: usize = 768;
 /// The registers that are compared at once, which are also a cache line of the stream.
-const STEP: usize = RegisterChange::REGISTERS;
+pub(super) const STEP: usize = RegisterChange::REGISTERS;
 
 /// An implementation of the bulk operations. All give the same results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +58,37 @@ impl Bulk {
             return unsafe { simd::write_run(registers, changes, first, values) };
         }
         write_run(registers, changes, first, values);
+    }
+
+    /// The same for a step of values in `memory`. Tells whether that has so many at `address`.
+    #[inline(always)]
+    pub(super) fn load_step(
+        self,
+        registers: &mut [u32],
+        changes: &mut Vec<RegisterChange>,
+        first: usize,
+        memory: &GuestMemory,
+        address: u32,
+    ) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if self.simd {
+            // SAFETY: the processor has the instructions.
+            return unsafe { avx2::load_step(registers, changes, first, memory, address) };
+        }
+        self.copy_and_write_step(registers, changes, first, memory, address)
+    }
+
+    #[inline(never)]
+    fn copy_and_write_step(
+        self,
+        registers: &mut [u32],
+        changes: &mut Vec<RegisterChange>,
+        first: usize,
+        memory: &GuestMemory,
+        address: u32,
+    ) -> bool {
+        let step = memory.read_array::<STEP>(address);
+        step.inspect(|values| self.write_run(registers, changes, first, values)).is_some()
     }
 
     /// Runs the plain type-0 packets and fillers that `words` start with, until there are `limit`

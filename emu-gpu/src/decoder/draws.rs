@@ -102,11 +102,27 @@ impl Decoder {
         })
     }
 
+    #[inline(always)]
     pub(super) fn load_shader(&mut self, [place, size]: [u32; 2]) -> Result<(), Exit> {
-        let stage = shader_stage(place)?;
-        let range = GuestRange::clamped(place & !3, u64::from(size & 0xFFFF) * 4);
-        self.with_loaded(range, |decoder, words| decoder.load_microcode(stage, place, words));
+        let (stage, address, words) = (shader_stage(place)?, place & !3, size & 0xFFFF);
+        if self.journaling.is_none()
+            && let Some(memory) = self.memory.settled(address, 4 * words)
+            && let Some((known, hash, number)) = self.known_microcode.guess(place)
+            && known.len() == words as usize
+            && memory.holds(address, bytemuck::cast_slice(known))
+        {
+            self.buffer_budget.spend_on_load(words as usize);
+            self.record_load(stage, hash, number);
+        } else {
+            self.copy_and_load_shader(stage, place, words);
+        }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn copy_and_load_shader(&mut self, stage: ShaderStage, place: u32, words: u32) {
+        let range = GuestRange::clamped(place & !3, u64::from(words) * 4);
+        self.with_loaded(range, |decoder, words| decoder.load_microcode(stage, place, words));
     }
 
     pub(super) fn load_shader_immediate(&mut self, body: &[u32]) -> Result<(), Exit> {
@@ -118,12 +134,18 @@ impl Decoder {
 
     /// Records big-endian microcode, unless the stage has it already.
     pub(super) fn load_microcode(&mut self, stage: ShaderStage, hint: u32, words: &[u32]) {
-        let (known, hash, number) = self.known_microcode.get(hint, words);
+        let (hash, number) = self.known_microcode.get(hint, words);
+        self.record_load(stage, hash, number);
+    }
+
+    #[inline(always)]
+    fn record_load(&mut self, stage: ShaderStage, hash: u64, number: u16) {
         if self.loaded_hashes[stage as usize].replace(hash) == Some(hash) {
             return;
         }
+        let known = self.known_microcode.by_number(number);
         let microcode = known.place_in(&mut self.batch.microcode);
-        self.batch_words += words.len().div_ceil(8);
+        self.batch_words += known.words.len().div_ceil(8);
         self.batch_microcode[stage as usize] = Some(microcode);
         self.batch.records.push(Record::LoadShader(ShaderLoad { stage, hash, number, microcode }));
     }

@@ -56,18 +56,29 @@ impl KnownMicrocode {
         self.all.iter_mut().for_each(|known| known.hash = None);
     }
 
-    /// A shared copy of `words`, their XXH3 and their number. `hint` is anything that tends to be
+    /// The XXH3 of `words`, and the number of their shared copy. `hint` is anything that tends to be
     /// the same for the same words.
     #[inline]
-    pub fn get(&mut self, hint: u32, words: &[u32]) -> (&mut Microcode, u64, u16) {
-        let slot = (hint.wrapping_mul(0x9E37_79B1) >> (32 - HINT_BITS)) as usize;
+    pub fn get(&mut self, hint: u32, words: &[u32]) -> (u64, u16) {
+        let slot = slot_of(hint);
         if !self.is(self.by_hint[slot][0], words) {
             self.move_to_front(slot, words);
         }
         let (number, hash) = (self.by_hint[slot][0], || xxh3_64(bytemuck::cast_slice(words)));
-        let known = &mut self.all[usize::from(number)];
-        let hash = *known.hash.get_or_insert_with(hash);
-        (known, hash, number)
+        (*self.by_number(number).hash.get_or_insert_with(hash), number)
+    }
+
+    /// The words that were last loaded with this hint or one like it, their hash and their number.
+    #[inline(always)]
+    pub fn guess(&self, hint: u32) -> Option<(&[u32], u64, u16)> {
+        let number = self.by_hint[slot_of(hint)][0];
+        let known = self.all.get(usize::from(number))?;
+        Some((&known.words, known.hash?, number))
+    }
+
+    #[inline(always)]
+    pub fn by_number(&mut self, number: u16) -> &mut Microcode {
+        &mut self.all[usize::from(number)]
     }
 
     #[inline]
@@ -100,6 +111,11 @@ impl KnownMicrocode {
     }
 }
 
+#[inline(always)]
+fn slot_of(hint: u32) -> usize {
+    (hint.wrapping_mul(0x9E37_79B1) >> (32 - HINT_BITS)) as usize
+}
+
 /// Fletcher's, in eight lanes so that it vectorizes. Equal sums cost time and nothing else.
 fn checksum(words: &[u32]) -> u64 {
     let (rows, rest) = words.as_chunks::<8>();
@@ -122,7 +138,9 @@ mod tests {
     fn a_shader_that_is_patched_in_place_is_found_again() {
         let mut known = KnownMicrocode::default();
         let mut load = |words: &[u32]| {
-            let (copy, hash, number) = known.get(7, words);
+            let (hash, number) = known.get(7, words);
+            assert_eq!(known.guess(7), Some((words, hash, number)));
+            let copy = known.by_number(number);
             assert_eq!((&*copy.words, hash), (words, xxh3_64(bytemuck::cast_slice(words))));
             number
         };

@@ -183,11 +183,18 @@ impl Decoder {
         end
     }
 
-    /// Runs the first packet, and any that the bulk path takes with it.
+    /// Runs the first packet. The next goes with a write to a scratch register, and the bulk path
+    /// takes as many as it can.
     #[inline(always)]
     fn run_next(&mut self, words: &mut &[u32]) -> Result<(), Break> {
         const STARVED: Break = Break::Stop(Stop::Starved);
-        let header = Header::from_raw(*words.first().ok_or(STARVED)?);
+        let mut header = Header::from_raw(*words.first().ok_or(STARVED)?);
+        if let Some(register) = header.lone_scratch_register()
+            && let [_, value, next, ..] = **words
+        {
+            self.write_register(register, u32::from_be(value));
+            (*words, header) = (&words[2..], Header::from_raw(next));
+        }
         bulk::prefetch_after(words);
         if header.is_command() {
             let (packet, rest) = words.split_at_checked(header.packet_words()).ok_or(STARVED)?;
@@ -205,10 +212,6 @@ impl Decoder {
             let used = self.bulk.write_packets(registers, changes, BATCH_CHANGES, words);
             *words = &words[used..];
             if used == 0 { Err(STARVED) } else { Ok(()) }
-        } else if let Some(register) = header.lone_scratch_register() {
-            let value = words.split_off(..2).ok_or(STARVED)?[1];
-            self.write_register(register, u32::from_be(value));
-            Ok(())
         } else {
             let packet = words.split_off(..header.packet_words()).ok_or(STARVED)?;
             self.write_registers_of(header, &packet[1..]);

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::memory::{GuestRange, PAGE_COUNT, PAGE_SIZE};
+use crate::memory::{GuestMemory, GuestRange, PAGE_COUNT, PAGE_SIZE};
 use crate::record::SharedBytes;
 use crate::store::StorePort;
 
@@ -47,12 +47,12 @@ pub(super) struct PendingStores {
     /// The serial of the last store that we know to be committed.
     committed: u64,
     /// For each page, the serial of the last store to it.
-    last_store: Box<[u64]>,
+    last_store: Box<[u64; PAGE_COUNT as usize]>,
 }
 
 impl PendingStores {
     pub(super) fn new(port: StorePort) -> Self {
-        let last_store = bytemuck::zeroed_slice_box(PAGE_COUNT as usize);
+        let last_store = bytemuck::zeroed_box();
         Self { committed: port.progress().0, port, pending: VecDeque::new(), last_store }
     }
 
@@ -94,13 +94,24 @@ impl PendingStores {
         self.committed = committed;
     }
 
+    /// The guest's own memory, if no store may be on its way to so many bytes at `address`.
+    #[inline(always)]
+    pub(super) fn settled(&self, address: u32, len: u32) -> Option<&GuestMemory> {
+        (self.last_store_to(address, len) <= self.committed).then(|| self.port.memory())
+    }
+
+    #[inline(always)]
+    fn last_store_to(&self, address: u32, len: u32) -> u64 {
+        match address % PAGE_SIZE + len <= PAGE_SIZE {
+            true => self.last_store[(address / PAGE_SIZE % PAGE_COUNT) as usize],
+            false => self.last_store_in(GuestRange::clamped(address, len.into())),
+        }
+    }
+
     /// Copies `range` to `bytes`, and zeros to any that lie past the end of memory.
     #[inline(always)]
     pub(super) fn read(&mut self, range: GuestRange, bytes: &mut [u8]) {
-        let last = match range.start % PAGE_SIZE + range.len() <= PAGE_SIZE {
-            true => self.last_store[(range.start / PAGE_SIZE) as usize],
-            false => self.last_store_in(range),
-        };
+        let last = self.last_store_to(range.start, range.len());
         if last <= self.committed {
             self.port.memory().read(range.start, bytes);
         } else {

@@ -1,6 +1,7 @@
 //! Register reads and writes, with the side effects that some of them have.
 
 use super::Decoder;
+use super::bulk::STEP;
 use super::commands::{Exit, split};
 use crate::memory::GuestRange;
 use crate::pm4::is_plain_run;
@@ -124,7 +125,33 @@ impl Decoder {
 
     #[inline(always)]
     pub(super) fn load_constants(&mut self, [address, place, size]: [u32; 3]) -> Result<(), Exit> {
-        let (first, bytes) = (banked_register(place)?, 4 * (size & 0xFFF));
+        let (first, count) = (banked_register(place)?, size & 0xFFF);
+        // Direct3D loads a shader's literals a step at a time.
+        if count as usize == STEP
+            && self.journaling.is_none()
+            && is_plain_run(first, count)
+            && let Some(memory) = self.memory.settled(address, 4 * count)
+            && self.bulk.load_step(
+                self.state.registers.padded_words_mut(),
+                &mut self.batch.changes,
+                first as usize,
+                memory,
+                address,
+            )
+        {
+            self.buffer_budget.spend_on_load(STEP);
+            return Ok(());
+        }
+        self.copy_and_write_constants(address, first, 4 * count)
+    }
+
+    #[inline(never)]
+    fn copy_and_write_constants(
+        &mut self,
+        address: u32,
+        first: u32,
+        bytes: u32,
+    ) -> Result<(), Exit> {
         let range = GuestRange::clamped(address, bytes.into());
         if range.len() < bytes {
             return Err(Exit::Malformed("reads past the end of memory"));

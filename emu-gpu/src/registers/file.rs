@@ -199,6 +199,12 @@ impl RegisterFile {
         bytemuck::cast_ref(self.array::<1024>(index::FLOAT_CONSTANTS + 4 * self.float_base(stage)))
     }
 
+    /// The same with as many again after them, so that a run from any of them needs no check.
+    #[inline]
+    pub fn padded_float_constants(&self, stage: ShaderStage) -> &[[u32; 4]; 512] {
+        bytemuck::cast_ref(self.array::<2048>(index::FLOAT_CONSTANTS + 4 * self.float_base(stage)))
+    }
+
     /// The 256 boolean constants, 32 in a word.
     #[inline]
     pub fn bool_constants(&self) -> &[u32; 8] {

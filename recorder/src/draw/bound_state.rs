@@ -1,14 +1,12 @@
 //! Writes a draw into the host command stream, leaving out what the rendering already has bound.
 
-use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::types::{IndexFormat, ShaderStage};
 use xenos_shader_xlate::abi::{DrawParameters, Expansion};
 use xenos_submitter::{Buffer, DescriptorSet, Encoder, PipelineSlot, RenderingId, vk};
 
 use super::corners::corner_indices;
 use super::dynamic_state::DynamicState;
-use super::exports;
-use super::indices::{HostIndices, IndexOrigin, Vertices};
+use super::indices::{IndexOrigin, Vertices};
 use super::textures::DrawTextures;
 use crate::Result;
 use crate::gpu::Gpu;
@@ -16,21 +14,27 @@ use crate::memo::Input;
 use crate::queries::Queries;
 use crate::resources::Resources;
 
-/// A draw with everything settled. Its rendering is open, and all that it reads is on the GPU.
-pub(super) struct DrawCall<'a> {
+/// What the draws of a series share. Their rendering is open.
+pub(super) struct SeriesState<'a> {
     pub pipeline: &'a PipelineSlot,
     pub dynamic_state: &'a DynamicState,
     /// Where the window of constants starts in their ring.
     pub constant_window: u32,
-    pub parameters: &'a mut DrawParameters,
+    /// Those of the first.
     pub textures: &'a DrawTextures,
-    /// The guest memory of its indices and vertices.
-    pub reads: &'a [GuestRange],
     pub vertices: &'a Vertices,
-    pub indices: Option<HostIndices>,
     /// The guest's and the host's samples in a pixel, if samples are counted.
     pub query_samples: Option<[u32; 2]>,
     pub exports: bool,
+}
+
+/// What the host numbers a draw's vertices by.
+#[derive(Clone, Copy)]
+enum Indexing {
+    None,
+    /// The draw's own indices, of two to this power bytes each.
+    Own(u8),
+    Corners,
 }
 
 /// What the open rendering has bound.
@@ -46,6 +50,10 @@ pub(super) struct BoundState {
     /// The dynamic offsets of the window and of the blocks, where those are bound on their own.
     block_offsets: Option<[u32; 4]>,
     index_buffer: Option<(vk::Buffer, vk::IndexType)>,
+    indexing: Indexing,
+    /// Whether the draws of this series can share a call.
+    may_join: bool,
+    query_samples: Option<[u32; 2]>,
 }
 
 impl BoundState {
@@ -61,49 +69,98 @@ impl BoundState {
             constant_window: 0,
             block_offsets: gpu.binds_constant_blocks().then_some([0; _]),
             index_buffer: None,
+            indexing: Indexing::None,
+            may_join: false,
+            query_samples: None,
         })
     }
 
     #[inline(always)]
-    pub fn encode(&mut self, resources: &mut Resources, call: &mut DrawCall<'_>) {
-        let Resources { gpu, mirror, textures, .. } = &mut *resources;
+    pub fn begin_series(&mut self, resources: &mut Resources, state: SeriesState<'_>) {
+        let Resources { gpu, mirror, textures, .. } = resources;
         let is_new =
             std::mem::replace(&mut self.rendering, gpu.encoder.rendering()) != self.rendering;
         if is_new || gpu.memos.has_changed(Input::DynamicState) {
-            self.set_dynamic_state(&mut gpu.encoder, call.dynamic_state, is_new);
+            self.set_dynamic_state(&mut gpu.encoder, state.dynamic_state, is_new);
         }
-        gpu.encoder.bind_pipeline(call.pipeline);
-        if let Some(bound) = &mut self.block_offsets {
-            let [vertex, pixel, system] = call.parameters.bound_blocks();
-            let offsets = [0, vertex, pixel, system].map(|start| call.constant_window + start);
-            if std::mem::replace(bound, offsets) != offsets || is_new {
-                gpu.encoder.bind_set_at(&self.shared_set, &offsets);
+        gpu.encoder.bind_pipeline(state.pipeline);
+        let window = state.constant_window;
+        if std::mem::replace(&mut self.constant_window, window) != window || is_new {
+            match &mut self.block_offsets {
+                Some(bound) => *bound = [u32::MAX; _],
+                None => gpu.encoder.bind_set(&self.shared_set, window),
             }
-        } else if std::mem::replace(&mut self.constant_window, call.constant_window)
-            != call.constant_window
-            || is_new
-        {
-            gpu.encoder.bind_set(&self.shared_set, call.constant_window);
         }
         if is_new || gpu.memos.has_changed(Input::Textures) {
-            let [vertex, pixel] = call.textures.ids();
-            vertex.iter().for_each(|&id| textures.use_in_rendering(gpu, id, ShaderStage::Vertex));
-            pixel.iter().for_each(|&id| textures.use_in_rendering(gpu, id, ShaderStage::Pixel));
-            if is_new || !self.is_bindless {
-                gpu.encoder.bind_textures(textures.table(), call.textures.handles());
+            let [vertex, pixel] = state.textures.ids();
+            for &id in vertex {
+                textures.use_in_rendering(gpu, id, ShaderStage::Vertex);
             }
-        }
-        mirror.read_by_draw(&mut gpu.encoder, call.reads);
-        if let Some([guest_samples, host_samples]) = call.query_samples {
-            Queries::count_draw(&mut gpu.encoder, guest_samples, host_samples);
+            for &id in pixel {
+                textures.use_in_rendering(gpu, id, ShaderStage::Pixel);
+            }
+            if is_new || !self.is_bindless {
+                gpu.encoder.bind_textures(textures.table(), state.textures.handles());
+            }
         }
         if is_new {
             self.index_buffer = None;
         }
-        self.draw(gpu, mirror.buffer(), call);
-        if call.exports {
-            exports::end(resources);
+        self.indexing = self.bind_indices(gpu, mirror.buffer(), &state);
+        // The sum with an index must not overflow, and a call must choose one texture of an array.
+        self.may_join = self.joins_draws
+            && !state.vertices.have_large_indices()
+            && state.textures.stage(ShaderStage::Vertex).is_empty();
+        self.query_samples = state.query_samples;
+    }
+
+    /// Binds what the handles of `textures` stand for, which have changed.
+    #[inline(always)]
+    pub fn rebind_textures(&self, resources: &mut Resources, textures: &DrawTextures) {
+        if !self.is_bindless {
+            resources.gpu.encoder.bind_textures(resources.textures.table(), textures.handles());
         }
+    }
+
+    /// All that the draw reads is on the GPU. `only_vertex_blocks_moved` is since the last draw.
+    #[inline(always)]
+    pub fn draw(
+        &mut self,
+        encoder: &mut Encoder,
+        parameters: &mut DrawParameters,
+        vertices: &Vertices,
+        only_vertex_blocks_moved: bool,
+    ) {
+        if let Some([guest_samples, host_samples]) = self.query_samples {
+            Queries::count_draw(encoder, guest_samples, host_samples);
+        }
+        let word = parameters.vertex.vertex_word();
+        let base_vertex = if self.may_join { word } else { 0 };
+        parameters.vertex_word = word - base_vertex;
+        if !(self.may_join && only_vertex_blocks_moved) {
+            self.push(encoder, parameters);
+        }
+        let first = match self.indexing {
+            Indexing::None => return encoder.draw(vertices.host_count, base_vertex),
+            Indexing::Own(size_log2) => vertices.address >> size_log2,
+            Indexing::Corners => 0,
+        };
+        encoder.draw_indexed(vertices.host_count, first, base_vertex as i32);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, encoder: &mut Encoder, parameters: &DrawParameters) {
+        let words: &[u32; DrawParameters::WORDS] = bytemuck::cast_ref(parameters);
+        let Some(bound) = &mut self.block_offsets else {
+            let least = words.first_chunk::<{ DrawParameters::LEAST_WORDS }>();
+            return encoder.push_fresh_constants(least.expect("they are some of all"));
+        };
+        let [vertex, pixel, system] = parameters.bound_blocks();
+        let offsets = [0, vertex, pixel, system].map(|start| self.constant_window + start);
+        if std::mem::replace(bound, offsets) != offsets {
+            encoder.bind_set_at(&self.shared_set, &offsets);
+        }
+        encoder.push_fresh_constants(words);
     }
 
     #[inline(never)]
@@ -128,44 +185,27 @@ impl BoundState {
     }
 
     #[inline(always)]
-    fn draw(&mut self, gpu: &mut Gpu, guest_memory: &Buffer, call: &mut DrawCall<'_>) {
-        let Gpu { encoder, settings, .. } = gpu;
-        let DrawCall { vertices, indices, textures, parameters, .. } = call;
-        let expansion = vertices.primitive.expansion;
-        let count = vertices.primitive.host_vertices(vertices.count);
-
-        // The sum with an index must not overflow, and a call must choose one texture of an array.
-        let may_join = self.joins_draws
-            && !vertices.have_large_indices()
-            && textures.stage(ShaderStage::Vertex).is_empty();
-        let word = parameters.vertex.vertex_word();
-        let base_vertex = if may_join { word } else { 0 };
-        parameters.vertex_word = word - base_vertex;
-        let words: &[u32; DrawParameters::WORDS] = bytemuck::cast_ref(&**parameters);
-        match words.first_chunk::<{ DrawParameters::LEAST_WORDS }>() {
-            Some(least) if self.block_offsets.is_none() => encoder.push_fresh_constants(least),
-            _ => encoder.push_fresh_constants(words),
-        }
-
-        let (buffer, kind, first) = match *indices {
-            Some(HostIndices { format, address }) if expansion == Expansion::None => {
-                let is_staged = matches!(vertices.origin, IndexOrigin::Staged);
-                let buffer = if is_staged { &self.staged_indices } else { guest_memory };
-                match format {
-                    IndexFormat::U16 => (buffer, vk::IndexType::UINT16, address / 2),
-                    IndexFormat::U32 => (buffer, vk::IndexType::UINT32, address / 4),
-                }
+    fn bind_indices(&mut self, gpu: &mut Gpu, guest: &Buffer, state: &SeriesState<'_>) -> Indexing {
+        use vk::IndexType as Type;
+        let expansion = state.vertices.primitive.expansion;
+        let (buffer, kind, indexing) = match (state.vertices.origin, expansion) {
+            (IndexOrigin::Guest(buffer), Expansion::None) => match buffer.format {
+                IndexFormat::U16 => (guest, Type::UINT16, Indexing::Own(1)),
+                IndexFormat::U32 => (guest, Type::UINT32, Indexing::Own(2)),
+            },
+            (IndexOrigin::Staged, Expansion::None) => {
+                (&self.staged_indices, Type::UINT32, Indexing::Own(2))
             }
             // A shared vertex may still be shaded twice, and would then export twice.
-            _ if expansion.has_four_corners() && !call.exports && settings.shared_corners => {
-                (&self.corner_indices, vk::IndexType::UINT32, 0)
+            _ if expansion.has_four_corners() && !state.exports && gpu.settings.shared_corners => {
+                (&self.corner_indices, Type::UINT32, Indexing::Corners)
             }
-            _ => return encoder.draw(count, base_vertex),
+            _ => return Indexing::None,
         };
         // Bound whole, so that moving to other indices costs no call.
         if self.index_buffer.replace((buffer.raw(), kind)) != self.index_buffer {
-            encoder.bind_index_buffer(buffer, 0, kind);
+            gpu.encoder.bind_index_buffer(buffer, 0, kind);
         }
-        encoder.draw_indexed(count, first, base_vertex as i32);
+        indexing
     }
 }

@@ -8,6 +8,7 @@ use std::ops::RangeInclusive;
 
 use ahash::AHashMap;
 use xenos_emu_gpu::memory::GuestRange;
+use xenos_emu_gpu::registers::RegisterFile;
 use xenos_emu_gpu::types::IndexFormat;
 use xenos_shader_xlate::microcode::INDEX_MASK;
 
@@ -16,6 +17,7 @@ use super::exports;
 use super::indices::{IndexBuffer, IndexOrigin, IndexStep, Vertices};
 use crate::Result;
 use crate::memo::MemoKind;
+use crate::memory::Mirror;
 use crate::resources::Resources;
 
 /// So few indices cost less to read again than to look up.
@@ -58,6 +60,36 @@ impl BufferReads {
             _ => self.narrow_and_upload(draw, vertices, indices)?,
         }
         Ok(())
+    }
+
+    /// The same for a draw with the last one's shaders and kind of indices, whose vertex shader
+    /// alone reads buffers. It gives up unless they are all on the GPU and are read whole.
+    #[inline(always)]
+    pub fn follow(
+        &mut self,
+        mirror: &mut Mirror,
+        registers: &RegisterFile,
+        slots: &[u8],
+        vertices: &Vertices,
+    ) -> bool {
+        for (listed, &slot) in self.ranges.iter_mut().zip(slots) {
+            let range = registers.vertex_fetch(slot.into()).range();
+            if mirror.is_dynamic(range) || !mirror.is_resident(range) {
+                return false;
+            }
+            *listed = range;
+            mirror.read_by_same_rendering(range);
+        }
+        if let (IndexOrigin::Guest(buffer), Some(listed)) =
+            (vertices.origin, self.ranges.last_mut())
+        {
+            if !mirror.is_resident(buffer.range) {
+                return false;
+            }
+            *listed = buffer.range;
+            mirror.read_by_same_rendering(buffer.range);
+        }
+        true
     }
 
     /// The rest of [`Self::upload`], once the vertex shader's buffers are listed.

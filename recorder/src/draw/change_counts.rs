@@ -23,7 +23,12 @@ pub(super) fn count(
         let (vertex, other) = (shaders.vertex, shaders.pixel.unwrap_or(shaders.vertex));
         let textures = (vertex.texture_slots | other.texture_slots) & changed_slots;
         let buffers = (vertex.vertex_slots | other.vertex_slots) & changed_slots;
-        stats.draws_changing_textures += u64::from(textures != 0);
-        stats.draws_changing_vertex_buffers += u64::from(buffers != 0);
+        count_fetches(stats, textures != 0, buffers != 0);
     }
+}
+
+#[inline(always)]
+pub(super) fn count_fetches(stats: &mut FrameStats, changes_textures: bool, changes_buffers: bool) {
+    stats.draws_changing_textures += u64::from(changes_textures);
+    stats.draws_changing_vertex_buffers += u64::from(changes_buffers);
 }

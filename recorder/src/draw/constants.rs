@@ -8,26 +8,28 @@ mod window;
 
 use std::convert::Infallible;
 
-use xenos_emu_gpu::registers::{Group, VgtIndxOffset};
+use xenos_emu_gpu::registers::{Group, RegisterFile, VgtIndxOffset};
+use xenos_emu_gpu::state::GpuState;
 use xenos_emu_gpu::types::ShaderStage;
-use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::abi::{
     BlockId, DrawParameters, EdramConstants, Features, FlowConstants, MAX_TEXTURES,
     SystemConstants, TextureParameters, VertexHeader,
 };
-use xenos_submitter::BufferRange;
+use xenos_submitter::{BufferRange, TextureHandle};
 
-use floats::{FloatPlace, Floats};
+use floats::StageFloats;
 use window::{ConstantWindow, Place, WINDOW_ALIGNMENT, WINDOW_BYTES};
 
 use super::current::CurrentDraw;
+use super::indices::Vertices;
 use super::shaders::{DrawShaders, ParsedShader};
-use super::textures::{DrawTextures, StageTextures};
+use super::textures::{DrawTextures, StageTextures, parameters_input, texture_inputs};
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::memo::{HasMemos, Input, Inputs, MemoKind};
 use crate::pipelines::shader_features;
 use crate::resources::Resources;
+use crate::textures::Textures;
 
 /// The most that one draw writes: for each stage 257 floats, 96 vertex buffers and its textures.
 const MAX_DRAW_BYTES: usize = 2
@@ -40,11 +42,9 @@ const MAX_DRAW_BYTES: usize = 2
 
 #[derive(Clone, Copy, Default)]
 struct StagePlaces {
-    floats: [FloatPlace; 2],
-    are_clamped: bool,
+    floats: StageFloats,
     textures: Place,
-    /// Whether the last draw ran this stage, so that the parameters have all its blocks.
-    has_run: bool,
+    reads_texture_parameters: bool,
 }
 
 #[derive(Default)]
@@ -90,52 +90,40 @@ impl ConstantRing {
         self.window.offset()
     }
 
-    /// Moves to a new window unless any draw fits this one. It may end the open rendering.
+    /// Whether any draw fits the window.
+    #[inline(always)]
+    pub fn has_room(&self) -> bool {
+        self.window.has_room_for(MAX_DRAW_BYTES)
+    }
+
+    /// Moves to a new window if need be. It may end the open rendering.
     #[inline(always)]
     pub fn make_room(&mut self, gpu: &mut Gpu) -> Result<()> {
-        if !self.window.has_room_for(MAX_DRAW_BYTES) {
+        if !self.has_room() {
             self.window.move_on(gpu)?;
             self.places = Places::default();
+            gpu.memos.mark(Input::ConstantWindow);
         }
-        self.window.prefetch_ahead();
+        self.prefetch_ahead();
         Ok(())
     }
 
-    /// Brings the blocks of a draw up to date, and says where they are. The address and the count
-    /// are those of any indices that the vertex shader reads itself.
     #[inline(always)]
-    pub fn write(
+    pub fn prefetch_ahead(&mut self) {
+        self.window.prefetch_ahead();
+    }
+
+    /// Brings up to date the blocks that the draws of a series share.
+    #[inline(always)]
+    pub fn write_shared(
         &mut self,
         draw: &mut CurrentDraw<'_>,
-        textures: &DrawTextures,
         (system, edram): (&SystemConstants, Option<&EdramConstants>),
-        [index_address, index_count]: [u32; 2],
     ) -> &mut DrawParameters {
-        self.window.prefetch_ahead();
-        self.expire(&draw.resources.gpu, textures);
-        let DrawShaders { vertex, pixel } = draw.shaders;
-        let mut changed = false;
-        let is_same_shader = self.update_floats(draw, ShaderStage::Vertex, vertex, &mut changed);
-        let header = VertexHeader {
-            index_offset: draw.state.registers.get::<VgtIndxOffset>().indx_offset(),
-            upper_floats: self.parameters.vertex.floats[1],
-            index_address,
-            index_count,
-        };
-        let may_hold =
-            std::mem::replace(&mut self.parameters.header, header) == header && is_same_shader;
-        self.update_fetches(draw, (ShaderStage::Vertex, Some(header)), vertex, textures, may_hold);
-        match pixel {
-            Some(pixel) => {
-                let may_hold = self.update_floats(draw, ShaderStage::Pixel, pixel, &mut changed);
-                self.update_fetches(draw, (ShaderStage::Pixel, None), pixel, textures, may_hold);
-            }
-            None => self.places.stages[ShaderStage::Pixel as usize].has_run = false,
-        }
-
-        let (Self { window, places, parameters, .. }, gpu, registers) =
+        let (Self { window, places, parameters, features, .. }, gpu, registers) =
             (self, &mut draw.resources.gpu, &draw.state.registers);
-        gpu.stats.draws_changing_constants += u64::from(changed);
+        window.prefetch_ahead();
+        places.flow.take_if(|_| gpu.memos.has_changed(Inputs::of(&[Group::Flow], &[])));
         if draw.shaders.iter().any(|parsed| parsed.shader.reads_flow_constants()) {
             parameters.flow =
                 window.place_whole(gpu, &mut places.flow, size_of::<FlowConstants>(), |bytes| {
@@ -143,6 +131,7 @@ impl ConstantRing {
                 });
         }
         window.align();
+        places.system.take_if(|_| gpu.memos.has_changed(Input::SystemConstants));
         let len = size_of_val(system) + edram.map_or(0, size_of_val);
         parameters.system = window.place_whole(gpu, &mut places.system, len, |bytes| {
             let (first, rest) = bytes.split_at_mut(size_of_val(system));
@@ -151,54 +140,64 @@ impl ConstantRing {
                 rest.copy_from_slice(bytemuck::bytes_of(edram));
             }
         });
-        window.prefetch_ahead();
-        parameters.vertex_textures = parameters.vertex.textures;
+
+        let DrawShaders { vertex, pixel } = draw.shaders;
+        for (stage, parsed) in [(ShaderStage::Vertex, Some(vertex)), (ShaderStage::Pixel, pixel)] {
+            if let Some(parsed) = parsed.filter(|_| gpu.memos.has_changed(start_of(stage))) {
+                let are_clamped = features.needs_clamped_constants(&parsed.shader);
+                places.stages[stage as usize].floats.adopt(&parsed.shader, are_clamped);
+            }
+        }
         parameters
     }
 
-    /// Forgets the blocks whose inputs have changed, whether or not this draw reads them.
+    /// The same for each stage's own blocks. Then the parameters say where they all are.
     #[inline(always)]
-    fn expire(&mut self, Gpu { memos, .. }: &Gpu, textures: &DrawTextures) {
-        let Places { stages: [vertex, pixel], flow, system } = &mut self.places;
-        for (place, reads) in [
-            (flow, Inputs::of(&[Group::Flow], &[])),
-            (system, Input::SystemConstants.into()),
-            (&mut vertex.textures, textures.stage(ShaderStage::Vertex).parameters_input.into()),
-            (&mut pixel.textures, textures.stage(ShaderStage::Pixel).parameters_input.into()),
-        ] {
-            place.take_if(|_| memos.has_changed(reads));
-        }
-    }
-
-    /// Sets `changed` if a float that the shader reads has changed since the stage last ran. Tells
-    /// whether the last draw ran this shader.
-    #[inline(always)]
-    fn update_floats(
+    pub fn write_stages(
         &mut self,
         draw: &mut CurrentDraw<'_>,
-        stage: ShaderStage,
-        parsed: &ParsedShader,
-        changed: &mut bool,
-    ) -> bool {
-        let input = [Input::VertexShader, Input::PixelShader][stage as usize];
-        let has_run = std::mem::replace(&mut self.places.stages[stage as usize].has_run, true);
-        let is_same_shader = has_run && !draw.memos().has_changed(input);
+        textures: &DrawTextures,
+        vertices: &Vertices,
+    ) -> &mut DrawParameters {
+        let DrawShaders { vertex, pixel } = draw.shaders;
+        let mut changed = self.update_floats(draw, ShaderStage::Vertex);
+        let header = self.header(&draw.state.registers, vertices);
+        self.update_fetches(draw, (ShaderStage::Vertex, Some(header)), vertex, textures);
+        if let Some(pixel) = pixel {
+            changed |= self.update_floats(draw, ShaderStage::Pixel);
+            self.update_fetches(draw, (ShaderStage::Pixel, None), pixel, textures);
+        }
+        draw.resources.gpu.stats.draws_changing_constants += u64::from(changed);
+        self.window.prefetch_ahead();
+        &mut self.parameters
+    }
 
-        // The program's registers say where the stage's constants start.
-        let holds = is_same_shader
-            && !draw.state.has_dirty_floats(stage)
-            && !draw.memos().has_changed(Inputs::of(&[Group::Program], &[]));
+    /// Tells whether a float that the shader reads has changed since the stage last ran.
+    #[inline(always)]
+    fn update_floats(&mut self, draw: &mut CurrentDraw<'_>, stage: ShaderStage) -> bool {
+        let holds =
+            !draw.state.has_dirty_floats(stage) && !draw.memos().has_changed(start_of(stage));
+        let mut changed = false;
         let Ok(()) = MemoKind::StageConstants.refresh(
             draw,
             holds,
             #[inline(always)]
             |draw| {
+                let (places, starts) = (
+                    &mut self.places.stages[stage as usize].floats,
+                    &mut self.parameters.blocks_of(stage).floats,
+                );
+                changed = places.write(
+                    (&mut draw.resources.gpu, draw.state),
+                    stage,
+                    &mut self.window,
+                    starts,
+                );
                 // The blocks verify themselves.
-                *changed |= self.write_floats(draw, stage, &parsed.shader, is_same_shader);
                 Ok::<_, Infallible>(false)
             },
         );
-        is_same_shader
+        changed
     }
 
     #[inline(always)]
@@ -208,73 +207,99 @@ impl ConstantRing {
         (stage, header): (ShaderStage, Option<VertexHeader>),
         parsed: &ParsedShader,
         textures: &DrawTextures,
-        may_hold: bool,
     ) {
-        let textures_read = textures.stage(stage).inputs().with(Input::Pipeline.into());
-        let holds = may_hold
-            && parsed.vertex_slots & textures.changed_slots() == 0
-            && (textures.stage(stage).is_empty() || !draw.memos().has_changed(textures_read));
+        let textures_read = texture_inputs(stage).with(Input::Pipeline.into());
+        let holds = parsed.vertex_slots & textures.changed_slots() == 0
+            && !draw.memos().has_changed(start_of(stage))
+            && (!draw.memos().has_changed(textures_read) || textures.stage(stage).is_empty())
+            && header.is_none_or(|header| header == self.parameters.header);
         let Ok(()) = MemoKind::StageConstants.refresh(
             draw,
             holds,
             #[inline(always)]
             |draw| {
                 let old = self.parameters.blocks_of(stage).fetches;
-                let len = self.write_fetches(
-                    draw,
-                    (stage, header),
-                    &parsed.shader,
-                    textures.stage(stage),
-                );
+                let (Resources { gpu, textures: cache, .. }, shader) =
+                    (&mut *draw.resources, &parsed.shader);
+                let (slots, textures) = (shader.vertex_slots(), textures.stage(stage));
+                let buffers = (&draw.state.registers, slots);
+                let len = self.write_fetches(gpu, (stage, header), buffers, textures.handles());
+                let places = &mut self.places.stages[stage as usize];
+                places.reads_texture_parameters = !textures.is_empty()
+                    && (self.keeps_all_texture_parameters
+                        || shader.measures_textures()
+                        || !textures.are_plain);
+                self.write_texture_parameters(gpu, cache, stage, textures);
                 let new = self.parameters.blocks_of(stage).fetches;
                 Ok::<_, Infallible>(holds && self.window.differ([old, new], 0..len))
             },
         );
     }
 
-    /// Tells whether a float that the shader reads has changed since the stage last ran.
+    /// [`Self::write_stages`] for a draw that continues a series. Tells whether any of the pixel
+    /// shader's blocks has moved.
     #[inline(always)]
-    fn write_floats(
+    pub fn rewrite_stages(
         &mut self,
-        draw: &mut CurrentDraw<'_>,
-        stage: ShaderStage,
-        shader: &Shader,
-        is_same_shader: bool,
+        Resources { gpu, textures: cache, .. }: &mut Resources,
+        state: &mut GpuState,
+        buffer_slots: &[u8],
+        vertices: &Vertices,
+        pixel: Option<&StageTextures>,
     ) -> bool {
-        let (gpu, dirty) = (&mut draw.resources.gpu, draw.state.take_dirty_floats(stage));
-        let (window, places) = (&mut self.window, &mut self.places.stages[stage as usize]);
-        let blocks = self.parameters.blocks_of(stage);
-        if !is_same_shader && places.are_clamped != self.features.needs_clamped_constants(shader) {
-            (places.are_clamped, places.floats) = (!places.are_clamped, Default::default());
+        use ShaderStage::{Pixel, Vertex};
+        let vertex_floats = self.rewrite_floats(gpu, state, Vertex);
+        let header = self.header(&state.registers, vertices);
+        self.write_fetches(gpu, (Vertex, Some(header)), (&state.registers, buffer_slots), &[]);
+        let pixel_floats = pixel.is_some()
+            && state.has_dirty_floats(Pixel)
+            && self.rewrite_floats(gpu, state, Pixel);
+        gpu.stats.draws_changing_constants += u64::from(vertex_floats | pixel_floats);
+        let textures = pixel.filter(|_| gpu.memos.has_changed(texture_inputs(Pixel)));
+        if let Some(textures) = textures {
+            self.write_fetches(gpu, (Pixel, None), (&state.registers, &[]), textures.handles());
+            self.write_texture_parameters(gpu, cache, Pixel, textures);
         }
-        let (registers, are_clamped) = (&draw.state.registers, places.are_clamped);
-        let floats = Floats { registers, stage, dirty, is_same_shader, are_clamped };
-        let ([first, second], [first_place, second_place]) =
-            (shader.float_blocks(), &mut places.floats);
-        if first.vectors() != 0 {
-            window.align();
-        }
-        blocks.floats[0] = floats.place(gpu, window, first, first_place);
-        blocks.floats[1] = floats.place(gpu, window, second, second_place);
-        floats.have_changed(first) || second.vectors() != 0 && floats.have_changed(second)
+        self.window.prefetch_ahead();
+        pixel_floats || textures.is_some()
     }
 
-    /// Writes where the shader's buffers and textures are, and gives the length of that block.
+    #[inline(always)]
+    pub fn parameters(&mut self) -> &mut DrawParameters {
+        &mut self.parameters
+    }
+
+    #[inline(always)]
+    fn rewrite_floats(&mut self, gpu: &mut Gpu, state: &mut GpuState, stage: ShaderStage) -> bool {
+        let starts = &mut self.parameters.blocks_of(stage).floats;
+        let floats = &mut self.places.stages[stage as usize].floats;
+        floats.rewrite((gpu, state), stage, &mut self.window, starts)
+    }
+
+    #[inline(always)]
+    fn header(&self, registers: &RegisterFile, vertices: &Vertices) -> VertexHeader {
+        let [index_address, index_count] = vertices.address_and_count();
+        VertexHeader {
+            index_offset: registers.get::<VgtIndxOffset>().indx_offset(),
+            upper_floats: self.parameters.vertex.floats[1],
+            index_address,
+            index_count,
+        }
+    }
+
+    /// Writes where a shader's buffers and textures are, and gives the length of that block.
     #[inline(always)]
     fn write_fetches(
         &mut self,
-        draw: &mut CurrentDraw<'_>,
+        gpu: &mut Gpu,
         (stage, header): (ShaderStage, Option<VertexHeader>),
-        shader: &Shader,
-        textures: &StageTextures,
+        (registers, slots): (&RegisterFile, &[u8]),
+        handles: &[TextureHandle],
     ) -> usize {
-        let (Resources { gpu, textures: cache, .. }, slots) =
-            (&mut *draw.resources, shader.vertex_slots());
-        let handles = if self.features.bindless_textures() { textures.handles() } else { &[] };
-        let (window, blocks) = (&mut self.window, self.parameters.blocks_of(stage));
+        let handles = if self.features.bindless_textures() { handles } else { &[] };
         let header_len = header.as_ref().map_or(0, size_of_val);
         let len = header_len + 8 * slots.len() + size_of_val(handles);
-        blocks.fetches = window.append(
+        self.parameters.blocks_of(stage).fetches = self.window.append(
             gpu,
             len,
             #[inline(always)]
@@ -283,7 +308,7 @@ impl ConstantRing {
                 let (buffers, images) = rest.split_at_mut(8 * slots.len());
                 header.iter().for_each(|it| front.copy_from_slice(bytemuck::bytes_of(it)));
                 for (words, &slot) in buffers.as_chunks_mut::<8>().0.iter_mut().zip(slots) {
-                    let buffer = draw.state.registers.vertex_fetch(slot.into());
+                    let buffer = registers.vertex_fetch(slot.into());
                     *words = bytemuck::cast([buffer.address(), buffer.0[1]]);
                 }
                 for (word, handle) in images.as_chunks_mut().0.iter_mut().zip(handles) {
@@ -291,20 +316,40 @@ impl ConstantRing {
                 }
             },
         );
-
-        if let ids @ [_, ..] = textures.parameters()
-            && (self.keeps_all_texture_parameters
-                || shader.measures_textures()
-                || !textures.are_plain)
-        {
-            const SIZE: usize = size_of::<TextureParameters>();
-            let place = &mut self.places.stages[stage as usize].textures;
-            blocks.textures = window.place_whole(gpu, place, ids.len() * SIZE, |bytes| {
-                for (to, &id) in bytes.as_chunks_mut::<SIZE>().0.iter_mut().zip(ids) {
-                    *to = bytemuck::cast(*cache.parameters(id));
-                }
-            });
-        }
+        header.into_iter().for_each(|header| self.parameters.header = header);
         len
     }
+
+    #[inline(always)]
+    fn write_texture_parameters(
+        &mut self,
+        gpu: &mut Gpu,
+        cache: &Textures,
+        stage: ShaderStage,
+        textures: &StageTextures,
+    ) {
+        const SIZE: usize = size_of::<TextureParameters>();
+        let StagePlaces { textures: place, reads_texture_parameters, .. } =
+            &mut self.places.stages[stage as usize];
+        if gpu.memos.has_changed(parameters_input(stage)) {
+            *place = None;
+        }
+        if *reads_texture_parameters {
+            let ids = textures.parameters();
+            self.parameters.blocks_of(stage).textures =
+                self.window.place_whole(gpu, place, ids.len() * SIZE, |bytes| {
+                    for (to, &id) in bytes.as_chunks_mut::<SIZE>().0.iter_mut().zip(ids) {
+                        *to = bytemuck::cast(*cache.parameters(id));
+                    }
+                });
+            self.parameters.vertex_textures = self.parameters.vertex.textures;
+        }
+    }
+}
+
+/// What makes a stage look at all of its blocks.
+#[inline(always)]
+fn start_of(stage: ShaderStage) -> Inputs {
+    let shader = [Input::VertexShader, Input::PixelShader][stage as usize];
+    Inputs::of(&[], &[shader, Input::ConstantWindow])
 }

@@ -57,9 +57,12 @@ impl HostState {
     ) -> Result<PipelineId, Dropped> {
         self.steps.rendering.notice_loss(draw.resources);
         self.steps.dynamic_state.follow_topology(draw.memos(), vertices);
-        HOST_STATE.try_run(draw, &mut self.pipeline, |draw| {
-            self.steps.run(draw, &mut self.pipelines, planner, vertices, textures, area)
-        })?;
+        HOST_STATE.try_run(
+            draw,
+            &mut self.pipeline,
+            #[inline(always)]
+            |draw| self.steps.run(draw, &mut self.pipelines, planner, vertices, textures, area),
+        )?;
         self.pipeline.ok_or(Dropped::Skipped)
     }
 
@@ -76,7 +79,7 @@ impl HostState {
 }
 
 impl Steps {
-    #[inline(never)]
+    #[inline(always)]
     fn run(
         &mut self,
         draw: &mut CurrentDraw<'_>,

@@ -6,7 +6,7 @@ use std::convert::Infallible;
 use std::hash::{Hash, Hasher};
 
 use xenos_emu_gpu::memory::{GuestMemory, GuestRange};
-use xenos_emu_gpu::record::Indices;
+use xenos_emu_gpu::record::{Draw, Indices};
 use xenos_emu_gpu::registers::{PaSuScModeCntl, RegisterFile, VgtMultiPrimIbResetIndx};
 use xenos_emu_gpu::types::{Endian, IndexFormat, PrimitiveType};
 use xenos_shader_xlate::abi::{DrawParameters, Expansion, IndexSource, PrimitiveClass};
@@ -52,15 +52,19 @@ pub(super) struct Vertices {
     pub count: u32,
     /// Whether an index of all ones restarts the strip.
     pub restarts: bool,
+    /// How many the host draws.
+    pub host_count: u32,
+    /// Where the indices are, in guest memory or in the staging buffer; or 0.
+    pub address: u32,
 }
 
 impl Vertices {
     /// Those of the indices, if the vertex shader reads them itself; otherwise zeros.
     #[inline(always)]
-    pub fn address_and_count(&self, indices: Option<HostIndices>) -> [u32; 2] {
+    pub fn address_and_count(&self) -> [u32; 2] {
         match self.primitive.expansion {
             Expansion::None => [0; 2],
-            _ => [indices.map_or(0, |it| it.address), self.count],
+            _ => [self.address, self.count],
         }
     }
 
@@ -89,15 +93,15 @@ impl Vertices {
     fn set(&mut self, primitive: &Primitive, origin: IndexOrigin, count: u32, restarts: bool) {
         (self.primitive, self.origin, self.count, self.restarts) =
             (*primitive, origin, count, restarts);
+        self.address = if let IndexOrigin::Guest(buffer) = origin { buffer.range.start } else { 0 };
     }
-}
 
-/// Where the host finds a draw's indices.
-#[derive(Clone, Copy)]
-pub(super) struct HostIndices {
-    pub format: IndexFormat,
-    /// In guest memory, or in the staging buffer.
-    pub address: u32,
+    /// Tells whether the host draws anything.
+    #[inline(always)]
+    fn count_for_host(&mut self) -> bool {
+        self.host_count = self.primitive.host_vertices(self.count);
+        self.host_count != 0
+    }
 }
 
 /// How a buffer's resets relate to the host's, whose index is always all ones.
@@ -132,6 +136,8 @@ pub(super) struct IndexStep {
     staging: IndexStaging<(IndexBuffer, Rewriting), Vertices>,
     /// What the draw in hand rewrote, if a write to that would go unnoticed.
     unwatched: Option<GuestRange>,
+    /// The last draw's reset index and what was found of it, if that depended on its buffer.
+    searched: Option<(u32, Resets)>,
     /// What a pipeline took from the last draw's primitive.
     host_primitive: Option<(PrimitiveClass, Expansion)>,
 }
@@ -144,6 +150,7 @@ impl IndexStep {
             decoded: Vec::new(),
             staging: IndexStaging::new(gpu)?,
             unwatched: None,
+            searched: None,
             host_primitive: None,
         })
     }
@@ -154,24 +161,14 @@ impl IndexStep {
 
     /// Sends the GPU the indices that were rewritten, if any were. It may end the open rendering.
     #[inline(always)]
-    pub fn place(
-        &mut self,
-        draw: &mut CurrentDraw<'_>,
-        vertices: &Vertices,
-    ) -> Result<Option<HostIndices>> {
-        Ok(match vertices.origin {
-            IndexOrigin::Auto => None,
-            IndexOrigin::Guest(buffer) => {
-                Some(HostIndices { format: buffer.format, address: buffer.range.start })
-            }
-            IndexOrigin::Staged => {
-                let Resources { gpu, mirror, .. } = &mut *draw.resources;
-                // Only what is resident is watched, and can have its rewriting kept.
-                self.unwatched.take().map_or(Ok(()), |range| mirror.require(gpu, range))?;
-                let address = self.staging.place(gpu)?;
-                Some(HostIndices { format: IndexFormat::U32, address })
-            }
-        })
+    pub fn place(&mut self, draw: &mut CurrentDraw<'_>, vertices: &mut Vertices) -> Result<()> {
+        if matches!(vertices.origin, IndexOrigin::Staged) {
+            let Resources { gpu, mirror, .. } = &mut *draw.resources;
+            // Only what is resident is watched, and can have its rewriting kept.
+            self.unwatched.take().map_or(Ok(()), |range| mirror.require(gpu, range))?;
+            vertices.address = self.staging.place(gpu)?;
+        }
+        Ok(())
     }
 
     /// The indices of the draw in hand, in the host's byte order.
@@ -205,10 +202,37 @@ impl IndexStep {
             &mut self.host_primitive,
             Some((class, expansion)),
         );
-        match vertices.primitive.host_vertices(vertices.count) {
-            0 => Err(Dropped::Empty),
-            _ => Ok(()),
+        if vertices.count_for_host() { Ok(()) } else { Err(Dropped::Empty) }
+    }
+
+    /// The same for a draw with the last one's state and index size, whose primitive is not assembled. It gives up
+    /// unless there are indices to draw, in the same form, that need no rewriting.
+    #[inline(always)]
+    pub fn follow(
+        &mut self,
+        resources: &mut Resources,
+        draw: &Draw,
+        vertices: &mut Vertices,
+    ) -> bool {
+        let initiator = draw.initiator;
+        match (draw.indices, &mut vertices.origin) {
+            (Indices::Auto, IndexOrigin::Auto) => vertices.count = initiator.num_indices(),
+            (Indices::Guest { address, size, endian }, IndexOrigin::Guest(buffer))
+                if endian == buffer.endian =>
+            {
+                let (range, count) =
+                    held_indices(address, size, buffer.format, initiator.num_indices());
+                (buffer.range, vertices.address, vertices.count) = (range, range.start, count);
+                if let Some((reset, found)) = self.searched
+                    && (resources.mirror.is_gpu_written(range)
+                        || self.scan(resources, buffer, reset) != found)
+                {
+                    return false;
+                }
+            }
+            _ => return false,
         }
+        vertices.count_for_host()
     }
 
     #[inline(never)]
@@ -240,7 +264,7 @@ impl IndexStep {
         if draw.initiator.prim_type() == PrimitiveType::QuadStrip && reset.is_none() {
             count &= !1;
         }
-        let (range, endian) = match draw.indices {
+        let ((range, count), endian) = match draw.indices {
             Indices::Auto if assembly.is_some() => {
                 self.decoded.clear();
                 self.decoded.extend(0..count);
@@ -255,8 +279,7 @@ impl IndexStep {
                 return *vertices = self.stage(rewriting());
             }
             Indices::Guest { address, size, endian } => {
-                count = count.min(size / format.bytes());
-                (GuestRange::clamped(address, (count * format.bytes()).into()), endian)
+                (held_indices(address, size, format, count), endian)
             }
         };
         // Made for each use, so that the usual one is not a copy from the stack.
@@ -264,22 +287,21 @@ impl IndexStep {
 
         let expands = primitive.expansion != Expansion::None;
         let host_restarts = primitive.list_size.is_none() && !expands;
+        self.searched = None;
         let resets = match reset {
             _ if assembly.is_some() => Resets::Other,
             None => Resets::None,
             Some(0xFFFF) if format == IndexFormat::U16 && host_restarts => Resets::AllOnes,
-            // RAM does not hold what the GPU wrote, so assume what Direct3D does.
-            Some(_)
-                if (host_restarts || primitive.list_size.is_some())
-                    && resources.mirror.is_gpu_written(range) =>
-            {
-                if host_restarts {
-                    Resets::AllOnes
-                } else {
-                    Resets::None
-                }
+            Some(reset) => {
+                // RAM does not hold what the GPU wrote, so assume what Direct3D does.
+                let found = match resources.mirror.is_gpu_written(range) {
+                    true if host_restarts => Resets::AllOnes,
+                    true if primitive.list_size.is_some() => Resets::None,
+                    _ => self.scan(resources, &buffer(), reset),
+                };
+                self.searched = Some((reset, found));
+                found
             }
-            Some(reset) => self.scan(resources, buffer(), reset),
         };
         let readable = expands || format == IndexFormat::U16 || self.takes_any_index;
         if readable && (resets == Resets::None || resets == Resets::AllOnes && host_restarts) {
@@ -312,7 +334,7 @@ impl IndexStep {
     fn scan(
         &mut self,
         Resources { gpu, mirror, .. }: &mut Resources,
-        buffer: IndexBuffer,
+        buffer: &IndexBuffer,
         reset: u32,
     ) -> Resets {
         let stamp = mirror.stamp(buffer.range);
@@ -360,7 +382,15 @@ fn rewrite(
     } else {
         staged.extend(&*decoded);
     }
-    Vertices { primitive, origin: IndexOrigin::Staged, count: staged.len() as u32, restarts }
+    let (origin, count) = (IndexOrigin::Staged, staged.len() as u32);
+    Vertices { primitive, origin, count, restarts, ..Vertices::default() }
+}
+
+/// The memory and the number of as many of `count` indices as a buffer of `size` bytes holds.
+#[inline(always)]
+fn held_indices(address: u32, size: u32, format: IndexFormat, count: u32) -> (GuestRange, u32) {
+    let count = count.min(size / format.bytes());
+    (GuestRange::clamped(address, (count * format.bytes()).into()), count)
 }
 
 fn reset_index(registers: &RegisterFile, format: IndexFormat) -> Option<u32> {

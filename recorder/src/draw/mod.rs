@@ -1,7 +1,6 @@
 //! The draw path: from a draw record and the registers to host commands.
 //!
-//! [`DrawSteps::describe`] is the list of steps. It ends in a [`DrawCall`], which [`BoundState`]
-//! encodes.
+//! [`DrawSteps::record`] is the list of steps. Most draws take a shorter way, in [`series`].
 
 mod area;
 mod bands;
@@ -27,6 +26,7 @@ mod primitive;
 mod rendering;
 mod resolve;
 mod screen;
+mod series;
 mod shaders;
 mod shared_set;
 mod staging;
@@ -39,7 +39,7 @@ use xenos_emu_gpu::record::{Batch, Draw};
 use xenos_emu_gpu::state::GpuState;
 
 use area::AreaStep;
-use bound_state::{BoundState, DrawCall};
+use bound_state::{BoundState, SeriesState};
 use buffer_reads::BufferReads;
 use constants::ConstantRing;
 use current::{CurrentDraw, Dropped};
@@ -50,13 +50,14 @@ pub use inspect::DrawPlan;
 use plan::Planner;
 pub use resolve::ResolveDraw;
 pub(crate) use screen::{PLACEMENT, ScenePart, band_origin, band_scissor};
+use series::Series;
 pub(crate) use shaders::{DrawShaders, LoadedShaders, ShaderCache};
 use shared_set::SharedSet;
 use textures::DrawTextures;
 
 use crate::Result;
 use crate::gpu::Gpu;
-use crate::memo::Input;
+use crate::memo::{Input, MemoKind};
 use crate::pipeline_store::Entry;
 use crate::pipelines::Pipelines;
 use crate::queries::Queries;
@@ -79,7 +80,8 @@ pub(crate) struct DrawContext {
     pub queries: Queries,
     pub extents: Extents,
     steps: DrawSteps,
-    bound: BoundState,
+    /// That of the last draw, if it was recorded and can have one.
+    series: Option<Series>,
 }
 
 /// What each step derived for the last draw.
@@ -92,6 +94,7 @@ struct DrawSteps {
     textures: DrawTextures,
     host_state: HostState,
     constants: ConstantRing,
+    bound: BoundState,
 }
 
 impl DrawContext {
@@ -110,9 +113,10 @@ impl DrawContext {
             textures: DrawTextures::default(),
             host_state: HostState::new(pipelines, edram),
             constants,
+            bound,
         };
         let queries = Queries::new(gpu.scale());
-        Ok(Self { queries, extents, steps, bound })
+        Ok(Self { queries, extents, steps, series: None })
     }
 
     /// Records one draw, whose register changes `state` has.
@@ -125,6 +129,8 @@ impl DrawContext {
         batch: &Batch,
         record: &Draw,
     ) -> Result<Outcome> {
+        self.series = None;
+        let shader_loads = shaders.loads();
         let Some(shaders) = shaders.for_draw(&state.registers, &resources.gpu.warnings) else {
             return Ok(Outcome::Skipped);
         };
@@ -139,8 +145,9 @@ impl DrawContext {
             counts_samples,
             extent_slot,
         };
-        match self.steps.describe(draw) {
-            Ok(mut call) => self.bound.encode(draw.resources, &mut call),
+        match self.steps.record(draw) {
+            Ok(false) => {}
+            Ok(true) => self.series = Series::after(draw, shader_loads),
             Err(Dropped::Empty) => return Ok(Outcome::Empty),
             Err(Dropped::Skipped) => return Ok(Outcome::Skipped),
             Err(Dropped::Cleared { samples }) => {
@@ -154,6 +161,7 @@ impl DrawContext {
             self.extents.end_draw(&mut draw.resources.gpu, &draw.state.registers, plan);
         }
         let Gpu { memos, stats, .. } = &mut draw.resources.gpu;
+        memos.count(MemoKind::Series, false);
         change_counts::count(
             stats,
             memos.take_changes(),
@@ -181,15 +189,16 @@ impl DrawContext {
 }
 
 impl DrawSteps {
+    /// Tells whether the draw needed nothing that a series leaves out.
     #[inline(always)]
-    fn describe(&mut self, draw: &mut CurrentDraw<'_>) -> Result<DrawCall<'_>, Dropped> {
+    fn record(&mut self, draw: &mut CurrentDraw<'_>) -> Result<bool, Dropped> {
         self.textures.look_ahead(draw);
 
         // What it writes, and from which vertices.
         self.planner.plan_draw(draw)?;
         let plan = self.planner.last();
         self.indices.prepare(draw, &plan.primitive, &mut self.vertices)?;
-        let vertices = &self.vertices;
+        let vertices = &mut self.vertices;
 
         // What it reads. Each of these may end the open rendering.
         draw.resources.gpu.encoder.make_room()?;
@@ -198,7 +207,7 @@ impl DrawSteps {
         overwrite::take_shortcuts(draw, plan, vertices, &self.reads, &mut self.indices)?;
         let area = self.area.update(draw, plan, vertices, &self.reads, &mut self.indices)?;
         self.textures.bind(draw)?;
-        let indices = self.indices.place(draw, vertices)?;
+        self.indices.place(draw, vertices)?;
         if plan.exports {
             exports::begin(draw, vertices, &mut self.reads, &mut self.indices)?;
         }
@@ -206,24 +215,30 @@ impl DrawSteps {
         // How it is drawn.
         let host = &mut self.host_state;
         let pipeline = host.update(draw, &self.planner, vertices, &self.textures, area)?;
-        let (pipelines, expanded) = (&host.pipelines, vertices.address_and_count(indices));
-        self.constants.keeps_all_texture_parameters = pipelines.has_general_pipelines;
-        let constant_window = self.constants.window_offset();
-        let parameters = self.constants.write(draw, &self.textures, host.constants(), expanded);
+        self.constants.keeps_all_texture_parameters = host.pipelines.has_general_pipelines;
+        let parameters = self.constants.write_shared(draw, host.constants());
         vertices.describe_indices(parameters);
         parameters.set_extent_slot(draw.extent_slot);
-
-        Ok(DrawCall {
-            pipeline: pipelines.slot(pipeline),
+        let state = SeriesState {
+            pipeline: host.pipelines.slot(pipeline),
             dynamic_state: host.dynamic_state(),
-            constant_window,
-            parameters,
+            constant_window: self.constants.window_offset(),
             textures: &self.textures,
-            reads: &self.reads.ranges,
             vertices,
-            indices,
             query_samples: draw.counts_samples.then(|| plan.sample_counts()),
             exports: plan.exports,
-        })
+        };
+        self.bound.begin_series(draw.resources, state);
+        let parameters = self.constants.write_stages(draw, &self.textures, vertices);
+
+        let Resources { gpu, mirror, .. } = &mut *draw.resources;
+        mirror.read_by_draw(&mut gpu.encoder, &self.reads.ranges);
+        self.bound.draw(&mut gpu.encoder, parameters, vertices, false);
+        if plan.exports {
+            exports::end(draw.resources);
+        }
+        Ok(area == plan.area
+            && !(plan.exports || plan.primitive.may_be_assembled)
+            && draw.extent_slot == 0)
     }
 }

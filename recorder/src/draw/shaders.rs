@@ -13,6 +13,7 @@ use xenos_shader_xlate::abi::TextureBinding;
 use xenos_shader_xlate::{Shader, ShaderError};
 
 use super::outputs::ShaderEffects;
+use super::series::BufferSlots;
 use crate::pipelines::report_bad_shader;
 
 /// The shaders, or their words, at which the table starts afresh. No title comes near, but a guest
@@ -28,6 +29,8 @@ pub(crate) struct ParsedShader {
     pub texture_slots: u128,
     /// The same for its vertex buffers.
     pub vertex_slots: u128,
+    /// The same in the order of its block, if it can run in a series.
+    pub(super) series_buffers: Option<BufferSlots>,
     pub(super) effects: ShaderEffects,
     depth_only: OnceCell<Option<Box<Self>>>,
 }
@@ -78,6 +81,7 @@ pub(crate) struct ShaderCache {
     /// For each stage and number of a load, the hash that it last had and that place.
     by_number: [Vec<Option<(u64, u32)>>; 2],
     loaded: [Option<usize>; 2],
+    loads: u64,
 }
 
 impl ShaderCache {
@@ -85,6 +89,13 @@ impl ShaderCache {
     pub fn load(&mut self, batch: &Batch, load: &ShaderLoad) {
         let place = self.known_place(load).unwrap_or_else(|| self.find_or_parse(batch, load));
         self.loaded[load.stage as usize] = Some(place);
+        self.loads += 1;
+    }
+
+    /// A number that rises whenever a stage may have got another shader.
+    #[inline]
+    pub fn loads(&self) -> u64 {
+        self.loads
     }
 
     /// Whether it has parsed this microcode before.
@@ -101,6 +112,7 @@ impl ShaderCache {
 
     pub fn load_again(&mut self, shaders: LoadedShaders) {
         self.loaded = shaders.0;
+        self.loads += 1;
     }
 
     #[inline]
@@ -204,6 +216,7 @@ impl ParsedShader {
         Self {
             texture_slots: textures.fold(0, |all, slots: u128| all | slots),
             vertex_slots: buffers.fold(0, |all, slot: u128| all | slot),
+            series_buffers: BufferSlots::of(&shader),
             hash: shader.hash().0,
             effects: ShaderEffects::of(&shader),
             depth_only: OnceCell::new(),

@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 use xenos_emu_gpu::registers::RegisterFile;
+use xenos_emu_gpu::state::GpuState;
 use xenos_emu_gpu::types::ShaderStage;
 use xenos_shader_xlate::abi::{MAX_TEXTURES, TextureBinding, TextureVariant};
 use xenos_submitter::TextureHandle;
@@ -32,14 +33,23 @@ pub(super) struct StageTextures {
     parameters: [ParametersId; MAX_TEXTURES],
     /// The texture cache's generation at the start of the last update.
     generation: u64,
-    /// What later steps call `variants` and `parameters`.
-    variants_input: Input,
-    pub parameters_input: Input,
+}
+
+/// What later steps call a stage's texture parameters.
+#[inline(always)]
+pub(super) fn parameters_input(stage: ShaderStage) -> Input {
+    [Input::VertexTextureParameters, Input::PixelTextureParameters][stage as usize]
+}
+
+/// The same for its handles and its parameters.
+#[inline(always)]
+pub(super) fn texture_inputs(stage: ShaderStage) -> Inputs {
+    Inputs::from(Input::Textures).with(parameters_input(stage).into())
 }
 
 impl Default for DrawTextures {
     fn default() -> Self {
-        let stage = |variants_input, parameters_input| StageTextures {
+        let stage = || StageTextures {
             count: 0,
             bindings: Zeroable::zeroed(),
             ids: Default::default(),
@@ -48,26 +58,17 @@ impl Default for DrawTextures {
             are_plain: true,
             parameters: Default::default(),
             generation: 0,
-            variants_input,
-            parameters_input,
         };
-        let stages = [
-            stage(Input::VertexTextureVariants, Input::VertexTextureParameters),
-            stage(Input::PixelTextureVariants, Input::PixelTextureParameters),
-        ];
-        Self { stages, changed_slots: 0 }
+        Self { stages: [stage(), stage()], changed_slots: 0 }
     }
 }
 
 impl DrawTextures {
-    /// Notes which fetch constants have changed. Their bindings are rarely in the cache, so it is
-    /// called well before [`bind`](Self::bind).
+    /// Changed bindings are rarely in the cache, so it is called well before [`bind`](Self::bind).
     #[inline(always)]
     pub fn look_ahead(&mut self, draw: &mut CurrentDraw<'_>) {
-        self.changed_slots |= draw.state.take_dirty_fetch_slots();
-        if let Some(pixel) =
-            draw.shaders.pixel.filter(|it| it.texture_slots & self.changed_slots != 0)
-        {
+        let changed_slots = self.note_changes(draw.state);
+        if let Some(pixel) = draw.shaders.pixel.filter(|it| it.texture_slots & changed_slots != 0) {
             for &binding in pixel.shader.textures() {
                 let words = draw.state.registers.texture_fetch_words(binding.constant());
                 draw.resources.textures.prefetch(words, binding);
@@ -75,21 +76,59 @@ impl DrawTextures {
         }
     }
 
-    /// Brings both stages' textures up to date. It may end the open rendering.
+    /// The same before [`follow`](Self::follow).
     #[inline(always)]
+    pub fn look_ahead_in_series(&self, resources: &Resources, registers: &RegisterFile) {
+        let pixel = self.stage(ShaderStage::Pixel);
+        for &binding in pixel.bindings.iter().take(pixel.count) {
+            resources.textures.prefetch(registers.texture_fetch_words(binding.constant()), binding);
+        }
+    }
+
+    /// Notes which fetch constants have changed, and gives all since the last draw.
+    #[inline(always)]
+    pub fn note_changes(&mut self, state: &mut GpuState) -> u128 {
+        self.changed_slots |= state.take_dirty_fetch_slots();
+        self.changed_slots
+    }
+
+    /// [`bind`](Self::bind) for a draw with the last one's pixel shader, in a rendering that samples
+    /// its textures. It gives up at one that needs loading or another variant of the shader.
+    #[inline(never)]
+    pub fn follow(&mut self, resources: &mut Resources, registers: &RegisterFile) -> bool {
+        let (Resources { gpu, textures, .. }, pixel) =
+            (resources, &mut self.stages[ShaderStage::Pixel as usize]);
+        for n in 0..pixel.count.min(MAX_TEXTURES) {
+            let binding = pixel.bindings[n];
+            if self.changed_slots & slots_of(binding) == 0 {
+                continue;
+            }
+            let known = textures.known(registers.texture_fetch_words(binding.constant()), binding);
+            let Some(bound) = known.filter(|it| it.variant == pixel.variants[n]) else {
+                return false;
+            };
+            gpu.memos.observe(
+                Input::PixelTextureParameters,
+                &mut pixel.parameters[n],
+                bound.parameters,
+            );
+            (pixel.handles[n], pixel.ids[n]) = (bound.handle, bound.id);
+            gpu.memos.mark(Input::Textures);
+            textures.use_in_rendering(gpu, bound.id, ShaderStage::Pixel);
+        }
+        true
+    }
+
+    /// Brings both stages' textures up to date. It may end the open rendering.
+    #[inline(never)]
     pub fn bind(&mut self, draw: &mut CurrentDraw<'_>) -> Result<()> {
-        let ([vertex, pixel], registers) = (&mut self.stages, &draw.state.registers);
+        let ([vertex, pixel], shaders) = (&mut self.stages, draw.shaders);
         // Binding one texture can evict or replace another of the same draw. The cache spares those
         // that it has just bound, so this settles.
         loop {
             let generation = draw.resources.textures.generation();
-            vertex.follow(
-                draw.resources,
-                registers,
-                Some(draw.shaders.vertex),
-                self.changed_slots,
-            )?;
-            pixel.follow(draw.resources, registers, draw.shaders.pixel, self.changed_slots)?;
+            vertex.follow(draw, ShaderStage::Vertex, Some(shaders.vertex), self.changed_slots)?;
+            pixel.follow(draw, ShaderStage::Pixel, shaders.pixel, self.changed_slots)?;
             if generation == draw.resources.textures.generation() {
                 return Ok(());
             }
@@ -137,35 +176,40 @@ impl StageTextures {
     #[inline(always)]
     fn follow(
         &mut self,
-        resources: &mut Resources,
-        registers: &RegisterFile,
+        draw: &mut CurrentDraw<'_>,
+        stage: ShaderStage,
         parsed: Option<&ParsedShader>,
         changed_slots: u128,
     ) -> Result<()> {
         match parsed.map_or(&[][..], |it| it.shader.textures()) {
             [] if self.count == 0 => Ok(()),
-            wanted => self.update(resources, registers, wanted, changed_slots),
+            wanted => {
+                self.update(draw.resources, &draw.state.registers, stage, wanted, changed_slots)
+            }
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn update(
         &mut self,
         Resources { gpu, mirror, textures, .. }: &mut Resources,
         registers: &RegisterFile,
+        stage: ShaderStage,
         wanted: &[TextureBinding],
         changed_slots: u128,
     ) -> Result<()> {
+        let variants_input =
+            [Input::VertexTextureVariants, Input::PixelTextureVariants][stage as usize];
         let is_new_generation =
             std::mem::replace(&mut self.generation, textures.generation()) != self.generation;
         // In a new generation the same numbers may stand for other things.
         let kept = if is_new_generation { 0 } else { self.count };
         if is_new_generation || self.count != wanted.len() {
-            gpu.memos.mark(self.inputs());
+            gpu.memos.mark(texture_inputs(stage));
         }
         if self.count != wanted.len() {
             self.variants[wanted.len()..].fill(Zeroable::zeroed());
-            gpu.memos.mark(self.variants_input);
+            gpu.memos.mark(variants_input);
         }
         // Nothing is kept if a binding fails.
         self.count = 0;
@@ -174,33 +218,33 @@ impl StageTextures {
                 && self.bindings[n] == binding
                 && changed_slots & slots_of(binding) == 0
                 && self.generation == textures.generation();
-            MemoKind::StageTextures.refresh(gpu, holds, |gpu| {
-                let words = registers.texture_fetch_words(binding.constant());
-                let (bound, memos) = (textures.bind(gpu, mirror, words, binding)?, &mut gpu.memos);
-                self.bindings[n] = binding;
-                Result::<_>::Ok(
-                    memos.observe(Input::Textures, &mut self.handles[n], bound.handle)
-                        | memos.observe(Input::Textures, &mut self.ids[n], bound.id)
-                        | memos.observe(self.variants_input, &mut self.variants[n], bound.variant)
-                        | memos.observe(
-                            self.parameters_input,
-                            &mut self.parameters[n],
-                            bound.parameters,
-                        ),
-                )
-            })?;
+            MemoKind::StageTextures.refresh(
+                gpu,
+                holds,
+                #[inline(always)]
+                |gpu| {
+                    let words = registers.texture_fetch_words(binding.constant());
+                    let (bound, memos) =
+                        (textures.bind(gpu, mirror, words, binding)?, &mut gpu.memos);
+                    self.bindings[n] = binding;
+                    Result::<_>::Ok(
+                        memos.observe(Input::Textures, &mut self.handles[n], bound.handle)
+                            | memos.observe(Input::Textures, &mut self.ids[n], bound.id)
+                            | memos.observe(variants_input, &mut self.variants[n], bound.variant)
+                            | memos.observe(
+                                parameters_input(stage),
+                                &mut self.parameters[n],
+                                bound.parameters,
+                            ),
+                    )
+                },
+            )?;
         }
         self.count = wanted.len();
-        if gpu.memos.has_changed(self.variants_input) {
+        if gpu.memos.has_changed(variants_input) {
             self.are_plain = self.variants[..self.count].iter().all(|variant| variant.is_plain());
         }
         Ok(())
-    }
-
-    /// What later steps call its handles and its parameters.
-    #[inline(always)]
-    pub fn inputs(&self) -> Inputs {
-        Inputs::from(Input::Textures).with(self.parameters_input.into())
     }
 
     #[inline(always)]

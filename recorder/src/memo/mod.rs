@@ -49,6 +49,7 @@ memo_kinds! {
     HostState = "host_state",
     Sampling = "sampling",
     StageConstants = "stage_constants",
+    Series = "series",
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +86,17 @@ impl MemoControl {
         if let Some(kind) = knocked_out {
             self.modes[kind as usize] = MemoMode::Off;
         }
+    }
+
+    #[inline]
+    pub fn is_on(&self, kind: MemoKind) -> bool {
+        self.modes[kind as usize] == MemoMode::On
+    }
+
+    /// For a memo that is more than one value, and so does not go through [`MemoKind::refresh`].
+    #[inline(always)]
+    pub fn count(&mut self, kind: MemoKind, is_hit: bool) {
+        self.counts[kind as usize][usize::from(!is_hit)] += 1;
     }
 
     pub fn verifies(&self, kind: MemoKind) -> bool {

@@ -29,6 +29,8 @@ pub(crate) enum Input {
     RenderingLost,
     /// Pipelines may have been evicted.
     PipelineCache,
+    /// Every block of constants has been left behind.
+    ConstantWindow,
     /// The views and samplers of either stage.
     Textures,
     VertexTextureVariants,
@@ -151,9 +153,14 @@ impl Step {
         derive: impl FnOnce(&mut C) -> Result<V, E>,
     ) -> Result<(), E> {
         let holds = !context.memos().has_changed(self.reads);
-        self.memo.refresh(context, holds, |context| {
-            let derived = derive(context)?;
-            Ok(context.memos().observe(self.result, value, derived))
-        })
+        self.memo.refresh(
+            context,
+            holds,
+            #[inline(always)]
+            |context| {
+                let derived = derive(context)?;
+                Ok(context.memos().observe(self.result, value, derived))
+            },
+        )
     }
 }

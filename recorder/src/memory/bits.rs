@@ -34,16 +34,14 @@ impl BitSet {
         self.words.get(bit as usize / 64).is_some_and(|word| word >> (bit % 64) & 1 != 0)
     }
 
+    /// How many members in a row there are from `bit`, as far as its word goes.
     #[inline(always)]
-    pub fn all(&self, bits: Range<u32>) -> bool {
-        // A draw asks this of each buffer, and most end within one word.
-        let word = self.words.get(bits.start as usize / 64).copied().unwrap_or(0);
-        (word >> (bits.start % 64)).trailing_ones() as usize >= bits.len()
-            || self.all_in_words(bits)
+    pub fn run_in_word(&self, bit: u32) -> u32 {
+        self.words.get(bit as usize / 64).map_or(0, |word| (word >> (bit % 64)).trailing_ones())
     }
 
     #[inline(never)]
-    fn all_in_words(&self, bits: Range<u32>) -> bool {
+    pub fn all(&self, bits: Range<u32>) -> bool {
         let [start, end] = self.known_run.get();
         if start <= bits.start && bits.end <= end {
             return true;

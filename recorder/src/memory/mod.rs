@@ -198,7 +198,10 @@ impl Mirror {
     /// Whether the GPU's copy of `range` is current.
     #[inline(always)]
     pub fn is_resident(&self, range: GuestRange) -> bool {
-        self.resident.all(range.pages())
+        // A draw asks this of each buffer, and most end within one word of the set.
+        let (first, last) = (range.start / PAGE_SIZE, range.end.wrapping_sub(1) / PAGE_SIZE);
+        self.resident.run_in_word(first) > last.wrapping_sub(first)
+            || self.resident.all(range.pages())
     }
 
     /// Whether a draw should work out which part of this buffer it reads.
@@ -292,6 +295,12 @@ impl Mirror {
             encoder.use_buffer(&self.buffer, Access::Read);
         }
         ranges.iter().for_each(|&range| self.reads.add(range));
+    }
+
+    /// The same for a later draw of the rendering that it was last told of.
+    #[inline(always)]
+    pub fn read_by_same_rendering(&mut self, range: GuestRange) {
+        self.reads.add(range);
     }
 
     /// Notes that the guest is being told of progress, and may then write what draws have read.

@@ -92,10 +92,15 @@ impl Textures {
         words: [u32; 6],
         binding: TextureBinding,
     ) -> Result<BoundTexture> {
-        let key = BindingKey(words, binding);
-        let held = self.bindings.get(key);
-        let held = held.filter(|bound| self.cache.touch_if_fresh(bound.id, bound.version));
+        let (held, key) = (self.known(words, binding), BindingKey(words, binding));
         MemoKind::TextureBinding.get(gpu, held, |gpu| self.bind_afresh(gpu, mirror, key))
+    }
+
+    /// What `bind` gave before, if that still holds.
+    #[inline(always)]
+    pub fn known(&mut self, words: [u32; 6], binding: TextureBinding) -> Option<BoundTexture> {
+        let held = self.bindings.get(BindingKey(words, binding));
+        held.filter(|bound| self.cache.touch_if_fresh(bound.id, bound.version))
     }
 
     /// Starts to fetch what `bind` will look at.

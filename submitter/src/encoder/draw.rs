@@ -132,14 +132,17 @@ impl Encoder {
     pub fn push_fresh_constants<const N: usize>(&mut self, words: &[u32; N]) {
         const { assert!(4 * N <= MAX_PUSH_BYTES) };
         // SAFETY: it is a reference.
-        let fresh = || words.iter().map(|word| unsafe { std::ptr::read_volatile(word) });
+        let words: [u32; N] =
+            std::array::from_fn(|n| unsafe { std::ptr::read_volatile(&words[n]) });
         let last = self.rendering.constants.of(&self.stream.words);
-        if last.len() == N && fresh().zip(last).rev().all(|(new, &old)| new == old) {
+        if last.len() == N && (0..N).fold(0, |flips, n| flips | words[n] ^ last[n]) == 0 {
             return;
         }
         prefetch_after(&self.stream.words[self.stream.words.len()..]);
         prefetch_after(&self.stream.commands[self.stream.commands.len()..]);
-        self.rendering.constants = Span::append(&mut self.stream.words, fresh());
+        let start = self.stream.words.len();
+        self.stream.words.extend_from_slice(&words);
+        self.rendering.constants = Span::since(start, &self.stream.words);
         self.command(Command::PushConstants(self.rendering.constants));
     }
 

@@ -1,14 +1,24 @@
 //! The bulk operations on x86-64 with AVX2.
 
 use std::arch::x86_64::*;
+use std::ops::Range;
 
-use super::{RegisterChange, STEP, prefetch_after, take_plain_run};
+use super::{PREFETCH_WORDS, RegisterChange, STEP, prefetch_after, take_plain_run};
+use crate::memory::GuestMemory;
 use crate::pm4::{Header, MAX_PACKET_WORDS};
 use crate::prefetch::prefetch;
 use crate::registers::index;
 
-/// A step's words from `STEP - n` select the first `n` lanes.
-static LANE_MASKS: [[i32; STEP]; 2] = [[-1; STEP], [0; STEP]];
+/// For each count, the lanes below it.
+const LANE_MASKS: [[__m256i; 2]; STEP + 1] = {
+    let (mut masks, mut at) = ([[0i32; STEP]; STEP + 1], 0);
+    while at < STEP * (STEP + 1) {
+        masks[at / STEP][at % STEP] = -((at % STEP < at / STEP) as i32);
+        at += 1;
+    }
+    // SAFETY: any bits are a vector.
+    unsafe { std::mem::transmute(masks) }
+};
 
 #[target_feature(enable = "avx2")]
 pub(super) fn write_run(
@@ -28,6 +38,26 @@ pub(super) fn write_run(
 }
 
 #[target_feature(enable = "avx2")]
+pub(super) fn load_step(
+    registers: &mut [u32],
+    changes: &mut Vec<RegisterChange>,
+    first: usize,
+    memory: &GuestMemory,
+    address: u32,
+) -> bool {
+    assert!(first < registers.len() - STEP);
+    changes.reserve(1);
+    let Some(values) = memory.read_array::<STEP>(address) else { return false };
+    let mut writer = Writer::new(registers, changes);
+    // SAFETY: as in `write_run`.
+    unsafe {
+        writer.step(first, bytemuck::cast(values), LANE_MASKS[STEP]);
+        changes.set_len(writer.len);
+    }
+    true
+}
+
+#[target_feature(enable = "avx2")]
 pub(super) fn write_packets(
     registers: &mut [u32],
     changes: &mut Vec<RegisterChange>,
@@ -43,36 +73,16 @@ pub(super) fn write_packets(
     while writer.len < limit {
         // SAFETY: a plain run ends inside the file, and below `limit` there is room for a packet.
         unsafe {
-            if let Some((first, count, step)) = take_short_run(&mut rest) {
-                prefetch_after(step);
-                writer.step(first, load(step.as_ptr()), first_lanes(count));
-            } else if let Some((first, values)) = take_plain_run(&mut rest) {
-                writer.write(first, values);
-            } else {
-                break;
+            rest = writer.write_short_runs(limit, rest);
+            match (writer.len < limit).then(|| take_plain_run(&mut rest)) {
+                Some(Some((first, values))) => writer.write(first, values),
+                _ => break,
             }
         }
     }
     // SAFETY: the writer has initialized the changes that it counted.
     unsafe { changes.set_len(writer.len) };
     words.len() - rest.len()
-}
-
-/// Takes a plain run of one step, as most are, unless the words end within that step. It gives the
-/// first register, the count, and the step.
-#[inline(always)]
-fn take_short_run<'a>(words: &mut &'a [u32]) -> Option<(usize, usize, &'a [u32; STEP])> {
-    let [header, step @ ..] = words.first_chunk::<{ 1 + STEP }>()?;
-    let (first, count) = Header::from_raw(*header).plain_run().filter(|run| run.1 <= STEP)?;
-    *words = &words[1 + count..];
-    Some((first, count, step))
-}
-
-#[inline]
-#[target_feature(enable = "avx2")]
-fn first_lanes(count: usize) -> [__m256i; 2] {
-    // SAFETY: the slice is a step long.
-    unsafe { load(LANE_MASKS.as_flattened()[STEP - count..][..STEP].as_ptr().cast()) }
 }
 
 struct Writer {
@@ -88,6 +98,32 @@ impl Writer {
         Self { registers: registers.as_mut_ptr(), changes: changes.as_mut_ptr(), len }
     }
 
+    /// Runs the plain runs of one step, as most are, that `words` start with, until there are
+    /// `limit` changes or the words end within a step. It gives the words that are left.
+    ///
+    /// # Safety
+    /// A step of registers follows the file, and there is room for `limit` changes, and fewer now.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    unsafe fn write_short_runs<'a>(&mut self, limit: usize, words: &'a [u32]) -> &'a [u32] {
+        let Range { start: mut packet, end } = words.as_ptr_range();
+        let too_late = words[words.len().saturating_sub(STEP)..].as_ptr();
+        // SAFETY: before `too_late`, a header and a step are words. The caller vouches for the rest.
+        unsafe {
+            while packet < too_late
+                && let Some((first, count)) = Header::from_raw(*packet).plain_run_within(STEP)
+            {
+                prefetch(packet.wrapping_add(PREFETCH_WORDS));
+                let raw = load(packet.add(1));
+                packet = packet.add(1 + count);
+                if self.step(first, raw, LANE_MASKS[count]) && self.len == limit {
+                    break;
+                }
+            }
+            std::slice::from_raw_parts(packet, end.offset_from_unsigned(packet))
+        }
+    }
+
     /// # Safety
     /// A step of registers follows the run, and there is room for a change for each step.
     #[inline]
@@ -96,13 +132,13 @@ impl Writer {
         while values.len() > STEP {
             prefetch_after(values);
             // SAFETY: `values` hold a step; the caller vouches for the rest.
-            unsafe { self.step(first, load(values.as_ptr()), [_mm256_set1_epi32(-1); 2]) };
+            unsafe { self.step(first, load(values.as_ptr()), LANE_MASKS[STEP]) };
             (first, values) = (first + STEP, &values[STEP..]);
         }
         prefetch_after(values);
         // SAFETY: the masked loads read only `values`; the caller vouches for the rest.
         unsafe {
-            let masks = first_lanes(values.len());
+            let masks = LANE_MASKS[values.len()];
             let low = _mm256_maskload_epi32(values.as_ptr().cast(), masks[0]);
             let high = _mm256_maskload_epi32(values.as_ptr().wrapping_add(8).cast(), masks[1]);
             self.step(first, [low, high], masks);
@@ -110,12 +146,13 @@ impl Writer {
     }
 
     /// Writes the big-endian lanes that `masks` select. Most repeat what the registers hold.
+    /// Tells whether any has changed.
     ///
     /// # Safety
     /// There is a step of registers from `first`, and room for a change.
     #[inline]
     #[target_feature(enable = "avx2")]
-    unsafe fn step(&mut self, first: usize, raw: [__m256i; 2], masks: [__m256i; 2]) {
+    unsafe fn step(&mut self, first: usize, raw: [__m256i; 2], masks: [__m256i; 2]) -> bool {
         let byte_swap = _mm_set_epi64x(0x0C0D_0E0F_0809_0A0B, 0x0405_0607_0001_0203);
         let byte_swap = _mm256_broadcastsi128_si256(byte_swap);
         let registers = self.registers.wrapping_add(first);
@@ -128,7 +165,7 @@ impl Writer {
         let (low, high) = (flips(0), flips(1));
         let any = _mm256_or_si256(low, high);
         if _mm256_testz_si256(any, any) != 0 {
-            return;
+            return false;
         }
         let kept = |flips| {
             let lanes = _mm256_cmpeq_epi32(flips, _mm256_setzero_si256());
@@ -144,6 +181,7 @@ impl Writer {
         }
         prefetch(self.changes.wrapping_add(self.len + 24));
         self.len += 1;
+        true
     }
 }
 
