@@ -15,6 +15,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use xenos_emu_gpu::edram::Resolve;
 use xenos_emu_gpu::memory::GuestRange;
+use xenos_emu_gpu::prefetch::prefetch;
 use xenos_emu_gpu::record::{Batch, Draw, Record};
 use xenos_emu_gpu::state::GpuState;
 use xenos_emu_gpu::warnings::Warning;
@@ -119,6 +120,7 @@ impl Recorder {
     pub fn record(&mut self, batch: &Batch) -> Result<()> {
         let _span = tracing::trace_span!("record").entered();
         self.send_signals()?;
+        self.shaders.prefetch(batch);
         self.bands.is_captured = self.capture.is_some();
         match self.capture.take() {
             None => self.record_some(batch, batch.records()),
@@ -128,8 +130,8 @@ impl Recorder {
 
     /// Records the next of a batch's records.
     pub fn record_some(&mut self, batch: &Batch, records: &[Record]) -> Result<()> {
-        self.shaders.prefetch(records);
         for record in records {
+            prefetch(std::ptr::from_ref(record).wrapping_add(16));
             if !self.bands.is_idle() && self.record_in_band(batch, record)? {
                 continue;
             }

@@ -65,6 +65,6 @@ pub use results::{PipelineStatistics, QueryResult, Totals};
 pub use sample_pattern::SamplePattern;
 pub use skipping::StreamPosition;
 pub use stages::GraphicsStage;
-pub use state::{DepthBias, DepthStencil, Raster, StencilFace};
+pub use state::{DepthBias, DepthStencil, Raster, StencilFace, Topology};
 pub use submit::{EncoderOptions, FailureHook, ThreadHook};
 pub use timeline::Serial;

@@ -2,13 +2,24 @@
 
 use ash::vk;
 
-/// How vertices become fragments.
+/// How vertices become primitives. It changes far more often than the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Topology {
+    /// It must be of the class (points, lines, triangles) that the pipeline was built for.
+    pub kind: vk::PrimitiveTopology,
+    /// Whether an index of all ones starts a new primitive. Only strips and fans allow it.
+    pub restarts: bool,
+}
+
+impl Default for Topology {
+    fn default() -> Self {
+        Self { kind: vk::PrimitiveTopology::TRIANGLE_LIST, restarts: false }
+    }
+}
+
+/// How primitives become fragments.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Raster {
-    /// It must be of the class (points, lines, triangles) that the pipeline was built for.
-    pub topology: vk::PrimitiveTopology,
-    /// Whether an index of all ones starts a new primitive. Only strips and fans allow it.
-    pub primitive_restart: bool,
     /// The faces that are not drawn.
     pub cull_mode: vk::CullModeFlags,
     /// The winding of the front face.
@@ -24,8 +35,6 @@ pub struct Raster {
 impl Default for Raster {
     fn default() -> Self {
         Self {
-            topology: vk::PrimitiveTopology::TRIANGLE_LIST,
-            primitive_restart: false,
             cull_mode: vk::CullModeFlags::NONE,
             front_face: vk::FrontFace::COUNTER_CLOCKWISE,
             discard: false,

@@ -12,7 +12,9 @@ use crate::pipeline::{Descriptor, SlotRef};
 use crate::present::Picture;
 use crate::results::Callback;
 use crate::skipping::SkipPermit;
-use crate::{DepthStencil, GraphicsStage, MAX_COLOR_TARGETS, Raster, Rect, RenderingEnd, Serial};
+use crate::{
+    DepthStencil, GraphicsStage, MAX_COLOR_TARGETS, Raster, Rect, RenderingEnd, Serial, Topology,
+};
 
 /// A run of one of a stream's lists.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +35,19 @@ impl Span {
     pub fn append<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Self {
         let start = list.len();
         list.extend(items);
+        Self::since(start, list)
+    }
+
+    /// The same for a fixed few, which the compiler may otherwise pass through memory to a call.
+    #[inline(always)]
+    pub fn push_all<T, const N: usize>(list: &mut Vec<T>, items: [T; N]) -> Self {
+        let start = list.len();
+        list.reserve(N);
+        // SAFETY: there is room for them, and they are written before they count.
+        unsafe {
+            list.as_mut_ptr().add(start).cast::<[T; N]>().write(items);
+            list.set_len(start + N);
+        }
         Self::since(start, list)
     }
 
@@ -105,6 +120,7 @@ pub(crate) enum Command {
         counts: [u8; GraphicsStage::COUNT],
     },
     PushDescriptors(Span),
+    SetTopology(Topology),
     SetStates(Span),
     /// One draw, or under `multi_draw` several with nothing between them.
     Draws {

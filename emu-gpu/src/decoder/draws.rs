@@ -144,10 +144,15 @@ impl Decoder {
             return;
         }
         let known = self.known_microcode.by_number(number);
+        let listed = self.batch.microcode.len();
         let microcode = known.place_in(&mut self.batch.microcode);
         self.batch_words += known.words.len().div_ceil(8);
         self.batch_microcode[stage as usize] = Some(microcode);
-        self.batch.records.push(Record::LoadShader(ShaderLoad { stage, hash, number, microcode }));
+        let load = || ShaderLoad { stage, hash, number, microcode };
+        if microcode as usize == listed {
+            self.batch.first_loads.push(load());
+        }
+        self.batch.records.push(Record::LoadShader(load()));
     }
 
     pub(super) fn swap(&mut self, [_, _, width, height]: [u32; 4]) -> Result<(), Exit> {

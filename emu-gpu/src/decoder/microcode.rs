@@ -23,7 +23,7 @@ pub(super) struct Microcode {
 
 impl Microcode {
     /// Its place in `list`, to which it is added once: counting references is slow.
-    #[inline]
+    #[inline(always)]
     pub fn place_in(&mut self, list: &mut Vec<Arc<[u32]>>) -> u32 {
         if !list.get(self.place as usize).is_some_and(|it| Arc::ptr_eq(it, &self.words)) {
             self.place = list.len() as u32;

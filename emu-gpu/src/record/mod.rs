@@ -245,6 +245,7 @@ pub struct Batch {
     pub(crate) words: Vec<u32>,
     pub(crate) shared: Vec<SharedBytes>,
     pub(crate) microcode: Vec<Arc<[u32]>>,
+    pub(crate) first_loads: Vec<ShaderLoad>,
     pub(crate) journal: Vec<JournalEntry>,
 }
 
@@ -253,6 +254,11 @@ impl Batch {
     #[inline]
     pub fn records(&self) -> &[Record] {
         &self.records
+    }
+
+    /// The first of the decoder's loads of each shader.
+    pub fn first_loads(&self) -> &[ShaderLoad] {
+        &self.first_loads
     }
 
     /// The packets behind the records, while a capture is wanted.
@@ -272,6 +278,7 @@ impl Batch {
         self.words.clear();
         self.shared.clear();
         self.microcode.clear();
+        self.first_loads.clear();
         self.journal.clear();
     }
 

@@ -2,7 +2,7 @@
 
 use xenos_emu_gpu::types::{IndexFormat, ShaderStage};
 use xenos_shader_xlate::abi::{DrawParameters, Expansion};
-use xenos_submitter::{Buffer, DescriptorSet, Encoder, PipelineSlot, RenderingId, vk};
+use xenos_submitter::{Buffer, DescriptorSet, Encoder, PipelineSlot, RenderingId, Topology, vk};
 
 use super::corners::corner_indices;
 use super::dynamic_state::DynamicState;
@@ -46,6 +46,7 @@ pub(super) struct BoundState {
     joins_draws: bool,
     rendering: Option<RenderingId>,
     dynamic_state: DynamicState,
+    topology: Topology,
     constant_window: u32,
     /// The dynamic offsets of the window and of the blocks, where those are bound on their own.
     block_offsets: Option<[u32; 4]>,
@@ -66,6 +67,7 @@ impl BoundState {
             joins_draws: gpu.joins_draws(),
             rendering: None,
             dynamic_state: DynamicState::default(),
+            topology: Topology::default(),
             constant_window: 0,
             block_offsets: gpu.binds_constant_blocks().then_some([0; _]),
             index_buffer: None,
@@ -82,6 +84,11 @@ impl BoundState {
             std::mem::replace(&mut self.rendering, gpu.encoder.rendering()) != self.rendering;
         if is_new || gpu.memos.has_changed(Input::DynamicState) {
             self.set_dynamic_state(&mut gpu.encoder, state.dynamic_state, is_new);
+        }
+        let topology =
+            Topology { kind: state.vertices.primitive.topology, restarts: state.vertices.restarts };
+        if std::mem::replace(&mut self.topology, topology) != topology || is_new {
+            gpu.encoder.set_topology(topology);
         }
         gpu.encoder.bind_pipeline(state.pipeline);
         let window = state.constant_window;

@@ -8,7 +8,7 @@ use super::current::CurrentDraw;
 use super::indices::Vertices;
 use super::plan::Plan;
 use crate::edram::{BoundTargets, MergerState, OutputMerger};
-use crate::memo::{Input, Inputs, MemoControl, MemoKind, Step};
+use crate::memo::{Input, Inputs, MemoKind, Step};
 
 pub(super) const DYNAMIC_STATE: Step = Step {
     memo: MemoKind::DynamicState,
@@ -41,14 +41,6 @@ fn rect(HostRect { left, top, right, bottom, .. }: HostRect) -> Rect {
 }
 
 impl DynamicState {
-    /// These two change far more often than the rest. Call it for every draw.
-    #[inline(always)]
-    pub fn follow_topology(&mut self, memos: &mut MemoControl, vertices: &Vertices) {
-        let Raster { topology, primitive_restart, .. } = &mut self.raster;
-        memos.observe(Input::DynamicState, topology, vertices.primitive.topology);
-        memos.observe(Input::DynamicState, primitive_restart, vertices.restarts);
-    }
-
     #[inline(always)]
     pub fn update(
         &mut self,
@@ -72,8 +64,6 @@ impl DynamicState {
                 if has_faces && is_culled { face } else { vk::CullModeFlags::NONE }
             };
             let raster = Raster {
-                topology: vertices.primitive.topology,
-                primitive_restart: vertices.restarts,
                 cull_mode: culled(mode.cull_front(), vk::CullModeFlags::FRONT)
                     | culled(mode.cull_back(), vk::CullModeFlags::BACK),
                 front_face: if mode.face() {

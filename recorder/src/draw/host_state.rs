@@ -13,7 +13,7 @@ use super::rendering::{RENDERING, RenderingStep};
 use super::system_constants::{SYSTEM_CONSTANTS, SystemConstantsStep};
 use super::textures::DrawTextures;
 use crate::edram::Edram;
-use crate::memo::{HasMemos, Input, MemoKind, Step};
+use crate::memo::{Input, MemoKind, Step};
 use crate::pipelines::{PipelineId, Pipelines};
 
 const HOST_STATE: Step = Step {
@@ -56,7 +56,6 @@ impl HostState {
         area: GuestRect,
     ) -> Result<PipelineId, Dropped> {
         self.steps.rendering.notice_loss(draw.resources);
-        self.steps.dynamic_state.follow_topology(draw.memos(), vertices);
         HOST_STATE.try_run(
             draw,
             &mut self.pipeline,

@@ -1,6 +1,6 @@
 //! Draws that replace all that a rectangle held: they need no transfer, and a constant one is a clear.
 
-use xenos_emu_gpu::edram::DEPTH_SLOT;
+use xenos_emu_gpu::edram::{DEPTH_SLOT, Storage, View};
 use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::{BlendFactor, BlendOp, CompareFunction, StencilOp};
@@ -68,15 +68,18 @@ fn analyse(draw: &mut CurrentDraw<'_>, plan: &Plan, indices: &[u32]) -> Result<(
     let may_be_a_clear = !(has_other_effects || merges || is_textured);
     // A draw to tiles that its targets own costs nothing more than a clear, unless it is Direct3D's.
     let owns_tiles = edram.is_prepared(targets, plan.area);
-    if !(may_be_a_clear && !plan.is_clipped
-        || (may_be_a_clear || overwritten.contains(&true)) && !owns_tiles)
-    {
-        return Ok(());
-    }
+    let may_cover_a_tile = || {
+        let tiles = View::new(0, targets.pitch, targets.msaa, Storage::Rgba8);
+        overwritten.contains(&true) && !tiles.covered(plan.area).is_empty()
+    };
+    let vertex = match may_be_a_clear {
+        true if !(plan.is_clipped && owns_tiles) => draw.shaders.vertex,
+        // Only the positions matter.
+        false if !owns_tiles && may_cover_a_tile() => draw.shaders.vertex.for_depth_only(),
+        _ => return Ok(()),
+    };
     let memory = mirror.guest();
-    let Some(coverage) =
-        Coverage::of(&draw.shaders.vertex.shader, registers, memory, indices, plan.area)
-    else {
+    let Some(coverage) = Coverage::of(&vertex.shader, registers, memory, indices, plan.area) else {
         return Ok(());
     };
 

@@ -19,10 +19,7 @@ use crate::pipelines::{
 
 const STATE: Step = Step {
     memo: MemoKind::PipelineState,
-    reads: Inputs::of(
-        KeyContext::STATE_READS,
-        &[Input::HostPrimitive, Input::Outputs, Input::Rendering],
-    ),
+    reads: Inputs::of(KeyContext::STATE_READS, &[Input::Outputs, Input::Rendering]),
     result: Input::PipelineState,
 };
 
@@ -32,6 +29,7 @@ pub(super) const PIPELINE: Step = Step {
     reads: STATE.reads.with(Inputs::of(
         &[Group::Program],
         &[
+            Input::HostPrimitive,
             Input::VertexShader,
             Input::PixelShader,
             Input::VertexTextureVariants,
@@ -61,33 +59,38 @@ impl PipelineStep {
     ) -> Option<PipelineId> {
         let Self { state, chosen } = self;
         let (memos, shaders) = (&mut draw.resources.gpu.memos, draw.shaders);
-        let Ok(()) = PIPELINE.try_run(memos, chosen, |memos| {
-            let (registers, primitive) = (&draw.state.registers, &vertices.primitive);
-            STATE.run(memos, state, || {
-                let writes = TargetWrites::new(targets.layout, plan.outputs.color_masks);
-                cache.materials.state(registers, writes, primitive.class, primitive.expansion)
-            });
-            let (variants, padded) = (textures.variants(), textures.padded_variants());
-            let material = Material::new(
-                shaders.hashes(),
-                registers,
-                *state,
-                padded,
-                variants.map(<[_]>::len),
-            );
-            let held = material.and_then(|material| cache.recall(material));
-            MemoKind::Material.get(memos, held.map(Some), |_| {
-                let request = pipeline_request(
+        let Ok(()) = PIPELINE.try_run(
+            memos,
+            chosen,
+            #[inline(always)]
+            |memos| {
+                let (registers, primitive) = (&draw.state.registers, &vertices.primitive);
+                STATE.run(memos, state, || {
+                    let writes = TargetWrites::new(targets.layout, plan.outputs.color_masks);
+                    cache.materials.state(registers, writes)
+                });
+                let (variants, padded) = (textures.variants(), textures.padded_variants());
+                let material = Material::new(
+                    shaders.hashes(),
                     registers,
-                    shaders,
-                    variants,
-                    plan,
-                    *primitive,
-                    targets.layout,
+                    (*state, primitive.class, primitive.expansion),
+                    padded,
+                    variants.map(<[_]>::len),
                 );
-                Ok::<_, Infallible>(cache.get(&request, material))
-            })
-        });
+                let held = material.and_then(|material| cache.recall(material));
+                MemoKind::Material.get(memos, held.map(Some), |_| {
+                    let request = pipeline_request(
+                        registers,
+                        shaders,
+                        variants,
+                        plan,
+                        *primitive,
+                        targets.layout,
+                    );
+                    Ok::<_, Infallible>(cache.get(&request, material))
+                })
+            },
+        );
         *chosen
     }
 }

@@ -123,9 +123,10 @@ impl Primitive {
     }
 
     /// How many vertices the host draws for `count` of the guest's indices.
-    #[inline]
+    #[inline(always)]
     pub fn host_vertices(self, count: u32) -> u32 {
         match self.patch_indices {
+            _ if self.expansion == Expansion::None => count,
             0 => self.expansion.host_vertices(count),
             indices => (count / u32::from(indices)).saturating_mul(self.patch_vertices.into()),
         }

@@ -120,6 +120,7 @@ impl DrawSteps {
         let Self { indices, vertices, reads, textures, constants, bound, .. } = self;
         let (changed_slots, slots) = (textures.note_changes(state), series.buffers.as_slice());
         let changes_textures = changed_slots & series.texture_slots != 0;
+        let changes_buffers = changed_slots & series.buffer_slots != 0;
         if changes_textures {
             textures.look_ahead_in_series(resources, &state.registers);
         }
@@ -142,7 +143,7 @@ impl DrawSteps {
         bound.draw(&mut gpu.encoder, constants.parameters(), vertices, !pixel_blocks_moved);
 
         gpu.memos.count(MemoKind::Series, true);
-        let changes_buffers = textures.take_changed_slots() & series.buffer_slots != 0;
+        textures.take_changed_slots();
         let changed = gpu.memos.take_changes();
         gpu.stats.draws_changing_state += u64::from(changed.intersects(BASE_VERTEX));
         change_counts::count_fetches(&mut gpu.stats, changes_textures, changes_buffers);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 use xenos_emu_gpu::prefetch::prefetch_whole;
-use xenos_emu_gpu::record::{Batch, Record, ShaderLoad};
+use xenos_emu_gpu::record::{Batch, ShaderLoad};
 use xenos_emu_gpu::registers::{RbModeControl, RegisterFile};
 use xenos_emu_gpu::types::{EdramMode, ShaderStage};
 use xenos_emu_gpu::warnings::{Warning, Warnings};
@@ -143,11 +143,10 @@ impl ShaderCache {
         place
     }
 
-    /// Fetches the shaders that `records` load. Together, their cache misses overlap.
-    pub fn prefetch(&self, records: &[Record]) {
-        for record in records {
-            if let Record::LoadShader(load) = record
-                && let Some(place) = self.known_place(load)
+    /// Fetches the shaders that a batch loads. Together, their cache misses overlap.
+    pub fn prefetch(&self, batch: &Batch) {
+        for load in batch.first_loads() {
+            if let Some(place) = self.known_place(load)
                 && let Ok(parsed) = &self.parsed[place]
             {
                 prefetch_whole(&*parsed.shader);

@@ -141,7 +141,12 @@ impl Step {
         value: &mut V,
         derive: impl FnOnce() -> V,
     ) {
-        let Ok(()) = self.try_run(memos, value, |_| Ok::<_, Infallible>(derive()));
+        let Ok(()) = self.try_run(
+            memos,
+            value,
+            #[inline(always)]
+            |_| Ok::<_, Infallible>(derive()),
+        );
     }
 
     /// The same for a derivation that can fail, or that works on `context`.

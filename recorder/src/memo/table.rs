@@ -42,7 +42,9 @@ impl<const N: usize, V: Copy> Table<N, V> {
     #[inline(always)]
     fn home(&self, key: Key<N>) -> (usize, u32) {
         let mut hasher = self.hasher.build_hasher();
-        key.into_iter().for_each(|word| hasher.write_u64(word));
+        for word in &key {
+            hasher.write_u64(*word);
+        }
         let hash = hasher.finish();
         ((hash >> 32) as usize & (self.slots.len() - 1), hash as u32 & !NUMBER_MASK)
     }

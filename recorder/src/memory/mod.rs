@@ -184,7 +184,7 @@ impl Mirror {
     }
 
     /// Whether RAM may lack bytes of `range` that the GPU's copy has.
-    #[inline]
+    #[inline(always)]
     pub fn is_gpu_written(&self, range: GuestRange) -> bool {
         self.gpu_written.pages().any(range.pages()) || self.held_stores.overlaps(range)
     }
@@ -294,7 +294,9 @@ impl Mirror {
             self.reads.clear();
             encoder.use_buffer(&self.buffer, Access::Read);
         }
-        ranges.iter().for_each(|&range| self.reads.add(range));
+        for &range in ranges {
+            self.reads.add(range);
+        }
     }
 
     /// The same for a later draw of the rendering that it was last told of.

@@ -28,7 +28,7 @@ pub(super) struct ReadLog {
 }
 
 impl ReadLog {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, range: GuestRange) {
         self.ranges.push(range);
     }

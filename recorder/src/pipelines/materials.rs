@@ -10,6 +10,8 @@ use crate::memo::{Key, Table, pair};
 
 /// The table starts again when it holds this many. Many states can come to one pipeline.
 const MAX_STATES: usize = 1 << 16;
+/// Numbers go on rising when the table starts again, since the last one is still in use.
+const STATE_BITS: u32 = 20;
 /// The most textures in a material's vertex shader, and in its pixel shader.
 const TEXTURES: [usize; 2] = [2, 10];
 
@@ -19,15 +21,16 @@ const PROGRAM: [u32; 3] =
 /// The registers of every other group that a key reads.
 const STATE: [u32; Group::count(KeyContext::STATE_READS)] = Group::list(KeyContext::STATE_READS);
 
-/// Stands for all that a pipeline takes from outside its shaders, their registers and their textures.
+/// Stands for all that a pipeline takes from outside its shaders, their registers, their textures
+/// and its primitive. It has [`STATE_BITS`] bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct StateId(u32);
 
 #[derive(PartialEq, Eq, Hash)]
 struct State {
     registers: [u32; STATE.len()],
-    /// The [`TargetWrites`], the class and the expansion.
-    draw: [u32; 4],
+    /// The [`TargetWrites`].
+    writes: [u32; 3],
 }
 
 /// All that a pipeline is derived from.
@@ -40,7 +43,7 @@ impl Material {
     pub fn new(
         hashes: [u64; 2],
         registers: &RegisterFile,
-        state: StateId,
+        (state, class, expansion): (StateId, PrimitiveClass, Expansion),
         [vertex, pixel]: [&[TextureVariant; MAX_TEXTURES]; 2],
         counts: [usize; 2],
     ) -> Option<Self> {
@@ -48,17 +51,18 @@ impl Material {
         let word = |variants: &[TextureVariant], n: usize| {
             bytemuck::cast::<_, u32>([variants[2 * n], variants[2 * n + 1]])
         };
-        (counts[0] <= TEXTURES[0] && counts[1] <= TEXTURES[1]).then(|| {
-            Self([
-                hashes[0],
-                hashes[1],
-                pair(control, context),
-                pair(interpolators, state.0),
-                pair(word(pixel, 0), word(pixel, 1)),
-                pair(word(pixel, 2), word(pixel, 3)),
-                pair(word(pixel, 4), word(vertex, 0)),
-            ])
-        })
+        if counts[0] > TEXTURES[0] || counts[1] > TEXTURES[1] {
+            return None;
+        }
+        Some(Self([
+            hashes[0],
+            hashes[1],
+            pair(control, context),
+            pair(interpolators, ((class as u32) << 8 | expansion as u32) << STATE_BITS | state.0),
+            pair(word(pixel, 0), word(pixel, 1)),
+            pair(word(pixel, 2), word(pixel, 3)),
+            pair(word(pixel, 4), word(vertex, 0)),
+        ]))
     }
 }
 
@@ -71,21 +75,15 @@ pub(crate) struct Materials {
 
 impl Materials {
     #[inline(never)]
-    pub fn state(
-        &mut self,
-        registers: &RegisterFile,
-        writes: TargetWrites,
-        class: PrimitiveClass,
-        expansion: Expansion,
-    ) -> StateId {
+    pub fn state(&mut self, registers: &RegisterFile, writes: TargetWrites) -> StateId {
         if self.states.len() == MAX_STATES {
             *self = Self { last_state: self.last_state, ..Self::default() };
         }
-        let [a, b, c] = bytemuck::cast(writes);
-        let draw = [a, b, c, (class as u32) << 8 | expansion as u32];
-        let state = State { registers: STATE.map(|index| registers.word(index)), draw };
+        let (registers, writes) =
+            (STATE.map(|index| registers.word(index)), bytemuck::cast(writes));
+        let state = State { registers, writes };
         *self.states.entry(state).or_insert_with(|| {
-            self.last_state = self.last_state.wrapping_add(1);
+            self.last_state = (self.last_state + 1) % (1 << STATE_BITS);
             StateId(self.last_state)
         })
     }

@@ -10,7 +10,7 @@ use crate::results::Callback;
 use crate::stream::{Command, Span, State};
 use crate::{
     Binding, Buffer, DepthStencil, DescriptorSet, GraphicsStage, MAX_PUSH_BYTES, PipelineSlot,
-    QueryResult, Raster, Rect, TextureHandle, TextureTable,
+    QueryResult, Raster, Rect, TextureHandle, TextureTable, Topology,
 };
 
 /// A call must have fewer than `maxMultiDrawCount`, which is at least 1,024.
@@ -32,7 +32,7 @@ pub struct Pass<'a> {
 }
 
 impl Encoder {
-    #[inline]
+    #[inline(always)]
     fn command(&mut self, command: Command) {
         debug_assert!(self.rendering.id.is_some(), "no rendering is open");
         self.stream.commands.push(command);
@@ -40,12 +40,12 @@ impl Encoder {
 
     #[inline]
     fn set_state(&mut self, state: State) {
-        let states = Span::append(&mut self.stream.states, [state]);
+        let states = Span::push_all(&mut self.stream.states, [state]);
         self.command(Command::SetStates(states));
     }
 
     /// Binds a graphics pipeline, built or not. Binding the same one again is free.
-    #[inline]
+    #[inline(always)]
     pub fn bind_pipeline(&mut self, pipeline: &PipelineSlot) {
         let slot = pipeline.reference();
         if self.rendering.pipeline.replace(slot) != Some(slot) {
@@ -73,7 +73,13 @@ impl Encoder {
         self.set_state(State::BlendConstants(color));
     }
 
-    /// Sets the topology, the culling and the polygon offset.
+    /// Sets the kind of primitive.
+    #[inline]
+    pub fn set_topology(&mut self, topology: Topology) {
+        self.command(Command::SetTopology(topology));
+    }
+
+    /// Sets the culling and the polygon offset.
     #[inline]
     pub fn set_raster(&mut self, raster: &Raster) {
         self.set_state(State::Raster(*raster));
@@ -131,18 +137,24 @@ impl Encoder {
     #[inline(always)]
     pub fn push_fresh_constants<const N: usize>(&mut self, words: &[u32; N]) {
         const { assert!(4 * N <= MAX_PUSH_BYTES) };
-        // SAFETY: it is a reference.
-        let words: [u32; N] =
-            std::array::from_fn(|n| unsafe { std::ptr::read_volatile(&words[n]) });
-        let last = self.rendering.constants.of(&self.stream.words);
-        if last.len() == N && (0..N).fold(0, |flips, n| flips | words[n] ^ last[n]) == 0 {
-            return;
+        let (all, mut fresh) = (&mut self.stream.words, [0; N]);
+        for (copy, word) in fresh.iter_mut().zip(words) {
+            // SAFETY: it is a reference.
+            *copy = unsafe { std::ptr::read_volatile(word) };
         }
-        prefetch_after(&self.stream.words[self.stream.words.len()..]);
+        if let Ok(last) = <&[u32; N]>::try_from(self.rendering.constants.of(all)) {
+            // The last words are the likeliest to differ.
+            let mut same = N;
+            while same > 0 && fresh[same - 1] == last[same - 1] {
+                same -= 1;
+            }
+            if same == 0 {
+                return;
+            }
+        }
+        prefetch_after(&all[all.len()..]);
         prefetch_after(&self.stream.commands[self.stream.commands.len()..]);
-        let start = self.stream.words.len();
-        self.stream.words.extend_from_slice(&words);
-        self.rendering.constants = Span::since(start, &self.stream.words);
+        self.rendering.constants = Span::push_all(all, fresh);
         self.command(Command::PushConstants(self.rendering.constants));
     }
 
@@ -216,7 +228,7 @@ impl Encoder {
                 draws.grow(all, draw)
             }
             _ => {
-                let draws = Span::append(all, [draw]);
+                let draws = Span::push_all(all, [draw]);
                 self.command(Command::Draws { draws, is_indexed })
             }
         }
@@ -240,6 +252,7 @@ impl Encoder {
         ];
         let states = Span::append(&mut self.stream.states, states);
         self.command(Command::SetStates(states));
+        self.set_topology(Topology::default());
         self.push_bindings(pass.bindings);
         self.push_constants(pass.push);
         self.draw(3, 0);

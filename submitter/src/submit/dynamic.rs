@@ -3,7 +3,7 @@
 use ash::vk::{self, StencilFaceFlags as Faces};
 
 use crate::stream::State;
-use crate::{DepthBias, DepthStencil, Device, Raster, Rect, StencilFace};
+use crate::{DepthBias, DepthStencil, Device, Raster, Rect, StencilFace, Topology};
 
 /// What a command buffer has been told. `None` is not yet.
 #[derive(Default)]
@@ -67,6 +67,7 @@ impl<'a> DynamicState<'a> {
         state.set(&State::Viewport(pixel.viewport()));
         state.set(&State::Scissor(pixel));
         state.set(&State::BlendConstants([0.0; 4]));
+        state.set_topology(Topology::default());
         state.set_raster(&Raster::default());
         state.set_depth_bias(DepthBias::default());
         state.set_depth_stencil(&DepthStencil::default());
@@ -101,16 +102,24 @@ impl<'a> DynamicState<'a> {
         }
     }
 
+    #[inline]
+    pub fn set_topology(&mut self, Topology { kind, restarts }: Topology) {
+        let (device, commands, known) = (self.device.raw(), self.commands, &mut self.known);
+        // SAFETY: the buffer is recording.
+        unsafe {
+            if changes(&mut known.topology, kind) {
+                device.cmd_set_primitive_topology(commands, kind);
+            }
+            if changes(&mut known.primitive_restart, restarts) {
+                device.cmd_set_primitive_restart_enable(commands, restarts);
+            }
+        }
+    }
+
     fn set_raster(&mut self, raster: &Raster) {
         let (device, commands, known) = (self.device.raw(), self.commands, &mut self.known);
         // SAFETY: the buffer is recording.
         unsafe {
-            if changes(&mut known.topology, raster.topology) {
-                device.cmd_set_primitive_topology(commands, raster.topology);
-            }
-            if changes(&mut known.primitive_restart, raster.primitive_restart) {
-                device.cmd_set_primitive_restart_enable(commands, raster.primitive_restart);
-            }
             if changes(&mut known.cull_mode, raster.cull_mode) {
                 device.cmd_set_cull_mode(commands, raster.cull_mode);
             }

@@ -191,6 +191,7 @@ impl<'a> Replay<'a> {
                     Command::Draws { draws, .. } => {
                         self.totals.skipped_draws += draws.count() as u64
                     }
+                    Command::SetTopology(topology) => self.dynamic.set_topology(topology),
                     Command::SetStates(states) => {
                         for state in states.of(&stream.states) {
                             prefetch_after(state);
