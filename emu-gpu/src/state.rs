@@ -50,7 +50,7 @@ pub struct GpuState {
     dirty_floats: [[u64; 4]; 2],
     /// All ones for a stage whose constants start elsewhere than Direct3D puts them, so that they
     /// always count as changed.
-    moved_floats: [u64; 2],
+    moved_floats: [[u64; 4]; 2],
     /// The low and the high bits. As one number they would be stored in halves and loaded whole,
     /// which stalls.
     dirty_fetch_slots: [u64; 2],
@@ -62,7 +62,7 @@ impl Default for GpuState {
             registers: RegisterFile::after_reset(),
             dirty_groups: Groups::of(Group::ALL).bits(),
             dirty_floats: [[u64::MAX; 4]; 2],
-            moved_floats: [0; 2],
+            moved_floats: [[0; 4]; 2],
             dirty_fetch_slots: ALL_FETCH_SLOTS,
         }
     }
@@ -90,8 +90,9 @@ impl GpuState {
     #[cold]
     fn mark_all_floats(&mut self) {
         self.dirty_floats = [[u64::MAX; 4]; 2];
-        self.moved_floats = [ShaderStage::Vertex, ShaderStage::Pixel]
-            .map(|stage| if self.registers.are_floats_moved(stage) { u64::MAX } else { 0 });
+        self.moved_floats = [ShaderStage::Vertex, ShaderStage::Pixel].map(|stage| {
+            if self.registers.are_floats_moved(stage) { [u64::MAX; 4] } else { [0; 4] }
+        });
     }
 
     /// Applies the changes that any record carries.
@@ -215,15 +216,22 @@ impl GpuState {
     /// A bit for each float constant of a stage that has changed since the last call.
     #[inline]
     pub fn take_dirty_floats(&mut self, stage: ShaderStage) -> [u64; 4] {
-        let left = [self.moved_floats[stage as usize]; 4];
-        std::mem::replace(&mut self.dirty_floats[stage as usize], left)
+        std::mem::replace(&mut self.dirty_floats[stage as usize], self.moved_floats[stage as usize])
     }
 
     /// A bit for each two-word fetch slot that has changed since the last call. Texture fetch
     /// constant `n` is slots `3 * n` to `3 * n + 2`.
     #[inline]
     pub fn take_dirty_fetch_slots(&mut self) -> u128 {
-        let [low, high] = std::mem::take(&mut self.dirty_fetch_slots);
+        let slots = self.dirty_fetch_slots();
+        self.dirty_fetch_slots = [0; 2];
+        slots
+    }
+
+    /// What [`Self::take_dirty_fetch_slots`] would give.
+    #[inline]
+    pub fn dirty_fetch_slots(&self) -> u128 {
+        let [low, high] = self.dirty_fetch_slots;
         u128::from(high as u32) << 64 | u128::from(low)
     }
 }

@@ -4,9 +4,8 @@
 //! constants and its base vertex, so a descriptor is bound only when the window moves on.
 
 mod floats;
+mod verify;
 mod window;
-
-use std::convert::Infallible;
 
 use xenos_emu_gpu::registers::{Group, RegisterFile, VgtIndxOffset};
 use xenos_emu_gpu::state::GpuState;
@@ -43,15 +42,26 @@ const MAX_DRAW_BYTES: usize = 2
 #[derive(Clone, Copy, Default)]
 struct StagePlaces {
     floats: StageFloats,
+    /// Only a block without buffers is kept, since nearly every draw has others.
+    fetches: Place,
     textures: Place,
     reads_texture_parameters: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Places {
     stages: [StagePlaces; 2],
     flow: Place,
     system: Place,
+}
+
+/// What a draw's blocks are made from, beside its registers.
+#[derive(Clone, Copy)]
+pub(super) struct Sources<'a> {
+    pub system: &'a SystemConstants,
+    pub edram: Option<&'a EdramConstants>,
+    pub textures: &'a DrawTextures,
+    pub vertices: &'a Vertices,
 }
 
 pub(super) struct ConstantRing {
@@ -99,13 +109,18 @@ impl ConstantRing {
     /// Moves to a new window if need be. It may end the open rendering.
     #[inline(always)]
     pub fn make_room(&mut self, gpu: &mut Gpu) -> Result<()> {
-        if !self.has_room() {
+        let writings = 1 + usize::from(gpu.memos.verifies(MemoKind::Constants));
+        if !self.window.has_room_for(writings * MAX_DRAW_BYTES) {
             self.window.move_on(gpu)?;
-            self.places = Places::default();
-            gpu.memos.mark(Input::ConstantWindow);
+            self.forget_places(gpu);
         }
         self.prefetch_ahead();
         Ok(())
+    }
+
+    fn forget_places(&mut self, gpu: &mut Gpu) {
+        self.places = Places::default();
+        gpu.memos.mark(Input::ConstantWindow);
     }
 
     #[inline(always)]
@@ -113,133 +128,39 @@ impl ConstantRing {
         self.window.prefetch_ahead();
     }
 
-    /// Brings up to date the blocks that the draws of a series share.
+    /// Brings the blocks of a draw up to date, and says where they are.
     #[inline(always)]
-    pub fn write_shared(
+    pub fn write(
         &mut self,
         draw: &mut CurrentDraw<'_>,
-        (system, edram): (&SystemConstants, Option<&EdramConstants>),
+        sources: Sources<'_>,
     ) -> &mut DrawParameters {
-        let (Self { window, places, parameters, features, .. }, gpu, registers) =
-            (self, &mut draw.resources.gpu, &draw.state.registers);
-        window.prefetch_ahead();
-        places.flow.take_if(|_| gpu.memos.has_changed(Inputs::of(&[Group::Flow], &[])));
-        if draw.shaders.iter().any(|parsed| parsed.shader.reads_flow_constants()) {
-            parameters.flow =
-                window.place_whole(gpu, &mut places.flow, size_of::<FlowConstants>(), |bytes| {
-                    bytes.copy_from_slice(bytemuck::bytes_of(&FlowConstants::of(registers)));
-                });
+        match draw.memos().is_on(MemoKind::Constants) {
+            true => self.write_changed(draw, sources),
+            false => self.write_afresh(draw, sources),
         }
-        window.align();
-        places.system.take_if(|_| gpu.memos.has_changed(Input::SystemConstants));
-        let len = size_of_val(system) + edram.map_or(0, size_of_val);
-        parameters.system = window.place_whole(gpu, &mut places.system, len, |bytes| {
-            let (first, rest) = bytes.split_at_mut(size_of_val(system));
-            first.copy_from_slice(bytemuck::bytes_of(system));
-            if let Some(edram) = edram {
-                rest.copy_from_slice(bytemuck::bytes_of(edram));
-            }
-        });
-
-        let DrawShaders { vertex, pixel } = draw.shaders;
-        for (stage, parsed) in [(ShaderStage::Vertex, Some(vertex)), (ShaderStage::Pixel, pixel)] {
-            if let Some(parsed) = parsed.filter(|_| gpu.memos.has_changed(start_of(stage))) {
-                let are_clamped = features.needs_clamped_constants(&parsed.shader);
-                places.stages[stage as usize].floats.adopt(&parsed.shader, are_clamped);
-            }
-        }
-        parameters
-    }
-
-    /// The same for each stage's own blocks. Then the parameters say where they all are.
-    #[inline(always)]
-    pub fn write_stages(
-        &mut self,
-        draw: &mut CurrentDraw<'_>,
-        textures: &DrawTextures,
-        vertices: &Vertices,
-    ) -> &mut DrawParameters {
-        let DrawShaders { vertex, pixel } = draw.shaders;
-        let mut changed = self.update_floats(draw, ShaderStage::Vertex);
-        let header = self.header(&draw.state.registers, vertices);
-        self.update_fetches(draw, (ShaderStage::Vertex, Some(header)), vertex, textures);
-        if let Some(pixel) = pixel {
-            changed |= self.update_floats(draw, ShaderStage::Pixel);
-            self.update_fetches(draw, (ShaderStage::Pixel, None), pixel, textures);
-        }
-        draw.resources.gpu.stats.draws_changing_constants += u64::from(changed);
-        self.window.prefetch_ahead();
         &mut self.parameters
     }
 
-    /// Tells whether a float that the shader reads has changed since the stage last ran.
     #[inline(always)]
-    fn update_floats(&mut self, draw: &mut CurrentDraw<'_>, stage: ShaderStage) -> bool {
-        let holds =
-            !draw.state.has_dirty_floats(stage) && !draw.memos().has_changed(start_of(stage));
-        let mut changed = false;
-        let Ok(()) = MemoKind::StageConstants.refresh(
-            draw,
-            holds,
-            #[inline(always)]
-            |draw| {
-                let (places, starts) = (
-                    &mut self.places.stages[stage as usize].floats,
-                    &mut self.parameters.blocks_of(stage).floats,
-                );
-                changed = places.write(
-                    (&mut draw.resources.gpu, draw.state),
-                    stage,
-                    &mut self.window,
-                    starts,
-                );
-                // The blocks verify themselves.
-                Ok::<_, Infallible>(false)
-            },
-        );
-        changed
+    fn write_changed(&mut self, draw: &mut CurrentDraw<'_>, sources: Sources<'_>) {
+        use ShaderStage::{Pixel, Vertex};
+        let (DrawShaders { vertex, pixel }, textures) = (draw.shaders, sources.textures);
+        self.window.prefetch_ahead();
+        self.write_shared(draw, sources);
+        let mut changed = self.write_stage(draw, Vertex, vertex, textures, Some(sources.vertices));
+        self.parameters.vertex_textures = self.parameters.vertex.textures;
+        if let Some(pixel) = pixel {
+            changed |= self.write_stage(draw, Pixel, pixel, textures, None);
+        }
+        draw.resources.gpu.stats.draws_changing_constants += u64::from(changed);
+        self.window.prefetch_ahead();
     }
 
+    /// The same for a draw that continues a series. Tells whether any of the pixel shader's blocks
+    /// has moved.
     #[inline(always)]
-    fn update_fetches(
-        &mut self,
-        draw: &mut CurrentDraw<'_>,
-        (stage, header): (ShaderStage, Option<VertexHeader>),
-        parsed: &ParsedShader,
-        textures: &DrawTextures,
-    ) {
-        let textures_read = texture_inputs(stage).with(Input::Pipeline.into());
-        let holds = parsed.vertex_slots & textures.changed_slots() == 0
-            && !draw.memos().has_changed(start_of(stage))
-            && (!draw.memos().has_changed(textures_read) || textures.stage(stage).is_empty())
-            && header.is_none_or(|header| header == self.parameters.header);
-        let Ok(()) = MemoKind::StageConstants.refresh(
-            draw,
-            holds,
-            #[inline(always)]
-            |draw| {
-                let old = self.parameters.blocks_of(stage).fetches;
-                let (Resources { gpu, textures: cache, .. }, shader) =
-                    (&mut *draw.resources, &parsed.shader);
-                let (slots, textures) = (shader.vertex_slots(), textures.stage(stage));
-                let buffers = (&draw.state.registers, slots);
-                let len = self.write_fetches(gpu, (stage, header), buffers, textures.handles());
-                let places = &mut self.places.stages[stage as usize];
-                places.reads_texture_parameters = !textures.is_empty()
-                    && (self.keeps_all_texture_parameters
-                        || shader.measures_textures()
-                        || !textures.are_plain);
-                self.write_texture_parameters(gpu, cache, stage, textures);
-                let new = self.parameters.blocks_of(stage).fetches;
-                Ok::<_, Infallible>(holds && self.window.differ([old, new], 0..len))
-            },
-        );
-    }
-
-    /// [`Self::write_stages`] for a draw that continues a series. Tells whether any of the pixel
-    /// shader's blocks has moved.
-    #[inline(always)]
-    pub fn rewrite_stages(
+    pub fn follow(
         &mut self,
         Resources { gpu, textures: cache, .. }: &mut Resources,
         state: &mut GpuState,
@@ -248,12 +169,11 @@ impl ConstantRing {
         pixel: Option<&StageTextures>,
     ) -> bool {
         use ShaderStage::{Pixel, Vertex};
-        let vertex_floats = self.rewrite_floats(gpu, state, Vertex);
-        let header = self.header(&state.registers, vertices);
-        self.write_fetches(gpu, (Vertex, Some(header)), (&state.registers, buffer_slots), &[]);
+        let vertex_floats = self.write_floats(gpu, state, Vertex);
+        self.write_fetches(gpu, (Vertex, Some(vertices)), (&state.registers, buffer_slots), &[]);
         let pixel_floats = pixel.is_some()
             && state.has_dirty_floats(Pixel)
-            && self.rewrite_floats(gpu, state, Pixel);
+            && self.write_floats(gpu, state, Pixel);
         gpu.stats.draws_changing_constants += u64::from(vertex_floats | pixel_floats);
         let textures = pixel.filter(|_| gpu.memos.has_changed(texture_inputs(Pixel)));
         if let Some(textures) = textures {
@@ -269,39 +189,106 @@ impl ConstantRing {
         &mut self.parameters
     }
 
+    /// The blocks that both stages read.
     #[inline(always)]
-    fn rewrite_floats(&mut self, gpu: &mut Gpu, state: &mut GpuState, stage: ShaderStage) -> bool {
+    fn write_shared(&mut self, draw: &mut CurrentDraw<'_>, sources: Sources<'_>) {
+        let (Self { window, places, parameters, .. }, gpu, registers) =
+            (self, &mut draw.resources.gpu, &draw.state.registers);
+        if gpu.memos.has_changed(Inputs::of(&[Group::Flow], &[])) {
+            places.flow = None;
+        }
+        let DrawShaders { vertex, pixel } = draw.shaders;
+        if vertex.reads_flow_constants || pixel.is_some_and(|pixel| pixel.reads_flow_constants) {
+            parameters.flow =
+                window.place(gpu, &mut places.flow, size_of::<FlowConstants>(), |bytes| {
+                    bytes.copy_from_slice(bytemuck::bytes_of(&FlowConstants::of(registers)));
+                });
+        }
+        if gpu.memos.has_changed(Input::SystemConstants) || places.system.is_none() {
+            places.system = None;
+            window.align();
+        }
+        let Sources { system, edram, .. } = sources;
+        let len = size_of_val(system) + edram.map_or(0, size_of_val);
+        parameters.system = window.place(gpu, &mut places.system, len, |bytes| {
+            let (first, rest) = bytes.split_at_mut(size_of_val(system));
+            first.copy_from_slice(bytemuck::bytes_of(system));
+            if let Some(edram) = edram {
+                rest.copy_from_slice(bytemuck::bytes_of(edram));
+            }
+        });
+    }
+
+    /// Tells whether a float that the shader reads has changed since the stage last ran. A vertex
+    /// shader comes with its `vertices`.
+    #[inline(always)]
+    fn write_stage(
+        &mut self,
+        draw: &mut CurrentDraw<'_>,
+        stage: ShaderStage,
+        parsed: &ParsedShader,
+        textures: &DrawTextures,
+        vertices: Option<&Vertices>,
+    ) -> bool {
+        let Resources { gpu, textures: cache, .. } = &mut *draw.resources;
+        let (shader, textures) = (&parsed.shader, textures.stage(stage));
+        let input = [Input::VertexShader, Input::PixelShader][stage as usize];
+        if gpu.memos.has_changed(Inputs::of(&[], &[input, Input::ConstantWindow])) {
+            self.parameters.blocks_of(stage).floats = [0; 2];
+            let is_clamped = self.features.needs_clamped_constants(shader);
+            self.places.stages[stage as usize].floats.adopt(shader, is_clamped);
+        }
+        let changed = self.write_floats(gpu, draw.state, stage);
+
+        let places = &mut self.places.stages[stage as usize];
+        places.reads_texture_parameters = !textures.is_empty()
+            && (self.keeps_all_texture_parameters
+                || shader.measures_textures()
+                || !textures.are_plain);
+        if vertices.is_none()
+            && parsed.vertex_slots == 0
+            && places.fetches.is_some()
+            && !gpu.memos.has_changed(Input::Textures)
+        {
+            gpu.memos.count(MemoKind::Constants, true);
+        } else {
+            let buffers = (&draw.state.registers, shader.vertex_slots());
+            self.write_fetches(gpu, (stage, vertices), buffers, textures.handles());
+        }
+        self.write_texture_parameters(gpu, cache, stage, textures);
+        changed
+    }
+
+    #[inline(always)]
+    fn write_floats(&mut self, gpu: &mut Gpu, state: &mut GpuState, stage: ShaderStage) -> bool {
         let starts = &mut self.parameters.blocks_of(stage).floats;
         let floats = &mut self.places.stages[stage as usize].floats;
-        floats.rewrite((gpu, state), stage, &mut self.window, starts)
+        floats.write((gpu, state), stage, &mut self.window, starts)
     }
 
-    #[inline(always)]
-    fn header(&self, registers: &RegisterFile, vertices: &Vertices) -> VertexHeader {
-        let [index_address, index_count] = vertices.address_and_count();
-        VertexHeader {
-            index_offset: registers.get::<VgtIndxOffset>().indx_offset(),
-            upper_floats: self.parameters.vertex.floats[1],
-            index_address,
-            index_count,
-        }
-    }
-
-    /// Writes where a shader's buffers and textures are, and gives the length of that block.
+    /// Writes where a shader's buffers and textures are.
     #[inline(always)]
     fn write_fetches(
         &mut self,
         gpu: &mut Gpu,
-        (stage, header): (ShaderStage, Option<VertexHeader>),
+        (stage, vertices): (ShaderStage, Option<&Vertices>),
         (registers, slots): (&RegisterFile, &[u8]),
         handles: &[TextureHandle],
-    ) -> usize {
+    ) {
+        let header =
+            vertices.map(Vertices::address_and_count).map(|[index_address, index_count]| {
+                VertexHeader {
+                    index_offset: registers.get::<VgtIndxOffset>().indx_offset(),
+                    upper_floats: self.parameters.vertex.floats[1],
+                    index_address,
+                    index_count,
+                }
+            });
         let handles = if self.features.bindless_textures() { handles } else { &[] };
         let header_len = header.as_ref().map_or(0, size_of_val);
-        let len = header_len + 8 * slots.len() + size_of_val(handles);
-        self.parameters.blocks_of(stage).fetches = self.window.append(
+        let block = self.window.append(
             gpu,
-            len,
+            header_len + 8 * slots.len() + size_of_val(handles),
             #[inline(always)]
             |bytes| {
                 let (front, rest) = bytes.split_at_mut(header_len);
@@ -316,8 +303,11 @@ impl ConstantRing {
                 }
             },
         );
-        header.into_iter().for_each(|header| self.parameters.header = header);
-        len
+        self.parameters.blocks_of(stage).fetches = block.start;
+        match header {
+            Some(header) => self.parameters.header = header,
+            None => self.places.stages[stage as usize].fetches = slots.is_empty().then_some(block),
+        }
     }
 
     #[inline(always)]
@@ -337,19 +327,11 @@ impl ConstantRing {
         if *reads_texture_parameters {
             let ids = textures.parameters();
             self.parameters.blocks_of(stage).textures =
-                self.window.place_whole(gpu, place, ids.len() * SIZE, |bytes| {
+                self.window.place(gpu, place, ids.len() * SIZE, |bytes| {
                     for (to, &id) in bytes.as_chunks_mut::<SIZE>().0.iter_mut().zip(ids) {
                         *to = bytemuck::cast(*cache.parameters(id));
                     }
                 });
-            self.parameters.vertex_textures = self.parameters.vertex.textures;
         }
     }
-}
-
-/// What makes a stage look at all of its blocks.
-#[inline(always)]
-fn start_of(stage: ShaderStage) -> Inputs {
-    let shader = [Input::VertexShader, Input::PixelShader][stage as usize];
-    Inputs::of(&[], &[shader, Input::ConstantWindow])
 }

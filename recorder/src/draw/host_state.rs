@@ -7,18 +7,19 @@ use super::current::{CurrentDraw, Dropped};
 use super::dynamic_state::{DYNAMIC_STATE, DynamicState};
 use super::indices::Vertices;
 use super::interlock::{EDRAM_CONSTANTS, InterlockStep};
-use super::pipeline::{PIPELINE, PipelineStep};
+use super::pipeline::PipelineStep;
 use super::plan::Planner;
 use super::rendering::{RENDERING, RenderingStep};
 use super::system_constants::{SYSTEM_CONSTANTS, SystemConstantsStep};
 use super::textures::DrawTextures;
-use crate::edram::Edram;
+use crate::edram::{BoundTargets, Edram};
 use crate::memo::{Input, MemoKind, Step};
 use crate::pipelines::{PipelineId, Pipelines};
 
+/// All but the pipeline, which changes far more often.
 const HOST_STATE: Step = Step {
     memo: MemoKind::HostState,
-    reads: (RENDERING.reads.with(DYNAMIC_STATE.reads).with(PIPELINE.reads))
+    reads: (RENDERING.reads.with(DYNAMIC_STATE.reads))
         .with(SYSTEM_CONSTANTS.reads.with(EDRAM_CONSTANTS.reads)),
     result: Input::HostState,
 };
@@ -29,20 +30,24 @@ struct Steps {
     dynamic_state: DynamicState,
     system_constants: SystemConstantsStep,
     interlock: Option<Box<InterlockStep>>,
-    pipeline: PipelineStep,
 }
 
 pub(super) struct HostState {
     pub pipelines: Pipelines,
     steps: Steps,
-    /// `None` if the device cannot have it.
-    pipeline: Option<PipelineId>,
+    targets: BoundTargets,
+    pipeline: PipelineStep,
 }
 
 impl HostState {
     pub fn new(pipelines: Pipelines, edram: &Edram) -> Self {
         let steps = Steps { interlock: InterlockStep::new(edram), ..Steps::default() };
-        Self { pipelines, steps, pipeline: None }
+        Self {
+            pipelines,
+            steps,
+            targets: BoundTargets::default(),
+            pipeline: PipelineStep::default(),
+        }
     }
 
     /// Leaves a rendering open for the draw.
@@ -56,13 +61,10 @@ impl HostState {
         area: GuestRect,
     ) -> Result<PipelineId, Dropped> {
         self.steps.rendering.notice_loss(draw.resources);
-        HOST_STATE.try_run(
-            draw,
-            &mut self.pipeline,
-            #[inline(always)]
-            |draw| self.steps.run(draw, &mut self.pipelines, planner, vertices, textures, area),
-        )?;
-        self.pipeline.ok_or(Dropped::Skipped)
+        let Self { pipelines, steps, targets, pipeline } = self;
+        HOST_STATE.try_run(draw, targets, |draw| steps.run(draw, planner, vertices, area))?;
+        let chosen = pipeline.choose(draw, pipelines, planner.last(), vertices, textures, targets);
+        chosen.ok_or(Dropped::Skipped)
     }
 
     #[inline(always)]
@@ -78,21 +80,19 @@ impl HostState {
 }
 
 impl Steps {
-    #[inline(always)]
+    #[inline(never)]
     fn run(
         &mut self,
         draw: &mut CurrentDraw<'_>,
-        pipelines: &mut Pipelines,
         planner: &Planner,
         vertices: &Vertices,
-        textures: &DrawTextures,
         area: GuestRect,
-    ) -> Result<Option<PipelineId>, Dropped> {
+    ) -> Result<BoundTargets, Dropped> {
         let plan = planner.last();
         let targets = self.rendering.open(draw, plan, area)?;
         self.dynamic_state.update(draw, plan, planner.merger(), vertices, area, &targets);
         self.system_constants.update(draw, plan);
         self.interlock.iter_mut().for_each(|step| step.update(draw, plan));
-        Ok(self.pipeline.choose(draw, pipelines, plan, vertices, textures, &targets))
+        Ok(targets)
     }
 }

@@ -41,7 +41,7 @@ use xenos_emu_gpu::state::GpuState;
 use area::AreaStep;
 use bound_state::{BoundState, SeriesState};
 use buffer_reads::BufferReads;
-use constants::ConstantRing;
+use constants::{ConstantRing, Sources};
 use current::{CurrentDraw, Dropped};
 use extents::Extents;
 use host_state::HostState;
@@ -215,10 +215,6 @@ impl DrawSteps {
         // How it is drawn.
         let host = &mut self.host_state;
         let pipeline = host.update(draw, &self.planner, vertices, &self.textures, area)?;
-        self.constants.keeps_all_texture_parameters = host.pipelines.has_general_pipelines;
-        let parameters = self.constants.write_shared(draw, host.constants());
-        vertices.describe_indices(parameters);
-        parameters.set_extent_slot(draw.extent_slot);
         let state = SeriesState {
             pipeline: host.pipelines.slot(pipeline),
             dynamic_state: host.dynamic_state(),
@@ -229,7 +225,12 @@ impl DrawSteps {
             exports: plan.exports,
         };
         self.bound.begin_series(draw.resources, state);
-        let parameters = self.constants.write_stages(draw, &self.textures, vertices);
+
+        let ((system, edram), textures) = (host.constants(), &self.textures);
+        self.constants.keeps_all_texture_parameters = host.pipelines.has_general_pipelines;
+        let parameters = self.constants.write(draw, Sources { system, edram, textures, vertices });
+        vertices.describe_indices(parameters);
+        parameters.set_extent_slot(draw.extent_slot);
 
         let Resources { gpu, mirror, .. } = &mut *draw.resources;
         mirror.read_by_draw(&mut gpu.encoder, &self.reads.ranges);

@@ -24,7 +24,7 @@ const STATE: Step = Step {
 };
 
 /// It runs the one above.
-pub(super) const PIPELINE: Step = Step {
+const PIPELINE: Step = Step {
     memo: MemoKind::Pipeline,
     reads: STATE.reads.with(Inputs::of(
         &[Group::Program],
@@ -47,6 +47,7 @@ pub(super) struct PipelineStep {
 }
 
 impl PipelineStep {
+    /// `None` if the device cannot have it.
     #[inline(always)]
     pub fn choose(
         &mut self,

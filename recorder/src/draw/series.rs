@@ -20,22 +20,27 @@ use crate::resources::Resources;
 const BASE_VERTEX: Inputs = Inputs::of(&[Group::BaseVertex], &[]);
 
 /// The fetch slots of a shader's buffers, as a value.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct BufferSlots {
     slots: [u8; 15],
+    /// More than there are slots, for a shader that a series cannot have.
     count: u8,
 }
 
 impl BufferSlots {
-    /// `None` for a shader that a series cannot have.
-    pub fn of(shader: &Shader) -> Option<Self> {
+    pub fn of(shader: &Shader) -> Self {
         let (wanted, mut slots) = (shader.vertex_slots(), [0; _]);
         let is_usual = match shader.stage() {
             ShaderStage::Vertex => shader.textures().is_empty(),
             ShaderStage::Pixel => wanted.is_empty(),
         };
-        slots.get_mut(..wanted.len()).filter(|_| is_usual)?.copy_from_slice(wanted);
-        Some(Self { slots, count: wanted.len() as u8 })
+        slots.iter_mut().zip(wanted).for_each(|(slot, wanted)| *slot = *wanted);
+        Self { slots, count: if is_usual { wanted.len() as u8 } else { u8::MAX } }
+    }
+
+    #[inline(always)]
+    fn allow_a_series(&self) -> bool {
+        usize::from(self.count) <= self.slots.len()
     }
 
     #[inline(always)]
@@ -64,7 +69,11 @@ impl Series {
     #[inline(always)]
     pub fn after(draw: &CurrentDraw<'_>, shader_loads: u64) -> Option<Self> {
         let (Resources { gpu, textures, .. }, shaders) = (&*draw.resources, draw.shaders);
-        let is_usual = shaders.pixel.is_none_or(|pixel| pixel.series_buffers.is_some());
+        if !shaders.vertex.buffers.allow_a_series()
+            || shaders.pixel.is_some_and(|pixel| !pixel.buffers.allow_a_series())
+        {
+            return None;
+        }
         Some(Self {
             rendering: gpu.encoder.rendering()?,
             shader_loads,
@@ -72,7 +81,7 @@ impl Series {
             initiator: u32::from(draw.record.initiator) as u16,
             counts_samples: draw.counts_samples,
             runs_pixel_shader: shaders.pixel.is_some(),
-            buffers: shaders.vertex.series_buffers.filter(|_| is_usual)?,
+            buffers: shaders.vertex.buffers,
             buffer_slots: shaders.vertex.vertex_slots,
             texture_slots: shaders.pixel.map_or(0, |pixel| pixel.texture_slots),
         })
@@ -118,7 +127,7 @@ impl DrawSteps {
         record: &Draw,
     ) -> bool {
         let Self { indices, vertices, reads, textures, constants, bound, .. } = self;
-        let (changed_slots, slots) = (textures.note_changes(state), series.buffers.as_slice());
+        let (changed_slots, slots) = (state.dirty_fetch_slots(), series.buffers.as_slice());
         let changes_textures = changed_slots & series.texture_slots != 0;
         let changes_buffers = changed_slots & series.buffer_slots != 0;
         if changes_textures {
@@ -129,13 +138,13 @@ impl DrawSteps {
         let is_ready = constants.has_room()
             && indices.follow(resources, record, vertices)
             && reads.follow(&mut resources.mirror, &state.registers, slots, vertices)
-            && (!changes_textures || textures.follow(resources, &state.registers));
+            && (!changes_textures || textures.follow(resources, state));
         if !is_ready {
             return false;
         }
 
         let pixel = series.runs_pixel_shader.then(|| textures.stage(ShaderStage::Pixel));
-        let pixel_blocks_moved = constants.rewrite_stages(resources, state, slots, vertices, pixel);
+        let pixel_blocks_moved = constants.follow(resources, state, slots, vertices, pixel);
         if changes_textures {
             bound.rebind_textures(resources, textures);
         }
@@ -143,7 +152,7 @@ impl DrawSteps {
         bound.draw(&mut gpu.encoder, constants.parameters(), vertices, !pixel_blocks_moved);
 
         gpu.memos.count(MemoKind::Series, true);
-        textures.take_changed_slots();
+        state.take_dirty_fetch_slots();
         let changed = gpu.memos.take_changes();
         gpu.stats.draws_changing_state += u64::from(changed.intersects(BASE_VERTEX));
         change_counts::count_fetches(&mut gpu.stats, changes_textures, changes_buffers);

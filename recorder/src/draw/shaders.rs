@@ -29,8 +29,9 @@ pub(crate) struct ParsedShader {
     pub texture_slots: u128,
     /// The same for its vertex buffers.
     pub vertex_slots: u128,
-    /// The same in the order of its block, if it can run in a series.
-    pub(super) series_buffers: Option<BufferSlots>,
+    /// The same in the order of its block.
+    pub(super) buffers: BufferSlots,
+    pub reads_flow_constants: bool,
     pub(super) effects: ShaderEffects,
     depth_only: OnceCell<Option<Box<Self>>>,
 }
@@ -215,7 +216,8 @@ impl ParsedShader {
         Self {
             texture_slots: textures.fold(0, |all, slots: u128| all | slots),
             vertex_slots: buffers.fold(0, |all, slot: u128| all | slot),
-            series_buffers: BufferSlots::of(&shader),
+            buffers: BufferSlots::of(&shader),
+            reads_flow_constants: shader.reads_flow_constants(),
             hash: shader.hash().0,
             effects: ShaderEffects::of(&shader),
             depth_only: OnceCell::new(),

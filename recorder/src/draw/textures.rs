@@ -64,10 +64,12 @@ impl Default for DrawTextures {
 }
 
 impl DrawTextures {
-    /// Changed bindings are rarely in the cache, so it is called well before [`bind`](Self::bind).
+    /// Notes which fetch constants have changed. Their bindings are rarely in the cache, so it is
+    /// called well before [`bind`](Self::bind).
     #[inline(always)]
     pub fn look_ahead(&mut self, draw: &mut CurrentDraw<'_>) {
-        let changed_slots = self.note_changes(draw.state);
+        let changed_slots = self.changed_slots | draw.state.take_dirty_fetch_slots();
+        self.changed_slots = changed_slots;
         if let Some(pixel) = draw.shaders.pixel.filter(|it| it.texture_slots & changed_slots != 0) {
             for &binding in pixel.shader.textures() {
                 let words = draw.state.registers.texture_fetch_words(binding.constant());
@@ -85,22 +87,16 @@ impl DrawTextures {
         }
     }
 
-    /// Notes which fetch constants have changed, and gives all since the last draw.
-    #[inline(always)]
-    pub fn note_changes(&mut self, state: &mut GpuState) -> u128 {
-        self.changed_slots |= state.take_dirty_fetch_slots();
-        self.changed_slots
-    }
-
     /// [`bind`](Self::bind) for a draw with the last one's pixel shader, in a rendering that samples
     /// its textures. It gives up at one that needs loading or another variant of the shader.
     #[inline(never)]
-    pub fn follow(&mut self, resources: &mut Resources, registers: &RegisterFile) -> bool {
+    pub fn follow(&mut self, resources: &mut Resources, state: &GpuState) -> bool {
+        let (registers, changed_slots) = (&state.registers, state.dirty_fetch_slots());
         let (Resources { gpu, textures, .. }, pixel) =
             (resources, &mut self.stages[ShaderStage::Pixel as usize]);
         for n in 0..pixel.count.min(MAX_TEXTURES) {
             let binding = pixel.bindings[n];
-            if self.changed_slots & slots_of(binding) == 0 {
+            if changed_slots & slots_of(binding) == 0 {
                 continue;
             }
             let known = textures.known(registers.texture_fetch_words(binding.constant()), binding);
@@ -133,11 +129,6 @@ impl DrawTextures {
                 return Ok(());
             }
         }
-    }
-
-    #[inline(always)]
-    pub fn changed_slots(&self) -> u128 {
-        self.changed_slots
     }
 
     /// For when a draw has been recorded.

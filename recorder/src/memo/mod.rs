@@ -6,6 +6,7 @@
 mod step;
 mod table;
 
+use step::ChangedInputs;
 pub(crate) use step::{Input, Inputs, Step};
 pub(crate) use table::{Key, Table, pair};
 
@@ -48,7 +49,6 @@ memo_kinds! {
     Setup = "setup",
     HostState = "host_state",
     Sampling = "sampling",
-    StageConstants = "stage_constants",
     Series = "series",
 }
 
@@ -65,7 +65,7 @@ pub(crate) type MemoCounts = [[u64; 2]; MemoKind::NAMES.len()];
 /// What all memos share: their modes, their counts, and the inputs that have changed.
 pub(crate) struct MemoControl {
     /// Since the last draw that was recorded. A draw that stops early leaves them for the next.
-    changed: Inputs,
+    changed: ChangedInputs,
     /// For each kind, so that one can be knocked out.
     modes: [MemoMode; MemoKind::NAMES.len()],
     pub counts: MemoCounts,
@@ -75,7 +75,7 @@ pub(crate) struct MemoControl {
 
 impl Default for MemoControl {
     fn default() -> Self {
-        let (changed, modes) = (Inputs::ALL, [MemoMode::On; _]);
+        let (changed, modes) = (ChangedInputs::all(), [MemoMode::On; _]);
         Self { changed, modes, counts: Default::default(), stale: None }
     }
 }

@@ -1,6 +1,8 @@
 //! The steps of a draw, each of which runs only when something that it reads has changed.
 
 use std::convert::Infallible;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use xenos_emu_gpu::registers::{Group, Groups};
 
@@ -92,10 +94,30 @@ impl From<Groups> for Inputs {
     }
 }
 
+/// Inputs in memory, only ever loaded and stored whole. The compiler would otherwise set a bit with
+/// a narrow store, and the next test would wait until every earlier store had reached the cache.
+pub(super) struct ChangedInputs(AtomicU64);
+
+impl ChangedInputs {
+    pub fn all() -> Self {
+        Self(Inputs::ALL.0.into())
+    }
+
+    #[inline(always)]
+    fn get(&self) -> Inputs {
+        Inputs(self.0.load(Relaxed))
+    }
+
+    #[inline(always)]
+    fn set(&mut self, inputs: Inputs) {
+        self.0.store(inputs.0, Relaxed);
+    }
+}
+
 impl MemoControl {
     #[inline(always)]
     pub fn mark(&mut self, inputs: impl Into<Inputs>) {
-        self.changed.0 |= inputs.into().0;
+        self.changed.set(self.changed.get().with(inputs.into()));
     }
 
     /// Stores the present value of `input` in `last`, and marks it if that changes anything.
@@ -111,13 +133,15 @@ impl MemoControl {
 
     #[inline(always)]
     pub fn has_changed(&self, inputs: impl Into<Inputs>) -> bool {
-        self.changed.intersects(inputs)
+        self.changed.get().intersects(inputs)
     }
 
     /// For when every step has run: what had changed for this draw, which is then up to date.
     #[inline(always)]
     pub fn take_changes(&mut self) -> Inputs {
-        std::mem::take(&mut self.changed)
+        let changed = self.changed.get();
+        self.changed.set(Inputs::default());
+        changed
     }
 }
 

@@ -27,17 +27,13 @@ impl StageFloats {
     /// Takes on the blocks of the stage's new shader.
     #[inline(always)]
     pub fn adopt(&mut self, shader: &Shader, is_clamped: bool) {
-        for (held, block) in self.0.iter_mut().zip(shader.float_blocks()) {
-            held.is_read = block.vectors() != 0;
-            if held.is_read && (held.block.mask() != block.mask() || held.is_clamped != is_clamped)
-            {
-                (held.block, held.place, held.is_clamped) = (*block, None, is_clamped);
-            }
-        }
+        let ([first, second], blocks) = (&mut self.0, shader.float_blocks());
+        first.adopt(&blocks[0], is_clamped);
+        second.adopt(&blocks[1], is_clamped);
     }
 
-    /// Brings the blocks up to date, and gives their `starts`. Tells whether a float that the
-    /// shader reads has changed since the stage last ran.
+    /// Brings the blocks and their `starts` up to date. Tells whether a float that the shader reads
+    /// has changed since the stage last ran.
     #[inline(always)]
     pub fn write(
         &mut self,
@@ -49,36 +45,34 @@ impl StageFloats {
         let (dirty, [first, second]) = (state.take_dirty_floats(stage), &mut self.0);
         let changed = first.expire(&dirty) | second.expire(&dirty);
         if first.is_read {
-            window.align();
+            if first.place.is_none() {
+                window.align();
+            }
+            starts[0] = first.place(gpu, window, &state.registers, stage);
         }
-        starts[0] = first.place(gpu, window, &state.registers, stage);
-        starts[1] = second.place(gpu, window, &state.registers, stage);
+        if second.is_read {
+            starts[1] = second.place(gpu, window, &state.registers, stage);
+        }
         changed
     }
 
-    /// The same when the last draw has left the blocks and their starts up to date.
-    #[inline(always)]
-    pub fn rewrite(
-        &mut self,
-        (gpu, state): (&mut Gpu, &mut GpuState),
-        stage: ShaderStage,
-        window: &mut ConstantWindow,
-        starts: &mut [u32; 2],
-    ) -> bool {
-        let (dirty, [first, second]) = (state.take_dirty_floats(stage), &mut self.0);
-        let (is_first_stale, is_second_stale) = (first.expire(&dirty), second.expire(&dirty));
-        if is_first_stale {
-            window.align();
-            starts[0] = first.append(gpu, window, &state.registers, stage);
-        }
-        if is_second_stale {
-            starts[1] = second.append(gpu, window, &state.registers, stage);
-        }
-        is_first_stale | is_second_stale
+    /// Whether the shader would find the same floats in the `other` blocks of a `window`.
+    pub fn is_read_alike(&self, other: &Self, window: &[u8]) -> bool {
+        self.0.iter().zip(&other.0).filter(|(own, _)| own.is_read).all(|(own, other)| {
+            (0..=u8::MAX).all(|index| own.float(index, window) == other.float(index, window))
+        })
     }
 }
 
 impl HeldBlock {
+    #[inline(always)]
+    fn adopt(&mut self, block: &FloatBlock, is_clamped: bool) {
+        self.is_read = block.vectors() != 0;
+        if self.is_read && (self.block.mask() != block.mask() || self.is_clamped != is_clamped) {
+            (self.block, self.place, self.is_clamped) = (*block, None, is_clamped);
+        }
+    }
+
     /// Forgets its place if any of its floats is `dirty`, and tells whether the shader minds.
     #[inline(always)]
     fn expire(&mut self, dirty: &[u64; 4]) -> bool {
@@ -100,36 +94,18 @@ impl HeldBlock {
         registers: &RegisterFile,
         stage: ShaderStage,
     ) -> u32 {
-        let Self { block, place, is_read: true, is_clamped } = self else { return 0 };
-        let vectors = (0..=u8::MAX).filter_map(|index| block.place(index));
-        let read = vectors.flat_map(|n| n * VECTOR_BYTES..(n + 1) * VECTOR_BYTES);
+        let Self { block, place, is_clamped, .. } = self;
         window.place(
             gpu,
             place,
             block.vectors() * VECTOR_BYTES,
-            read,
             #[inline(always)]
             |bytes| pack(bytes, registers.padded_float_constants(stage), block, *is_clamped),
         )
     }
 
-    #[inline(always)]
-    fn append(
-        &mut self,
-        gpu: &mut Gpu,
-        window: &mut ConstantWindow,
-        registers: &RegisterFile,
-        stage: ShaderStage,
-    ) -> u32 {
-        let (floats, len) =
-            (registers.padded_float_constants(stage), self.block.vectors() * VECTOR_BYTES);
-        let start = window.append(
-            gpu,
-            len,
-            #[inline(always)]
-            |bytes| pack(bytes, floats, &self.block, self.is_clamped),
-        );
-        *self.place.insert(start)
+    fn float<'a>(&self, index: u8, window: &'a [u8]) -> Option<&'a [u8]> {
+        window[self.place?.range()].chunks(VECTOR_BYTES).nth(self.block.place(index)?)
     }
 }
 

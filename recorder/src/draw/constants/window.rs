@@ -1,6 +1,6 @@
 //! The window of a mapped ring into which blocks of constants go, one after another.
 
-use std::convert::Infallible;
+use std::ops::Range;
 
 use xenos_emu_gpu::prefetch::ReadAhead;
 use xenos_shader_xlate::abi::WINDOW_VECTORS;
@@ -16,8 +16,21 @@ pub(super) const WINDOW_BYTES: usize = WINDOW_VECTORS as usize * VECTOR_BYTES;
 /// The largest that `minUniformBufferOffsetAlignment` may be.
 pub(super) const WINDOW_ALIGNMENT: u64 = 256;
 
-/// Where a block starts in the window, in bytes, for as long as it is up to date.
-pub(super) type Place = Option<u32>;
+/// Some bytes of the window.
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    pub start: u32,
+    len: u32,
+}
+
+impl Block {
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+}
+
+/// Where a block is, for as long as it is up to date.
+pub(super) type Place = Option<Block>;
 
 pub(super) struct ConstantWindow {
     ring: Ring,
@@ -70,14 +83,15 @@ impl ConstantWindow {
         self.read_ahead.advance(self.ring.address(self.offset + self.used as u64));
     }
 
-    /// Takes `len` bytes for `fill` to write, and returns their start.
+    /// Takes `len` bytes for `fill` to write.
     #[inline(always)]
-    pub fn append(&mut self, gpu: &mut Gpu, len: usize, fill: impl FnOnce(&mut [u8])) -> u32 {
+    pub fn append(&mut self, gpu: &mut Gpu, len: usize, fill: impl FnOnce(&mut [u8])) -> Block {
         let start = self.used;
         fill(self.ring.bytes(self.offset + start as u64, len));
         self.used += len.next_multiple_of(VECTOR_BYTES);
         gpu.stats.constant_bytes += len as u64;
-        start as u32
+        gpu.memos.count(MemoKind::Constants, false);
+        Block { start: start as u32, len: len as u32 }
     }
 
     /// Lets the next block be bound on its own.
@@ -86,49 +100,23 @@ impl ConstantWindow {
         self.used = (self.used + self.alignment_mask) & !self.alignment_mask;
     }
 
-    /// The start of a block that holds what `fill` writes. Shaders read only its bytes in `read`.
+    /// The start of a block that holds what `fill` writes.
     #[inline(always)]
     pub fn place(
         &mut self,
         gpu: &mut Gpu,
         place: &mut Place,
         len: usize,
-        read: impl Iterator<Item = usize>,
         fill: impl FnOnce(&mut [u8]),
     ) -> u32 {
-        let Ok(()) = MemoKind::Constants.refresh(
-            gpu,
-            place.is_some(),
-            #[inline(always)]
-            |gpu| {
-                let new = self.append(gpu, len, fill);
-                let differs = place.is_none_or(|old| self.differ([old, new], read));
-                // Another block may hold this one's start, and must be verified too.
-                if differs || !gpu.memos.verifies(MemoKind::Constants) {
-                    *place = Some(new);
-                }
-                Ok::<_, Infallible>(differs)
-            },
-        );
-        place.unwrap_or_default()
+        if let Some(block) = place {
+            gpu.memos.count(MemoKind::Constants, true);
+            return block.start;
+        }
+        place.insert(self.append(gpu, len, fill)).start
     }
 
-    /// The same for a block that is read whole.
-    #[inline(always)]
-    pub fn place_whole(
-        &mut self,
-        gpu: &mut Gpu,
-        place: &mut Place,
-        len: usize,
-        fill: impl FnOnce(&mut [u8]),
-    ) -> u32 {
-        self.place(gpu, place, len, 0..len, fill)
-    }
-
-    #[cold]
-    pub fn differ(&mut self, blocks: [u32; 2], mut read: impl Iterator<Item = usize>) -> bool {
-        let bytes = self.ring.bytes(self.offset, WINDOW_BYTES);
-        let [old, new] = blocks.map(|start| start as usize);
-        read.any(|n| bytes[old + n] != bytes[new + n])
+    pub fn bytes(&mut self) -> &[u8] {
+        self.ring.bytes(self.offset, WINDOW_BYTES)
     }
 }
