@@ -125,12 +125,13 @@ impl Mirror {
             // Captures repeat whole buffers of which little or nothing has changed.
             let changed = if store.origin == Origin::Trace && !is_held && !self.is_gpu_written(part)
             {
-                let mut old = std::mem::take(&mut self.scratch);
-                old.resize(new.len(), 0);
-                self.guest().read(part.start, &mut old);
+                let mut scratch = std::mem::take(&mut self.scratch);
+                scratch.resize(scratch.len().max(new.len()), 0);
+                let old = &mut scratch[..new.len()];
+                self.guest().read(part.start, old);
                 let changed =
-                    self.upload_changes(gpu, Comparison { address: part.start, old: &old, new });
-                self.scratch = old;
+                    self.upload_changes(gpu, Comparison { address: part.start, old, new });
+                self.scratch = scratch;
                 changed?
             } else {
                 self.end_reader_of(&mut gpu.encoder, part, RenderingEnd::Upload);

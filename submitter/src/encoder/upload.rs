@@ -19,7 +19,7 @@ const MAX_TEMPORARY: u64 = 256 << 20;
 
 pub(super) struct Staging {
     /// Taken out while it allocates, since that needs the encoder.
-    ring: Option<Ring>,
+    ring: Option<Box<Ring>>,
     temporary_bytes: u64,
     /// The submission after which those are all free.
     temporary_until: Serial,
@@ -29,7 +29,11 @@ impl Staging {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
         let usage = vk::BufferUsageFlags::empty();
         let ring = Ring::new(device, "staging", STAGING_SIZE, usage, Memory::Cached)?;
-        Ok(Self { ring: Some(ring), temporary_bytes: 0, temporary_until: Serial::default() })
+        Ok(Self {
+            ring: Some(Box::new(ring)),
+            temporary_bytes: 0,
+            temporary_until: Serial::default(),
+        })
     }
 }
 
