@@ -228,6 +228,16 @@ mod tests {
     use super::*;
 
     #[test]
+    fn words_are_read_and_compared_only_within_memory() {
+        let (memory, last) = (GuestMemory::allocate().unwrap(), MEMORY_SIZE - 4);
+        memory.write(last, &[1, 2, 3, 4]);
+        assert_eq!(memory.read_array(last), Some([u32::from_ne_bytes([1, 2, 3, 4])]));
+        assert_eq!(memory.read_array::<2>(last), None);
+        assert!(memory.holds(last, &[1, 2, 3, 4]) && !memory.holds(last, &[1, 2, 3, 5]));
+        assert!(!memory.holds(last, &[1, 2, 3, 4, 0]));
+    }
+
+    #[test]
     fn accesses_stop_at_the_end_of_memory() {
         let memory = GuestMemory::allocate().unwrap();
         memory.write(u32::MAX - 1, &[1, 2, 3, 4]);

@@ -282,6 +282,22 @@ fn a_shader_is_loaded_only_when_its_words_differ() {
 }
 
 #[test]
+fn what_the_cpu_changes_in_place_is_loaded_anew() {
+    let (mut rig, mut literals) = (Rig::new(), vec![7; 16]);
+    let loads = [command(ImLoad, &[0x100, 3]), command(LoadAluConstant, &[0x200, 0, 16])];
+    for (shader, literal, is_new) in [(3, 7, true), (3, 7, false), (4, 8, true), (3, 7, true)] {
+        literals[15] = literal;
+        rig.put(0x100, &[vec![1, 2, shader]]);
+        rig.put(0x200, std::slice::from_ref(&literals));
+        rig.run(&loads);
+        let batch = rig.batches.last().unwrap();
+        let loaded = Vec::from_iter(batch.first_loads().iter().map(|load| batch.microcode(load)));
+        assert_eq!(loaded, Vec::from_iter(is_new.then(|| vec![1, 2, shader])));
+        assert_eq!(rig.decoder.registers().word(FLOAT_CONSTANTS + 15), literal);
+    }
+}
+
+#[test]
 fn the_gamma_ports_fill_the_ramp_of_the_next_swap() {
     let mut rig = Rig::new();
     let mut packets = vec![write(DC_LUT_RW_INDEX, &[255]), write(DC_LUT_30_COLOR, &[0x123])];

@@ -150,8 +150,10 @@ impl ConstantRing {
         self.write_shared(draw, sources);
         let mut changed = self.write_stage(draw, Vertex, vertex, textures, Some(sources.vertices));
         self.parameters.vertex_textures = self.parameters.vertex.textures;
-        if let Some(pixel) = pixel {
-            changed |= self.write_stage(draw, Pixel, pixel, textures, None);
+        match pixel {
+            Some(pixel) => changed |= self.write_stage(draw, Pixel, pixel, textures, None),
+            // The next one will not hear what has changed for this draw.
+            None => self.places.stages[Pixel as usize].fetches = None,
         }
         draw.resources.gpu.stats.draws_changing_constants += u64::from(changed);
         self.window.prefetch_ahead();

@@ -95,6 +95,12 @@ impl Outcome {
         Ok(Self { pictures, edram, memory, memory_start, stats: Vec::new() })
     }
 
+    /// The draws that continued a series.
+    fn short_draws(&self) -> u64 {
+        let columns = self.stats.iter().flat_map(FrameStats::columns);
+        columns.filter(|column| column.name == "memo_series_hits").map(|column| column.value).sum()
+    }
+
     /// Where each part first differs from that of `other`.
     fn differences(&self, other: &Self) -> Vec<String> {
         let mut found = Vec::new();
@@ -153,9 +159,23 @@ fn the_default_path_gives_the_bits_of_the_plainest() {
             "seed {seed} differs in {differences:?}. {}",
             explain(seed, &scene, &default)
         );
+        assert!(default.short_draws() > 0 && plain.short_draws() == 0);
         joined += default.stats.iter().map(|frame| frame.joined_draws).sum::<u64>();
     }
     assert_eq!(joined > 0, has_capability("multi_draw"));
+}
+
+#[test]
+fn a_series_gives_the_bits_of_single_draws_however_they_are_bound() {
+    let interlock = has_interlock().then_some("edram=interlock");
+    let ways = ["without=bindless_textures", "without=multi_draw", "shader_constants=bound"];
+    for (seed, way) in seeds("XENOS_SCENES", 4).zip(ways.into_iter().chain(interlock).cycle()) {
+        let scene = random_scene(seed);
+        let [short, long] =
+            ["memo=on", "skip=memo:series"].map(|memo| Outcome::of(seed, &scene, &[way, memo]));
+        assert!(short.short_draws() > 0 && long.short_draws() == 0);
+        assert_eq!(short.differences(&long), [""; 0], "seed {seed}, with {way}");
+    }
 }
 
 #[test]
@@ -201,6 +221,8 @@ fn bands_that_are_drawn_once_give_what_each_band_would() {
         let scene = random_tiled_scene(seed);
         let each = Outcome::of(seed, &scene, &["bands=guest"]);
         let once = Outcome::of(seed, &scene, &["bands=single", "memo=verify"]);
+        let in_series = Outcome::of(seed, &scene, &["bands=single"]);
+        assert_eq!(in_series.differences(&once), [""; 0], "seed {seed}");
         served += once.stats.iter().map(|frame| frame.served_bands).sum::<u64>();
         fallbacks += once.stats.iter().map(|frame| frame.band_fallbacks).sum::<u64>();
         for (page, (a, b)) in each.memory.chunks(4096).zip(once.memory.chunks(4096)).enumerate() {

@@ -37,6 +37,19 @@ fn constants_merge_across_small_gaps() {
 }
 
 #[test]
+fn constants_in_many_places_merge_across_wider_gaps() {
+    let indices = (0..14).map(|n| 10 * n).chain([137, 255]);
+    let reads: String = indices.map(|index| format!("add r0, r0, c{index}; ")).collect();
+    let shader = pixel(&format!("{reads} alloc colors; mov oC0, r0"));
+    let [block, _] = shader.float_blocks();
+    assert_eq!(Vec::from_iter(block.runs()), [0..138, 255..256]);
+    assert_eq!(
+        (block.place(137), block.place(136), block.place(255)),
+        (Some(137), None, Some(138))
+    );
+}
+
+#[test]
 fn a_palette_lies_apart_from_the_constants_that_are_named() {
     let sizes = |text| vertex(text).float_blocks().each_ref().map(FloatBlock::vectors);
     assert_eq!(sizes("add oPos, c[64+a0], c3"), [64, 193]);

@@ -73,16 +73,24 @@ impl Builder {
 
     /// Has indices from 0 to `count - 1` find some vertices.
     fn place_vertices(&mut self, count: u32) {
-        let (buffer, first) = if self.plan.one_in(2) {
-            (self.buffers.meshes, self.plan.within(0..BUFFER_VERTICES - count))
-        } else {
-            let Buffers { ring, next_in_ring: next, .. } = &mut self.buffers;
-            let first = if *next + count > BUFFER_VERTICES { 0 } else { *next };
-            // Now and then the next draw overwrites these very vertices.
-            *next = first + if self.plan.one_in(5) { 0 } else { count };
-            self.guest.write(*ring + first * VERTEX_BYTES, &vertices(&mut self.values, count));
-            (*ring, first)
-        };
+        if self.plan.one_in(2) {
+            return self.place_stored_vertices(count);
+        }
+        let Buffers { ring, next_in_ring: next, .. } = &mut self.buffers;
+        let (ring, first) = (*ring, if *next + count > BUFFER_VERTICES { 0 } else { *next });
+        // Now and then the next draw overwrites these very vertices.
+        *next = first + if self.plan.one_in(5) { 0 } else { count };
+        self.guest.write(ring + first * VERTEX_BYTES, &vertices(&mut self.values, count));
+        self.point_at(ring, first, count);
+    }
+
+    /// The same among those that never change.
+    pub(super) fn place_stored_vertices(&mut self, count: u32) {
+        let first = self.plan.within(0..BUFFER_VERTICES - count);
+        self.point_at(self.buffers.meshes, first, count);
+    }
+
+    fn point_at(&mut self, buffer: u32, first: u32, count: u32) {
         let (address, size, base_vertex) = match self.plan.one_in(3) {
             true => (buffer + first * VERTEX_BYTES, count * VERTEX_BYTES, 0),
             false => (buffer, BUFFER_BYTES, first),

@@ -10,6 +10,7 @@ mod exact;
 mod geometry;
 mod materials;
 mod resolves;
+mod series;
 mod state;
 mod targets;
 mod tiled;
@@ -20,6 +21,7 @@ use dice::Dice;
 use geometry::Buffers;
 use materials::Material;
 use resolves::Textures;
+use series::IndexPools;
 use targets::Targets;
 pub use tiled::random_tiled_scene;
 
@@ -88,6 +90,7 @@ struct Builder {
     /// Decides its positions, colours and other values, anew in every frame.
     values: Dice,
     buffers: Buffers,
+    index_pools: IndexPools,
     textures: Textures,
 }
 
@@ -96,6 +99,7 @@ impl Builder {
         let mut guest = Guest::new(SCREEN[0], SCREEN[1]);
         Self {
             buffers: Buffers::new(&mut guest, dice),
+            index_pools: IndexPools::new(&mut guest, dice),
             textures: Textures::new(&mut guest, dice),
             guest,
             is_exact: false,
@@ -132,6 +136,7 @@ impl Builder {
                 self.move_object();
                 self.draw(material.primitive);
             }
+            self.draw_series(material.primitive);
             match self.plan.within(0..10) {
                 0 => self.resolve_to_shared_memory(targets),
                 1 => self.clear(targets, true),

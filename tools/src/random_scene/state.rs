@@ -56,14 +56,17 @@ impl Builder {
         }
     }
 
+    /// Changes only what the pixel shader reads.
+    pub(super) fn change_material_constant(&mut self) {
+        let number = self.plan.within(0..6);
+        self.change_pixel_constant(number);
+    }
+
     pub(super) fn change_state(&mut self, targets: &Targets) {
         for _ in 0..self.plan.within(0..4) {
             match self.plan.within(0..15) {
                 0 | 1 | 4 => self.move_object(),
-                2 | 3 => {
-                    let number = self.plan.within(0..6);
-                    self.change_pixel_constant(number);
-                }
+                2 | 3 => self.change_material_constant(),
                 5..8 => {
                     let slot = self.plan.within(0..2);
                     self.bind_some_texture(slot);

@@ -82,6 +82,9 @@ impl Builder {
                 self.draw(material.primitive);
                 self.change_state(&whole);
             }
+            if self.plan.one_in(2) {
+                self.draw_series(material.primitive);
+            }
         }
         self.guest.replace_stream(before)
     }
