@@ -3,7 +3,6 @@
 //! The guest writes its RAM at any time, so nothing here lends a slice of it: every access copies
 //! or compares.
 
-use std::ffi::{c_int, c_void};
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -169,20 +168,25 @@ impl GuestMemory {
     /// The same for a few words, as they lie. `None` if they pass the end of memory.
     #[inline(always)]
     pub fn read_array<const N: usize>(&self, address: u32) -> Option<[u32; N]> {
-        let fits = (address & ADDRESS_MASK) as usize + 4 * N <= MEMORY_SIZE as usize;
         // SAFETY: they lie in memory, and any bits are words.
-        fits.then(|| unsafe { self.at(address).cast::<[u32; N]>().read_unaligned() })
+        self.words_at(address, N).map(|words| unsafe { words.cast::<[u32; N]>().read_unaligned() })
     }
 
-    /// Whether memory has `bytes` at `address`. It costs half as much as a copy and its comparison.
+    /// Whether memory has `words`, as they lie, at `address`. It costs half as much as a copy and its
+    /// comparison. Some versions of `memcmp` read out of bounds if their bytes change meanwhile.
+    pub fn holds(&self, address: u32, words: &[u32]) -> bool {
+        self.words_at(address, words.len()).is_some_and(|start| {
+            // SAFETY: they lie in memory.
+            let found = (0..words.len()).map(|n| unsafe { start.add(n).read_unaligned() });
+            found.zip(words).fold(0, |flips, (found, word)| flips | found ^ word) == 0
+        })
+    }
+
+    /// Where `count` words are, which may not be aligned, unless they pass the end of memory.
     #[inline(always)]
-    pub fn holds(&self, address: u32, bytes: &[u8]) -> bool {
-        unsafe extern "C" {
-            fn memcmp(left: *const c_void, right: *const c_void, len: usize) -> c_int;
-        }
-        let fits = (address & ADDRESS_MASK) as usize + bytes.len() <= MEMORY_SIZE as usize;
-        // SAFETY: both ranges can be read, and no reference to memory is made.
-        fits && unsafe { memcmp(self.at(address).cast(), bytes.as_ptr().cast(), bytes.len()) } == 0
+    pub(crate) fn words_at(&self, address: u32, count: usize) -> Option<*const u32> {
+        let fits = (address & ADDRESS_MASK) as usize + 4 * count <= MEMORY_SIZE as usize;
+        fits.then(|| self.at(address).cast_const().cast())
     }
 
     /// Copies `bytes` into memory. A guest that polls an aligned word never sees half of it.
@@ -233,8 +237,8 @@ mod tests {
         memory.write(last, &[1, 2, 3, 4]);
         assert_eq!(memory.read_array(last), Some([u32::from_ne_bytes([1, 2, 3, 4])]));
         assert_eq!(memory.read_array::<2>(last), None);
-        assert!(memory.holds(last, &[1, 2, 3, 4]) && !memory.holds(last, &[1, 2, 3, 5]));
-        assert!(!memory.holds(last, &[1, 2, 3, 4, 0]));
+        assert!(memory.holds(last, &[u32::from_ne_bytes([1, 2, 3, 4])]));
+        assert!(!memory.holds(last, &[u32::from_ne_bytes([1, 2, 3, 4]), 0]));
     }
 
     #[test]

@@ -75,20 +75,19 @@ impl Bulk {
             // SAFETY: the processor has the instructions.
             return unsafe { avx2::load_step(registers, changes, first, memory, address) };
         }
-        self.copy_and_write_step(registers, changes, first, memory, address)
-    }
-
-    #[inline(never)]
-    fn copy_and_write_step(
-        self,
-        registers: &mut [u32],
-        changes: &mut Vec<RegisterChange>,
-        first: usize,
-        memory: &GuestMemory,
-        address: u32,
-    ) -> bool {
         let step = memory.read_array::<STEP>(address);
         step.inspect(|values| self.write_run(registers, changes, first, values)).is_some()
+    }
+
+    /// [`GuestMemory::holds`].
+    #[inline(always)]
+    pub(super) fn holds(self, memory: &GuestMemory, address: u32, words: &[u32]) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if self.simd {
+            // SAFETY: the processor has the instructions.
+            return unsafe { avx2::holds(memory, address, words) };
+        }
+        memory.holds(address, words)
     }
 
     /// Runs the plain type-0 packets and fillers that `words` start with, until there are `limit`

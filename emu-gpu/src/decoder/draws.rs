@@ -109,7 +109,7 @@ impl Decoder {
             && let Some(memory) = self.memory.settled(address, 4 * words)
             && let Some((known, hash, number)) = self.known_microcode.guess(place)
             && known.len() == words as usize
-            && memory.holds(address, bytemuck::cast_slice(known))
+            && self.bulk.holds(memory, address, known)
         {
             self.buffer_budget.spend_on_load(words as usize);
             self.record_load(stage, hash, number);

@@ -14,13 +14,12 @@ use crate::memo::Input;
 use crate::queries::Queries;
 use crate::resources::Resources;
 
-/// What the draws of a series share. Their rendering is open.
-pub(super) struct SeriesState<'a> {
+/// What a draw binds, and leaves for any that continue its series. Its rendering is open.
+pub(super) struct DrawState<'a> {
     pub pipeline: &'a PipelineSlot,
     pub dynamic_state: &'a DynamicState,
     /// Where the window of constants starts in their ring.
     pub constant_window: u32,
-    /// Those of the first.
     pub textures: &'a DrawTextures,
     pub vertices: &'a Vertices,
     /// The guest's and the host's samples in a pixel, if samples are counted.
@@ -52,7 +51,7 @@ pub(super) struct BoundState {
     block_offsets: Option<[u32; 4]>,
     index_buffer: Option<(vk::Buffer, vk::IndexType)>,
     indexing: Indexing,
-    /// Whether the draws of this series can share a call.
+    /// Whether draws with this state can share a call.
     may_join: bool,
     query_samples: Option<[u32; 2]>,
 }
@@ -78,7 +77,7 @@ impl BoundState {
     }
 
     #[inline(always)]
-    pub fn begin_series(&mut self, resources: &mut Resources, state: SeriesState<'_>) {
+    pub fn bind(&mut self, resources: &mut Resources, state: DrawState<'_>) {
         let Resources { gpu, mirror, textures, .. } = resources;
         let is_new =
             std::mem::replace(&mut self.rendering, gpu.encoder.rendering()) != self.rendering;
@@ -129,7 +128,8 @@ impl BoundState {
         }
     }
 
-    /// All that the draw reads is on the GPU. `only_vertex_blocks_moved` is since the last draw.
+    /// All that the draw reads is on the GPU. If `only_vertex_blocks_moved` since the last draw, it
+    /// may need no push of constants.
     #[inline(always)]
     pub fn draw(
         &mut self,
@@ -192,7 +192,7 @@ impl BoundState {
     }
 
     #[inline(always)]
-    fn bind_indices(&mut self, gpu: &mut Gpu, guest: &Buffer, state: &SeriesState<'_>) -> Indexing {
+    fn bind_indices(&mut self, gpu: &mut Gpu, guest: &Buffer, state: &DrawState<'_>) -> Indexing {
         use vk::IndexType as Type;
         let expansion = state.vertices.primitive.expansion;
         let (buffer, kind, indexing) = match (state.vertices.origin, expansion) {

@@ -28,6 +28,8 @@ const MAX_KNOWN_BOUNDS: usize = 1 << 16;
 pub(super) struct BufferReads {
     /// The vertex shader's buffers come first.
     pub ranges: Vec<GuestRange>,
+    /// Whether they were all on the GPU, and are read whole.
+    pub were_ready: bool,
     /// What it may write, if it exports.
     pub exported: Vec<GuestRange>,
     /// The least and greatest index in a buffer, with or without restarts, and the memory's stamp then.
@@ -45,6 +47,7 @@ impl BufferReads {
     ) -> Result<()> {
         let (Resources { gpu, mirror, .. }, shaders) = (&*draw.resources, draw.shaders);
         self.ranges.clear();
+        self.were_ready = true;
         let mut is_ready = !mirror.is_exporting(&gpu.encoder)
             && shaders.pixel.is_none_or(|pixel| pixel.vertex_slots == 0);
         for &slot in shaders.vertex.shader.vertex_slots() {
@@ -67,7 +70,7 @@ impl BufferReads {
     #[inline(always)]
     pub fn follow(
         &mut self,
-        mirror: &mut Mirror,
+        mirror: &Mirror,
         registers: &RegisterFile,
         slots: &[u8],
         vertices: &Vertices,
@@ -78,7 +81,6 @@ impl BufferReads {
                 return false;
             }
             *listed = range;
-            mirror.read_by_same_rendering(range);
         }
         if let (IndexOrigin::Guest(buffer), Some(listed)) =
             (vertices.origin, self.ranges.last_mut())
@@ -87,7 +89,6 @@ impl BufferReads {
                 return false;
             }
             *listed = buffer.range;
-            mirror.read_by_same_rendering(buffer.range);
         }
         true
     }
@@ -100,6 +101,7 @@ impl BufferReads {
         vertices: &Vertices,
         indices: &mut IndexStep,
     ) -> Result<()> {
+        self.were_ready = false;
         let Resources { gpu, mirror, .. } = &*draw.resources;
         if mirror.is_exporting(&gpu.encoder) || self.ranges.iter().any(|&it| mirror.is_dynamic(it))
         {

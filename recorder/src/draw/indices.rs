@@ -205,8 +205,9 @@ impl IndexStep {
         if vertices.count_for_host() { Ok(()) } else { Err(Dropped::Empty) }
     }
 
-    /// The same for a draw with the last one's state and index size, whose primitive is not assembled. It gives up
-    /// unless there are indices to draw, in the same form, that need no rewriting.
+    /// The same for a draw with the last one's state and index size, whose primitive is not
+    /// assembled. It gives up unless there are indices to draw, in the same form, that need no
+    /// rewriting.
     #[inline(always)]
     pub fn follow(
         &mut self,

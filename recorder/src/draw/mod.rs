@@ -39,13 +39,13 @@ use xenos_emu_gpu::record::{Batch, Draw};
 use xenos_emu_gpu::state::GpuState;
 
 use area::AreaStep;
-use bound_state::{BoundState, SeriesState};
+use bound_state::{BoundState, DrawState};
 use buffer_reads::BufferReads;
 use constants::{ConstantRing, Sources};
 use current::{CurrentDraw, Dropped};
 use extents::Extents;
 use host_state::HostState;
-use indices::{IndexStep, Vertices};
+use indices::{IndexOrigin, IndexStep, Vertices};
 pub use inspect::DrawPlan;
 use plan::Planner;
 pub use resolve::ResolveDraw;
@@ -215,7 +215,7 @@ impl DrawSteps {
         // How it is drawn.
         let host = &mut self.host_state;
         let pipeline = host.update(draw, &self.planner, vertices, &self.textures, area)?;
-        let state = SeriesState {
+        let state = DrawState {
             pipeline: host.pipelines.slot(pipeline),
             dynamic_state: host.dynamic_state(),
             constant_window: self.constants.window_offset(),
@@ -224,7 +224,7 @@ impl DrawSteps {
             query_samples: draw.counts_samples.then(|| plan.sample_counts()),
             exports: plan.exports,
         };
-        self.bound.begin_series(draw.resources, state);
+        self.bound.bind(draw.resources, state);
 
         let ((system, edram), textures) = (host.constants(), &self.textures);
         self.constants.keeps_all_texture_parameters = host.pipelines.has_general_pipelines;
@@ -238,8 +238,10 @@ impl DrawSteps {
         if plan.exports {
             exports::end(draw.resources);
         }
-        Ok(area == plan.area
-            && !(plan.exports || plan.primitive.may_be_assembled)
-            && draw.extent_slot == 0)
+        let is_staged = matches!(vertices.origin, IndexOrigin::Staged);
+        Ok(self.reads.were_ready
+            && area == plan.area
+            && draw.extent_slot == 0
+            && !(is_staged || plan.exports || plan.primitive.may_be_assembled))
     }
 }

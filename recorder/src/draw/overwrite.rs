@@ -75,7 +75,10 @@ fn analyse(draw: &mut CurrentDraw<'_>, plan: &Plan, indices: &[u32]) -> Result<(
     let vertex = match may_be_a_clear {
         true if !(plan.is_clipped && owns_tiles) => draw.shaders.vertex,
         // Only the positions matter.
-        false if !owns_tiles && may_cover_a_tile() => draw.shaders.vertex.for_depth_only(),
+        false if !owns_tiles && may_cover_a_tile() => match gpu.settings.trims_shaders() {
+            true => draw.shaders.vertex.for_depth_only(),
+            false => draw.shaders.vertex,
+        },
         _ => return Ok(()),
     };
     let memory = mirror.guest();

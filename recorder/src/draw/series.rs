@@ -2,7 +2,7 @@
 //! base vertex and its pixel shader's textures. Most draws do.
 //!
 //! It uploads nothing, loads nothing and cannot fail. It gives up instead, in a state from which the
-//! long way can start.
+//! long way can start. `memo=verify` always takes the long way.
 
 use xenos_emu_gpu::record::Draw;
 use xenos_emu_gpu::registers::Group;
@@ -45,6 +45,7 @@ impl BufferSlots {
 
     #[inline(always)]
     fn as_slice(&self) -> &[u8] {
+        // The remainder only spares a check of the bounds.
         &self.slots[..usize::from(self.count % 16)]
     }
 }
@@ -137,7 +138,7 @@ impl DrawSteps {
         // Each draw takes some of the window, so this also bounds the length of the stream.
         let is_ready = constants.has_room()
             && indices.follow(resources, record, vertices)
-            && reads.follow(&mut resources.mirror, &state.registers, slots, vertices)
+            && reads.follow(&resources.mirror, &state.registers, slots, vertices)
             && (!changes_textures || textures.follow(resources, state));
         if !is_ready {
             return false;
@@ -148,7 +149,8 @@ impl DrawSteps {
         if changes_textures {
             bound.rebind_textures(resources, textures);
         }
-        let gpu = &mut resources.gpu;
+        let Resources { gpu, mirror, .. } = resources;
+        mirror.read_by_draw(&mut gpu.encoder, &reads.ranges);
         bound.draw(&mut gpu.encoder, constants.parameters(), vertices, !pixel_blocks_moved);
 
         gpu.memos.count(MemoKind::Series, true);

@@ -110,6 +110,7 @@ impl DrawTextures {
             );
             (pixel.handles[n], pixel.ids[n]) = (bound.handle, bound.id);
             gpu.memos.mark(Input::Textures);
+            gpu.memos.count(MemoKind::TextureBinding, true);
             textures.use_in_rendering(gpu, bound.id, ShaderStage::Pixel);
         }
         true
@@ -123,8 +124,8 @@ impl DrawTextures {
         // that it has just bound, so this settles.
         loop {
             let generation = draw.resources.textures.generation();
-            vertex.follow(draw, ShaderStage::Vertex, Some(shaders.vertex), self.changed_slots)?;
-            pixel.follow(draw, ShaderStage::Pixel, shaders.pixel, self.changed_slots)?;
+            vertex.bind(draw, ShaderStage::Vertex, Some(shaders.vertex), self.changed_slots)?;
+            pixel.bind(draw, ShaderStage::Pixel, shaders.pixel, self.changed_slots)?;
             if generation == draw.resources.textures.generation() {
                 return Ok(());
             }
@@ -165,7 +166,7 @@ impl DrawTextures {
 
 impl StageTextures {
     #[inline(always)]
-    fn follow(
+    fn bind(
         &mut self,
         draw: &mut CurrentDraw<'_>,
         stage: ShaderStage,

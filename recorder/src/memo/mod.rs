@@ -1,7 +1,8 @@
-//! The one way in which derived state is skipped, counted and verified.
+//! How derived state is skipped, counted and verified.
 //!
-//! [`MemoKind::refresh`] is the mechanism. A [`Step`] of the draw path uses it with the inputs that
-//! it declares, and a [`Table`] of earlier results through [`MemoKind::get`].
+//! [`MemoKind::refresh`] is the mechanism; constants and series are too hot for it, and only count.
+//! A [`Step`] of the draw path uses it with the inputs that it declares, and a [`Table`] of earlier
+//! results through [`MemoKind::get`].
 
 mod step;
 mod table;
@@ -85,6 +86,10 @@ impl MemoControl {
         self.modes.fill(mode);
         if let Some(kind) = knocked_out {
             self.modes[kind as usize] = MemoMode::Off;
+            // A series relies on these without asking.
+            if matches!(kind, MemoKind::Constants | MemoKind::TextureBinding) {
+                self.modes[MemoKind::Series as usize] = MemoMode::Off;
+            }
         }
     }
 
@@ -93,7 +98,7 @@ impl MemoControl {
         self.modes[kind as usize] == MemoMode::On
     }
 
-    /// For a memo that is more than one value, and so does not go through [`MemoKind::refresh`].
+    /// For a memo that does not go through [`MemoKind::refresh`].
     #[inline(always)]
     pub fn count(&mut self, kind: MemoKind, is_hit: bool) {
         self.counts[kind as usize][usize::from(!is_hit)] += 1;

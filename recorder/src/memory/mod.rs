@@ -299,12 +299,6 @@ impl Mirror {
         }
     }
 
-    /// The same for a later draw of the rendering that it was last told of.
-    #[inline(always)]
-    pub fn read_by_same_rendering(&mut self, range: GuestRange) {
-        self.reads.add(range);
-    }
-
     /// Notes that the guest is being told of progress, and may then write what draws have read.
     #[inline]
     pub fn note_fence(&mut self) {

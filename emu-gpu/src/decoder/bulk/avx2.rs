@@ -58,6 +58,29 @@ pub(super) fn load_step(
 }
 
 #[target_feature(enable = "avx2")]
+pub(super) fn holds(memory: &GuestMemory, address: u32, words: &[u32]) -> bool {
+    let (Some(start), Some(last)) =
+        (memory.words_at(address, words.len()), words.len().checked_sub(STEP))
+    else {
+        return memory.holds(address, words);
+    };
+    let flips = |first: usize| {
+        // SAFETY: both have a step from any word up to `last`.
+        let (found, expected) =
+            unsafe { (load(start.add(first)), load(words.as_ptr().add(first))) };
+        _mm256_or_si256(
+            _mm256_xor_si256(found[0], expected[0]),
+            _mm256_xor_si256(found[1], expected[1]),
+        )
+    };
+    let (mut any, mut first) = (flips(last), 0);
+    while first < last {
+        (any, first) = (_mm256_or_si256(any, flips(first)), first + STEP);
+    }
+    _mm256_testz_si256(any, any) != 0
+}
+
+#[target_feature(enable = "avx2")]
 pub(super) fn write_packets(
     registers: &mut [u32],
     changes: &mut Vec<RegisterChange>,

@@ -48,6 +48,16 @@ fn packets_change_the_same_registers_on_every_path_wherever_the_words_end() {
 }
 
 #[test]
+fn a_difference_in_any_word_is_found_on_every_path() {
+    let zeros = GuestMemory::allocate().unwrap();
+    for (len, place) in (0..50).flat_map(|len| (0..=len).map(move |place| (len, place))) {
+        let words = Vec::from_iter((0..len).map(|n| u32::from(n == place)));
+        let holds = [Bulk::detect(), Bulk::PORTABLE].map(|bulk| bulk.holds(&zeros, 4, &words));
+        assert_eq!(holds, [place == len; 2]);
+    }
+}
+
+#[test]
 #[cfg(target_arch = "aarch64")]
 fn arm_uses_neon() {
     assert_ne!(Bulk::detect(), Bulk::PORTABLE);

@@ -3,6 +3,7 @@
 use super::window::Place;
 use super::{ConstantRing, Places, Sources};
 use crate::draw::current::CurrentDraw;
+use crate::gpu::Gpu;
 use crate::memo::{HasMemos, MemoKind};
 
 impl ConstantRing {
@@ -12,17 +13,18 @@ impl ConstantRing {
     pub(super) fn write_afresh(&mut self, draw: &mut CurrentDraw<'_>, sources: Sources<'_>) {
         let held = draw.memos().verifies(MemoKind::Constants).then(|| {
             self.write_changed(draw, sources);
-            let gpu = &draw.resources.gpu;
-            (self.places, self.parameters, gpu.memos.counts, gpu.stats.constant_bytes)
+            let Gpu { memos, stats, .. } = &draw.resources.gpu;
+            (self.places, self.parameters, memos.counts, stats.clone())
         });
         self.forget_places(&mut draw.resources.gpu);
         self.write_changed(draw, sources);
-        let Some(held) = held else { return };
-        let gpu = &mut draw.resources.gpu;
+        let (Some(held), Gpu { memos, stats, .. }) = (held, &mut draw.resources.gpu) else {
+            return;
+        };
         if !self.has_same_bytes(&held.0) {
-            gpu.memos.stale.get_or_insert(MemoKind::Constants);
+            memos.stale.get_or_insert(MemoKind::Constants);
         }
-        (self.places, self.parameters, gpu.memos.counts, gpu.stats.constant_bytes) = held;
+        (self.places, self.parameters, memos.counts, *stats) = held;
     }
 
     /// Whether each block that has just been written is in `held` too.
