@@ -24,6 +24,10 @@ impl GuestRanges {
 
     #[inline]
     pub fn overlaps(&self, range: GuestRange) -> bool {
+        let (Some(lowest), Some(highest)) = (self.0.first(), self.0.last()) else { return false };
+        if range.end <= lowest.start || highest.end <= range.start {
+            return false;
+        }
         let first = self.0.partition_point(|it| it.end <= range.start);
         self.0.get(first).is_some_and(|it| it.overlaps(range))
     }

@@ -31,6 +31,7 @@ static COMPARED: LazyLock<Vec<Vec<u32>>> = LazyLock::new(|| {
     };
     Group::ALL.iter().map(of_group).collect()
 });
+const BASE_VERTEX: u32 = Groups::of(&[Group::BaseVertex]).bits();
 const FLOW: u32 = Groups::of(&[Group::Flow]).bits();
 
 /// A band after the first.
@@ -63,12 +64,15 @@ struct Suspects {
     groups: u32,
     floats: [[u64; 4]; 2],
     slots: u128,
+    /// The hashes of shaders that read none of these.
+    cleared_for: Option<[u64; 2]>,
 }
 
 impl Suspects {
     /// Takes what `state` has marked as changed.
     #[inline(never)]
     fn take_from(&mut self, state: &mut GpuState) {
+        self.cleared_for = None;
         self.groups |= state.take_dirty_groups().bits();
         self.slots |= state.take_dirty_fetch_slots();
         for stage in [ShaderStage::Vertex, ShaderStage::Pixel] {
@@ -127,7 +131,11 @@ impl Scene {
         {
             state.apply_beside(&mut self.first_band, these);
             // Equal scissors can still cut other pixels.
-            self.suspects.groups |= state.take_dirty_groups().bits() & PLACEMENT.bits();
+            let changed = state.take_dirty_groups().bits();
+            self.suspects.groups |= changed & PLACEMENT.bits();
+            if changed & !BASE_VERTEX != 0 {
+                self.suspects.cleared_for = None;
+            }
             self.next_record += 1;
             return Some(self.next_record - 1);
         }
@@ -183,6 +191,10 @@ impl Scene {
             return Err(BandFallback::Draws);
         }
         self.repeated += 1;
+        // A draw that fails here ends the band.
+        if self.suspects.cleared_for.replace(shaders.hashes()) == Some(shaders.hashes()) {
+            return Ok(());
+        }
         if self.suspects.groups & PLACEMENT.bits() != 0
             && !self.is_placed_alike(layout, band, state)
         {
