@@ -18,6 +18,7 @@ mod mutations;
 mod out_of_memory;
 mod pictures;
 mod random_scenes;
+mod series;
 mod shaders;
 mod store;
 mod textures;
