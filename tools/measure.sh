@@ -95,7 +95,7 @@ part_stalls() {
 # Resident memory after each hundred frames, and at its peak.
 part_memory() {
     local frames=100
-    "${on_radv[@]}" bench "$city" --repeat 340 --csv "$work/long.csv" >/dev/null &
+    "${on_radv[@]}" bench "$city" --repeat 400 --csv "$work/long.csv" >/dev/null &
     while ((frames <= 1000)) && kill -0 $!; do
         sleep 0.1
         if [[ -e $work/long.csv ]] && (($(wc -l <"$work/long.csv") > frames)); then
