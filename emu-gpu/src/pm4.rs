@@ -208,15 +208,10 @@ impl Header {
     /// count. Any other type, and the repeat bit, push the sum past the register file.
     #[inline]
     pub(crate) const fn plain_run(self) -> Option<(usize, usize)> {
-        let (first, count) = (self.0 as u16 as usize, (self.0 as usize >> 16) + 1);
-        // One test for both ends: below the first register, the difference wraps to a large number.
-        let offset = (first as u32).wrapping_sub(index::RB_SURFACE_INFO) as u64;
-        let is_plain = offset + count as u64 <= (index::COUNT - index::RB_SURFACE_INFO) as u64;
-        if is_plain { Some((first, count)) } else { None }
+        self.plain_run_within(usize::MAX)
     }
 
     /// The same if it has no more than `most` values.
-    #[cfg(target_arch = "x86_64")]
     #[inline]
     pub(crate) const fn plain_run_within(self, most: usize) -> Option<(usize, usize)> {
         let (first, more) = (self.0 as u16 as usize, self.0 as usize >> 16);

@@ -47,6 +47,13 @@ pub(super) fn texture_inputs(stage: ShaderStage) -> Inputs {
     Inputs::from(Input::Textures).with(parameters_input(stage).into())
 }
 
+#[inline(always)]
+fn prefetch(resources: &Resources, registers: &RegisterFile, bindings: &[TextureBinding]) {
+    for &binding in bindings {
+        resources.textures.prefetch(registers.texture_fetch_words(binding.constant()), binding);
+    }
+}
+
 impl Default for DrawTextures {
     fn default() -> Self {
         let stage = || StageTextures {
@@ -71,10 +78,7 @@ impl DrawTextures {
         let changed_slots = self.changed_slots | draw.state.take_dirty_fetch_slots();
         self.changed_slots = changed_slots;
         if let Some(pixel) = draw.shaders.pixel.filter(|it| it.texture_slots & changed_slots != 0) {
-            for &binding in pixel.shader.textures() {
-                let words = draw.state.registers.texture_fetch_words(binding.constant());
-                draw.resources.textures.prefetch(words, binding);
-            }
+            prefetch(draw.resources, &draw.state.registers, pixel.shader.textures());
         }
     }
 
@@ -82,9 +86,7 @@ impl DrawTextures {
     #[inline(always)]
     pub fn look_ahead_in_series(&self, resources: &Resources, registers: &RegisterFile) {
         let pixel = self.stage(ShaderStage::Pixel);
-        for &binding in pixel.bindings.iter().take(pixel.count) {
-            resources.textures.prefetch(registers.texture_fetch_words(binding.constant()), binding);
-        }
+        prefetch(resources, registers, &pixel.bindings[..pixel.count]);
     }
 
     /// [`bind`](Self::bind) for a draw with the last one's pixel shader, in a rendering that samples
