@@ -61,6 +61,13 @@ impl Claims {
         self.slots.map(|claim| Some(claim?.view))
     }
 
+    /// The slot and the view of a draw that has just one.
+    pub fn only_view(&self) -> Option<(usize, View)> {
+        let mut views =
+            (0..).zip(&self.slots).filter_map(|(slot, it)| Some((slot, it.as_ref()?.view)));
+        views.next().filter(|_| views.next().is_none())
+    }
+
     /// Whether depth is only tested, and its tiles are written through a colour target.
     pub fn depth_is_shared(&self) -> bool {
         let (colors, depth) = self.slots.split_at(DEPTH_SLOT);
@@ -114,7 +121,8 @@ impl TargetUse {
         Claims { slots: std::array::from_fn(claim), reach, area }
     }
 
-    fn views(&self) -> [Option<View>; 5] {
+    /// The view of each slot, from the row at which the bases lie.
+    pub fn views(&self) -> [Option<View>; 5] {
         let view = |base: u16, storage| View::new(base.into(), self.pitch, self.msaa, storage);
         let is_free = |views: &[Option<View>], view: &View| {
             views.iter().flatten().all(|other| other.base() != view.base())

@@ -84,6 +84,20 @@ impl<Space: Copy> Rect<Space> {
         Self::new(left, top, self.right.max(other.right), self.bottom.max(other.bottom))
     }
 
+    /// The pixels that `hole` lacks, as the rectangles above, beside and below it.
+    pub fn around(self, hole: Self) -> impl Iterator<Item = Self> {
+        let Self { left, top, right, bottom, .. } = self;
+        let shared = Some(self.intersection(hole)).filter(|it| !it.is_empty());
+        let hole = shared.unwrap_or(Self::new(left, top, left, top));
+        let parts = [
+            Self::new(left, top, right, hole.top),
+            Self::new(left, hole.top, hole.left, hole.bottom),
+            Self::new(hole.right, hole.top, right, hole.bottom),
+            Self::new(left, hole.bottom, right, bottom),
+        ];
+        parts.into_iter().filter(|part| !part.is_empty())
+    }
+
     /// The pixels that are in both.
     pub fn intersection(self, other: Self) -> Self {
         Self::new(

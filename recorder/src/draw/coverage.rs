@@ -2,16 +2,12 @@
 
 use arrayvec::ArrayVec;
 use xenos_emu_gpu::edram::GuestRect;
-use xenos_emu_gpu::memory::GuestMemory;
 use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::PrimitiveType;
-use xenos_shader_xlate::{Outputs as VertexOutputs, Shader, run_vertex};
 
+use super::positions::{MAX_VERTICES, Positions};
 use super::unclipped_extent::{Point, divide_by_w, fourth_corner};
 use super::viewport::guest_transform;
-
-/// Two triangles as a list.
-pub(super) const MAX_VERTICES: usize = 6;
 
 /// An edge that is this near to that of a pixel is on it, once the host has snapped it.
 const EDGE_TOLERANCE: f32 = 1.0 / 4096.0;
@@ -24,22 +20,21 @@ pub(super) struct Coverage {
     pub is_exact: bool,
     /// Its depth in the guest's terms, if that is the same everywhere.
     pub depth: Option<f32>,
-    /// What the vertex shader gave for each vertex; none if interpolation would be in perspective.
-    pub vertices: ArrayVec<VertexOutputs, MAX_VERTICES>,
+    /// Whether its w is other than 1.
+    pub has_perspective: bool,
 }
 
 impl Coverage {
-    /// `None` if the draw is anything else, within `area`.
+    /// `None` if the draw of `count` vertices is anything else, within `area`.
     pub fn of(
-        shader: &Shader,
         registers: &RegisterFile,
-        memory: &GuestMemory,
-        indices: &[u32],
+        count: usize,
+        positions: impl FnOnce() -> Option<Positions>,
         area: GuestRect,
     ) -> Option<Self> {
         let (clip, mode) = (registers.get::<PaClClipCntl>(), registers.get::<PaSuScModeCntl>());
         let kind = registers.get::<VgtDrawInitiator>().prim_type();
-        let triangles = triangles(kind, indices.len())?;
+        let triangles = triangles(kind, count)?;
         let has_faces = kind != PrimitiveType::RectangleList;
         if has_faces
             && (mode.cull_front() || mode.cull_back() || mode.poly_mode() != Default::default())
@@ -48,12 +43,12 @@ impl Coverage {
             return None;
         }
 
-        let (transform, mut vertices) = (guest_transform(registers), ArrayVec::new());
+        let positions = positions().filter(|it| !it.is_any_killed)?;
+        let transform = guest_transform(registers);
         let (mut points, mut depths_and_ws) =
             (ArrayVec::<Point, MAX_VERTICES>::new(), ArrayVec::<_, MAX_VERTICES>::new());
-        for &index in indices {
-            let vertex = run_vertex(shader, registers, memory, index).filter(|it| !it.killed)?;
-            let position @ [.., z, w] = divide_by_w(registers, vertex.position)?;
+        for vertex in 0..count {
+            let position @ [.., z, w] = divide_by_w(registers, positions.get(vertex))?;
             let [x, y, depth] = [0, 1, 2]
                 .map(|axis| position[axis] * transform.scale[axis] + transform.offset[axis]);
             if !(0.0..=1.0).contains(&depth) || !clip.clip_disable() && !(0.0..=1.0).contains(&z) {
@@ -61,7 +56,6 @@ impl Coverage {
             }
             points.push([x, y]);
             depths_and_ws.push([depth, w]);
-            vertices.push(vertex);
         }
         if !has_faces {
             points.push(fourth_corner(points.first_chunk()?));
@@ -71,9 +65,6 @@ impl Coverage {
         let [depth, w] = depths_and_ws[0];
         if depths_and_ws.iter().any(|other| other[1] != w) {
             return None;
-        }
-        if w != 1.0 {
-            vertices.clear();
         }
         // The host applies any other transform of depth in its own order, with its own rounding.
         let is_plain = w == 1.0
@@ -91,7 +82,7 @@ impl Coverage {
         let [left, top] = [left, top].map(|edge| (edge - EDGE_TOLERANCE).ceil() as u32);
         let [right, bottom] = [right, bottom].map(|edge| (edge + EDGE_TOLERANCE).floor() as u32);
         let rect = GuestRect::new(left, top, right, bottom);
-        (!rect.is_empty()).then_some(Self { rect, is_exact, depth, vertices })
+        (!rect.is_empty()).then_some(Self { rect, is_exact, depth, has_perspective: w != 1.0 })
     }
 }
 

@@ -22,6 +22,7 @@ mod outputs;
 mod overwrite;
 mod pipeline;
 mod plan;
+mod positions;
 mod primitive;
 mod rendering;
 mod resolve;
@@ -48,6 +49,7 @@ use host_state::HostState;
 use indices::{IndexOrigin, IndexStep, Vertices};
 pub use inspect::DrawPlan;
 use plan::Planner;
+use positions::KnownPositions;
 pub use resolve::ResolveDraw;
 pub(crate) use screen::{PLACEMENT, ScenePart, band_origin, band_scissor};
 use series::Series;
@@ -90,6 +92,7 @@ struct DrawSteps {
     indices: IndexStep,
     vertices: Vertices,
     reads: BufferReads,
+    positions: KnownPositions,
     area: AreaStep,
     textures: DrawTextures,
     host_state: HostState,
@@ -109,6 +112,7 @@ impl DrawContext {
             indices,
             vertices: Vertices::default(),
             reads: BufferReads::default(),
+            positions: KnownPositions::default(),
             area: AreaStep::default(),
             textures: DrawTextures::default(),
             host_state: HostState::new(pipelines, edram),
@@ -176,6 +180,10 @@ impl DrawContext {
         gpu.memos.mark(Input::PipelineCache);
     }
 
+    pub fn positions(&mut self) -> &mut KnownPositions {
+        &mut self.steps.positions
+    }
+
     pub fn pipelines(&mut self) -> &mut Pipelines {
         &mut self.steps.host_state.pipelines
     }
@@ -204,7 +212,10 @@ impl DrawSteps {
         draw.resources.gpu.encoder.make_room()?;
         self.constants.make_room(&mut draw.resources.gpu)?;
         self.reads.upload(draw, vertices, &mut self.indices)?;
-        overwrite::take_shortcuts(draw, plan, vertices, &self.reads, &mut self.indices)?;
+        if overwrite::is_candidate(draw, plan, vertices, &self.reads) {
+            let indices = self.indices.list(draw.resources.mirror.guest(), vertices);
+            overwrite::take_shortcuts(draw, plan, indices, &mut self.positions)?;
+        }
         let area = self.area.update(draw, plan, vertices, &self.reads, &mut self.indices)?;
         self.textures.bind(draw)?;
         self.indices.place(draw, vertices)?;

@@ -1,16 +1,17 @@
 //! Draws that replace all that a rectangle held: they need no transfer, and a constant one is a clear.
 
-use xenos_emu_gpu::edram::{DEPTH_SLOT, Storage, View};
-use xenos_emu_gpu::memory::GuestMemory;
+use arrayvec::ArrayVec;
+use xenos_emu_gpu::edram::DEPTH_SLOT;
 use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::{BlendFactor, BlendOp, CompareFunction, StencilOp};
-use xenos_shader_xlate::{Shader, run_with_inputs};
+use xenos_shader_xlate::{Shader, run_vertex, run_with_inputs};
 
 use super::buffer_reads::BufferReads;
-use super::coverage::{Coverage, MAX_VERTICES};
+use super::coverage::Coverage;
 use super::current::{CurrentDraw, Dropped};
-use super::indices::{IndexStep, Vertices};
+use super::indices::Vertices;
 use super::plan::Plan;
+use super::positions::{KnownPositions, MAX_VERTICES, VertexRun};
 use crate::edram::{Edram, Fill};
 use crate::memo::Input;
 use crate::resources::Resources;
@@ -24,30 +25,30 @@ enum Write {
     Merges,
 }
 
-/// Only a draw that changes what is written is looked at, since its vertices run on the CPU.
+/// Its vertices run on the CPU, so only a draw that changes what is written, or that follows a clear,
+/// is looked at.
 #[inline(always)]
-pub(super) fn take_shortcuts(
-    draw: &mut CurrentDraw<'_>,
+pub(super) fn is_candidate(
+    draw: &CurrentDraw<'_>,
     plan: &Plan,
     vertices: &Vertices,
     reads: &BufferReads,
-    indices: &mut IndexStep,
-) -> Result<(), Dropped> {
-    let gpu = &draw.resources.gpu;
-    let is_candidate = gpu.memos.has_changed(Input::Outputs)
-        && vertices.count as usize <= MAX_VERTICES
-        && !plan.is_on_screen
-        && !vertices.primitive.is_tessellated();
-    let is_in_ram =
-        || !reads.ranges.iter().any(|&range| draw.resources.mirror.is_gpu_written(range));
-    match is_candidate && gpu.settings.fast_clears && !vertices.restarts && is_in_ram() {
-        true => analyse(draw, plan, indices.list(draw.resources.mirror.guest(), vertices)),
-        false => Ok(()),
-    }
+) -> bool {
+    let Resources { gpu, mirror, edram, .. } = &*draw.resources;
+    vertices.count as usize <= MAX_VERTICES
+        && (gpu.memos.has_changed(Input::Outputs) || !edram.keeps_last_claims())
+        && gpu.settings.fast_clears
+        && !(plan.is_on_screen || vertices.restarts || vertices.primitive.is_tessellated())
+        && !reads.ranges.iter().any(|&range| mirror.is_gpu_written(range))
 }
 
 #[inline(never)]
-fn analyse(draw: &mut CurrentDraw<'_>, plan: &Plan, indices: &[u32]) -> Result<(), Dropped> {
+pub(super) fn take_shortcuts(
+    draw: &mut CurrentDraw<'_>,
+    plan: &Plan,
+    indices: &[u32],
+    known: &mut KnownPositions,
+) -> Result<(), Dropped> {
     let (Resources { gpu, mirror, edram, .. }, registers) =
         (&mut *draw.resources, &draw.state.registers);
     // In the buffer, no draw needs a transfer.
@@ -68,21 +69,20 @@ fn analyse(draw: &mut CurrentDraw<'_>, plan: &Plan, indices: &[u32]) -> Result<(
     let may_be_a_clear = !(has_other_effects || merges || is_textured);
     // A draw to tiles that its targets own costs nothing more than a clear, unless it is Direct3D's.
     let owns_tiles = edram.is_prepared(targets, plan.area);
-    let may_cover_a_tile = || {
-        let tiles = View::new(0, targets.pitch, targets.msaa, Storage::Rgba8);
-        overwritten.contains(&true) && !tiles.covered(plan.area).is_empty()
-    };
+    let may_save_work =
+        overwritten.contains(&true) && (!owns_tiles || edram.is_clear_waiting(gpu, targets));
     let vertex = match may_be_a_clear {
         true if !(plan.is_clipped && owns_tiles) => draw.shaders.vertex,
         // Only the positions matter.
-        false if !owns_tiles && may_cover_a_tile() => match gpu.settings.trims_shaders() {
+        false if may_save_work => match gpu.settings.trims_shaders() {
             true => draw.shaders.vertex.for_depth_only(),
             false => draw.shaders.vertex,
         },
         _ => return Ok(()),
     };
-    let memory = mirror.guest();
-    let Some(coverage) = Coverage::of(&vertex.shader, registers, memory, indices, plan.area) else {
+    let run = VertexRun { shader: &vertex.shader, registers, memory: mirror.guest(), indices };
+    let positions = || known.of(&mut gpu.memos, run);
+    let Some(coverage) = Coverage::of(registers, indices.len(), positions, plan.area) else {
         return Ok(());
     };
 
@@ -90,13 +90,13 @@ fn analyse(draw: &mut CurrentDraw<'_>, plan: &Plan, indices: &[u32]) -> Result<(
     if may_be_a_clear
         && coverage.is_exact
         && !(is_small && owns_tiles)
-        && let Some(fills) = fills(registers, memory, plan, pixel, &coverage, [depth, stencil])
+        && let Some(fills) = fills(run, plan, pixel, &coverage, [depth, stencil])
         && edram.clear_in_place_of_draw(gpu, targets, coverage.rect, fills)?
     {
         let pixels = coverage.rect.width() * coverage.rect.height();
         return Err(Dropped::Cleared { samples: pixels * plan.sample_counts()[0] });
     }
-    if !owns_tiles {
+    if may_save_work {
         let area = if plan.is_clipped { plan.area } else { coverage.rect };
         edram.discard_under_draw(gpu, targets, area, coverage.rect, overwritten)?;
     }
@@ -138,8 +138,7 @@ fn depth_stencil_writes(registers: &RegisterFile, plan: &Plan) -> Option<[Write;
 
 /// What the draw writes to each slot, if that is the same for every sample.
 fn fills(
-    registers: &RegisterFile,
-    memory: &GuestMemory,
+    VertexRun { shader, registers, memory, indices }: VertexRun<'_>,
     plan: &Plan,
     pixel: Option<&Shader>,
     coverage: &Coverage,
@@ -147,7 +146,9 @@ fn fills(
 ) -> Option<[Option<Fill>; 5]> {
     let mut fills = [None; 5];
     if let Some(pixel) = pixel {
-        let (first, others) = coverage.vertices.split_first()?;
+        let vertices = indices.iter().map(|&index| run_vertex(shader, registers, memory, index));
+        let vertices = vertices.collect::<Option<ArrayVec<_, MAX_VERTICES>>>()?;
+        let (first, others) = vertices.split_first().filter(|_| !coverage.has_perspective)?;
         let is_constant = |n: usize| {
             let value = first.interpolators[n];
             value.iter().all(|lane| lane.is_finite())

@@ -6,9 +6,10 @@ use xenos_emu_gpu::record::{Batch, Draw, Indices};
 use xenos_emu_gpu::registers::{PaClVteCntl, RegisterFile, VertexFetch};
 use xenos_emu_gpu::types::FetchConstantType;
 use xenos_emu_gpu::warnings::{Warning, Warnings};
-use xenos_shader_xlate::{Shader, run_vertex};
+use xenos_shader_xlate::Shader;
 
 use super::indices::IndexBuffer;
+use super::positions::{Positions, VertexRun};
 use super::unclipped_extent::{Point, divide_by_w};
 use super::viewport::enabled_viewport;
 
@@ -33,13 +34,22 @@ pub struct ResolveDraw<'a> {
 impl<'a> ResolveDraw<'a> {
     /// The resolve of each rectangle that covers a pixel, in order.
     pub fn resolves(self, warnings: &'a Warnings) -> impl Iterator<Item = Resolve> {
-        let rectangles = self.rectangles(warnings);
+        self.resolves_by(warnings, |run| run.positions())
+    }
+
+    /// The same, with the caller's way to run vertices.
+    pub(crate) fn resolves_by(
+        self,
+        warnings: &'a Warnings,
+        positions: impl FnMut(VertexRun<'_>) -> Option<Positions>,
+    ) -> impl Iterator<Item = Resolve> {
+        let rectangles = self.rectangles(warnings, positions);
         rectangles.filter_map(move |corners| Resolve::of(self.registers, &corners, warnings))
     }
 
     /// One resolve that encloses them all.
     pub fn enclosing(self, warnings: &'a Warnings) -> Option<Resolve> {
-        let corners: Vec<_> = self.rectangles(warnings).flatten().collect();
+        let corners: Vec<_> = self.rectangles(warnings, |run| run.positions()).flatten().collect();
         Resolve::of(self.registers, &corners, warnings)
     }
 
@@ -53,10 +63,13 @@ impl<'a> ResolveDraw<'a> {
     }
 
     /// Stops at the first whose corners cannot be found, which is reported.
-    fn rectangles(self, warnings: &'a Warnings) -> impl Iterator<Item = [Point; 3]> {
+    fn rectangles(
+        self,
+        warnings: &'a Warnings,
+        mut positions: impl FnMut(VertexRun<'_>) -> Option<Positions>,
+    ) -> impl Iterator<Item = [Point; 3]> {
         (0..self.vertex_count() / 3).map_while(move |rectangle| {
-            let corner = |n: u32| self.corner(3 * rectangle + n);
-            let corners = (|| Some([corner(0)?, corner(1)?, corner(2)?]))();
+            let corners = self.corners(3 * rectangle, &mut positions);
             if corners.is_none() {
                 warnings.raise(Warning::BadResolve, || {
                     "skipped a resolve: its vertex shader is missing, samples a texture, runs for \
@@ -89,30 +102,41 @@ impl<'a> ResolveDraw<'a> {
         }
     }
 
-    /// Where vertex `n` lies after the viewport.
-    fn corner(self, n: u32) -> Option<Point> {
+    /// Where the three vertices from `first` lie after the viewport.
+    fn corners(
+        self,
+        first: u32,
+        positions: impl FnOnce(VertexRun<'_>) -> Option<Positions>,
+    ) -> Option<[Point; 3]> {
         let Self { registers, memory, .. } = self;
         if let Some(fetch) = self.bare_corners() {
-            let mut words = [[0; 4]; 2];
-            memory.read(fetch.address() + 8 * n, words.as_flattened_mut());
-            return Some(
-                words.map(|it| f32::from_bits(fetch.endian().swap(u32::from_le_bytes(it)))),
-            );
+            let mut words = [[0u32; 2]; 3];
+            memory.read(fetch.address(), bytemuck::bytes_of_mut(&mut words));
+            let float = |word| f32::from_bits(fetch.endian().swap(u32::from_le(word)));
+            return Some(words.map(|corner| corner.map(float)));
         }
-        let index = match self.draw.indices {
-            Indices::Auto => n,
-            Indices::Inline(span) => *self.batch.inline_indices(span).get(n as usize)?,
+        let indices = &[self.index(first)?, self.index(first + 1)?, self.index(first + 2)?];
+        let positions = positions(VertexRun { shader: self.shader?, registers, memory, indices })?;
+        let viewport = enabled_viewport(registers);
+        let corner = |n: usize| {
+            let position = match registers.get::<PaClVteCntl>().vtx_xy_fmt() {
+                true => positions.get(n),
+                false => divide_by_w(registers, positions.get(n))?,
+            };
+            Some([0, 1].map(|axis| position[axis] * viewport.scale[axis] + viewport.offset[axis]))
+        };
+        Some([corner(0)?, corner(1)?, corner(2)?])
+    }
+
+    fn index(self, n: u32) -> Option<u32> {
+        match self.draw.indices {
+            Indices::Auto => Some(n),
+            Indices::Inline(span) => self.batch.inline_indices(span).get(n as usize).copied(),
             Indices::Guest { address, size, endian } => {
                 let range = GuestRange::clamped(address, size.into());
-                IndexBuffer { range, format: self.draw.initiator.index_size(), endian }
-                    .get(memory, n)
+                let format = self.draw.initiator.index_size();
+                Some(IndexBuffer { range, format, endian }.get(self.memory, n))
             }
-        };
-        let mut position = run_vertex(self.shader?, registers, memory, index)?.position;
-        if !registers.get::<PaClVteCntl>().vtx_xy_fmt() {
-            position = divide_by_w(registers, position)?;
         }
-        let viewport = enabled_viewport(registers);
-        Some([0, 1].map(|axis| position[axis] * viewport.scale[axis] + viewport.offset[axis]))
     }
 }

@@ -6,6 +6,8 @@ use xenos_submitter::{Attachments, ImageView, RenderingEnd, RenderingId};
 
 use super::TargetLayout;
 use super::images::EdramImages;
+use super::postponed::PostponedClaim;
+use super::spans::{claimed_span, claimed_spans};
 use super::targets::{Role, TargetId};
 use crate::Result;
 use crate::gpu::Gpu;
@@ -104,8 +106,12 @@ impl EdramImages {
 
     /// Whether a draw anywhere in `area` would find its tiles claimed already.
     pub fn is_prepared(&self, targets: &TargetUse, area: GuestRect) -> bool {
-        self.prepared.as_ref().is_some_and(|it| it.serves(targets, area))
-            || self.claims(targets, area).slots.iter().flatten().all(|claim| {
+        if self.prepared.as_ref().is_some_and(|it| it.serves(targets, area)) {
+            return true;
+        }
+        let claims = self.claims(targets, area);
+        self.holder_for_draw(&claims, area).is_some()
+            || claims.slots.iter().flatten().all(|claim| {
                 let id = self.targets.find(claim.view, Role::Drawn);
                 id.is_some_and(|id| self.has_claimed(id, claim))
             })
@@ -118,6 +124,7 @@ impl EdramImages {
     fn has_claimed(&self, id: TargetId, claim: &Claim) -> bool {
         self.targets[id].extent.contains(claim.area)
             && claim.spans().all(|span| self.owners.owns(id, claim.view.base(), span))
+            && !self.has_postponed(&claimed_span(claim))
     }
 
     /// Leaves the outcome in `self.prepared`, and tells whether that changed. If it `held`, it is
@@ -131,13 +138,20 @@ impl EdramImages {
         held: bool,
     ) -> Result<bool> {
         if let Some((slots, area)) = self.screen_slots(targets) {
-            let is_new = self.prepared.as_ref().is_none_or(|it| !held || it.slots != slots);
-            let needed = self.targets.scale.to_host(area);
-            self.prepared =
-                Some(ClaimedTargets { targets: *targets, area, slots, needed, open: None });
-            return Ok(is_new);
+            return Ok(self.prepare_without_claims(targets, slots, area, held));
         }
         let claims = self.claims(targets, area);
+        if !claims.slots.iter().flatten().all(|claim| self.fits(gpu, claim.view, "a draw")) {
+            self.prepared = None;
+            return Ok(true);
+        }
+        self.run_clears_for(gpu, &claims.slots)?;
+        if let Some((slot, &PostponedClaim { id, rect, .. })) = self.holder_for_draw(&claims, area)
+            && gpu.settings.fast_clears
+        {
+            let slots = std::array::from_fn(|n| (n == slot).then_some(id));
+            return Ok(self.prepare_without_claims(targets, slots, rect, held));
+        }
         if let Some(prepared) = self.prepared.as_ref().filter(|_| held) {
             // Shared depth has given its tiles to colour, and keeps the copy that it has.
             let checked = DEPTH_SLOT + usize::from(!claims.depth_is_shared());
@@ -150,10 +164,7 @@ impl EdramImages {
             }
         }
         self.prepared = None;
-        if !claims.slots.iter().flatten().all(|claim| self.fits(gpu, claim.view, "a draw")) {
-            return Ok(true);
-        }
-        self.run_clears_for(gpu, &claims.slots)?;
+        self.settle_claims_under(gpu, &claimed_spans(&claims.slots))?;
         self.make_room(gpu)?;
         let slots = self.obtain_all(gpu, &claims)?;
         // Depth goes first, so that colour ends up with the tiles that they share.
@@ -164,6 +175,20 @@ impl EdramImages {
         let area = self.served_area(&claims);
         self.prepared = Some(ClaimedTargets { targets: *targets, area, slots, needed, open: None });
         Ok(true)
+    }
+
+    /// Sends draws within `area` to images that hold it. Tells whether those are other than `held`.
+    fn prepare_without_claims(
+        &mut self,
+        targets: &TargetUse,
+        slots: Slots,
+        area: GuestRect,
+        held: bool,
+    ) -> bool {
+        let is_new = self.prepared.as_ref().is_none_or(|it| !held || it.slots != slots);
+        let needed = self.targets.scale.to_host(area);
+        self.prepared = Some(ClaimedTargets { targets: *targets, area, slots, needed, open: None });
+        is_new
     }
 
     fn obtain_all(&mut self, gpu: &mut Gpu, claims: &Claims) -> Result<Slots> {

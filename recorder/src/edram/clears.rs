@@ -4,14 +4,13 @@
 //! as depth. So a draw that only clears waits here, and becomes a clear of the target that next
 //! uses those tiles.
 
-use std::ops::Range;
-
 use arrayvec::ArrayVec;
 use xenos_emu_gpu::edram::{Claim, Clear, GuestRect, Storage, TILE_COUNT, TargetUse, View};
 use xenos_submitter::ClearValue;
 
 use super::fill::{Fill, clear_value, overwrites, word_of};
 use super::images::EdramImages;
+use super::spans::{ViewSpan, claimed_span, claimed_spans, overlap, tile_span};
 use super::targets::{Role, TargetId};
 use crate::Result;
 use crate::gpu::Gpu;
@@ -20,28 +19,11 @@ use crate::settings::BandMode;
 /// The oldest runs when there are more. A frame of a title has a few at a time.
 const MAX_PENDING: usize = 16;
 
-/// Some tiles of a view, counted from its base.
-pub(super) type ViewSpan = (View, Range<u32>);
-
 #[derive(Clone, Copy)]
 pub(super) struct TargetClear {
     view: View,
     rect: GuestRect,
     value: ClearValue,
-}
-
-/// From the first tile that `rect` touches to the last.
-pub(super) fn tile_span(view: View, rect: GuestRect) -> ViewSpan {
-    let spans = view.spans(rect, TILE_COUNT);
-    (view, spans.reduce(|first, last| first.start..last.end).unwrap_or_default())
-}
-
-pub(super) fn overlap((view, span): &ViewSpan, (other, other_span): &ViewSpan) -> bool {
-    let (start, other_start) = (view.base() + span.start, other.base() + other_span.start);
-    let reaches = |from: u32, span: &Range<u32>, to: u32| {
-        to.wrapping_sub(from) % TILE_COUNT < span.len() as u32
-    };
-    reaches(start, span, other_start) || reaches(other_start, other_span, start)
 }
 
 impl TargetClear {
@@ -145,13 +127,25 @@ impl EdramImages {
         let claims = self.claims(targets, area);
         self.run_clears_for(gpu, &claims.slots)?;
         self.make_room(gpu)?;
+        let stays_inside = claims.only_view().is_some() && rect.contains(area);
         for (claim, _) in claims.slots.iter().zip(overwritten).filter(|slot| slot.1) {
             if let Some(claim) = claim.filter(|claim| self.holds_alone(claim, rect)) {
                 let id = self.targets.obtain(gpu, claim.view, Role::Drawn, claim.area.bottom)?;
-                self.take_covered(id, rect);
+                if !(stays_inside && self.postpone(gpu, id, rect)?) {
+                    self.settle_claims_under(gpu, &[claimed_span(&claim)])?;
+                    self.take_covered(id, rect);
+                }
+                gpu.encoder.cancel_clears(&self.targets[id].attachment, self.host_rect(rect));
             }
         }
         Ok(())
+    }
+
+    /// Whether a clear waits to be the load of one of these targets.
+    pub fn is_clear_waiting(&self, gpu: &Gpu, targets: &TargetUse) -> bool {
+        let views = targets.views().into_iter().flatten();
+        let mut ids = views.filter_map(|view| self.targets.find(view, Role::Drawn));
+        ids.any(|id| gpu.encoder.has_waiting_clear(&self.targets[id].attachment))
     }
 
     /// Whether all of `rect` can be drawn to a claim's target, and no other target of the draw has
@@ -173,11 +167,7 @@ impl EdramImages {
         if self.pending_clears.is_empty() && self.intact_clears.is_empty() {
             return Ok(());
         }
-        let span = |claim: &Claim| {
-            let (view, span) = tile_span(claim.view, claim.area);
-            (view, span.start..span.end.min(claim.limit))
-        };
-        let spans = ArrayVec::<_, 5>::from_iter(claims.iter().flatten().map(span));
+        let spans = claimed_spans(claims);
         spans.iter().for_each(|span| self.forget_clears_under(span));
         self.run_clears_under(gpu, &spans)
     }
@@ -208,17 +198,20 @@ impl EdramImages {
     ) -> Result<()> {
         self.make_room(gpu)?;
         let id = self.targets.obtain(gpu, view, Role::Drawn, rect.bottom)?;
-        if overwrites(value) {
-            self.take_covered(id, rect);
+        if !self.postpone(gpu, id, rect)? {
+            self.settle_claims_under(gpu, &[tile_span(view, rect)])?;
+            if overwrites(value) {
+                self.take_covered(id, rect);
+            }
+            self.claim(gpu, id, view.spans(rect, TILE_COUNT))?;
         }
-        self.claim(gpu, id, view.spans(rect, TILE_COUNT))?;
         // Depth that shares these tiles has a copy of them, which is now out of date.
         self.prepared = None;
         gpu.encoder.clear(&self.targets[id].attachment, self.host_rect(rect), value);
         Ok(())
     }
 
-    fn take_covered(&mut self, id: TargetId, rect: GuestRect) {
+    pub(super) fn take_covered(&mut self, id: TargetId, rect: GuestRect) {
         let view = self.targets[id].view;
         view.spans(view.covered(rect), TILE_COUNT).for_each(|span| self.take(id, span));
     }

@@ -15,6 +15,7 @@ use super::bind::{ClaimedTargets, OpenRendering};
 use super::clears::TargetClear;
 use super::formats::host_rect;
 use super::merger::{HostTargetMerger, OutputMerger};
+use super::postponed::PostponedClaim;
 use super::screen::Screen;
 use super::targets::{RenderTargets, Role, TargetId};
 use super::transfer::Move;
@@ -30,8 +31,9 @@ pub(crate) struct EdramImages {
     pub(super) prepared: Option<ClaimedTargets>,
     /// The last rendering that was opened here.
     pub(super) attached: Option<OpenRendering>,
-    /// Draws that only clear, in order, until something uses their tiles. They come after whatever
-    /// the owners of those tiles hold.
+    /// In order. They come after whatever the owners of their tiles hold.
+    pub(super) postponed: Vec<PostponedClaim>,
+    /// Draws that only clear, in order, until something uses their tiles. They come after those.
     pub(super) pending_clears: Vec<TargetClear>,
     /// Under `bands=single`, the clears that nothing has written over since.
     pub(super) intact_clears: Vec<TargetClear>,
@@ -48,6 +50,7 @@ impl EdramImages {
             last_fine_depth: Ownership::default(),
             prepared: None,
             attached: None,
+            postponed: Vec::new(),
             pending_clears: Vec::new(),
             intact_clears: Vec::new(),
             screen: None,
@@ -75,7 +78,8 @@ impl EdramImages {
     fn drop_targets(&mut self, all: bool) {
         (self.prepared, self.attached) = (None, None);
         self.targets.drop_unneeded(all, |id| {
-            let owns_tiles = self.owners.owns_any(id);
+            let owns_tiles =
+                self.owners.owns_any(id) || self.postponed.iter().any(|it| it.id == id);
             if !owns_tiles {
                 self.last_fine_depth.release(id);
             }
@@ -89,6 +93,7 @@ impl EdramImages {
             self.drop_ownerless();
         }
         if self.targets.are_crowded() {
+            self.settle_claims(gpu)?;
             let view = all_tiles();
             let keeper =
                 self.targets.obtain(gpu, view, Role::Drawn, view.extent(TILE_COUNT).bottom)?;

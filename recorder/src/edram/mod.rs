@@ -8,12 +8,14 @@ mod formats;
 mod images;
 mod merger;
 mod pairs;
+mod postponed;
 mod recipes;
 mod resolve;
 mod screen;
 mod side_by_side;
 mod snapshot;
 mod source;
+mod spans;
 mod targets;
 mod transfer;
 

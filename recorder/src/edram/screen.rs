@@ -8,8 +8,8 @@ use xenos_emu_gpu::edram::{GuestRect, TILE_COUNT, TargetUse, View};
 use xenos_submitter::ClearValue;
 
 use super::bind::Slots;
-use super::clears::{overlap, tile_span};
 use super::images::EdramImages;
+use super::spans::{overlap, tile_span};
 use super::targets::{Role, TargetId};
 use crate::Result;
 use crate::gpu::Gpu;
@@ -107,6 +107,7 @@ impl EdramImages {
                 return Ok(Err(BandFallback::Contents));
             };
             self.run_clears_under(gpu, &[tile_span(view, first_band)])?;
+            self.settle_claims(gpu)?;
             self.make_room(gpu)?;
             let id = self.targets.obtain_screen(gpu, view, extent)?;
             self.vacate(gpu, id)?;
@@ -153,6 +154,7 @@ impl EdramImages {
         for target in &targets {
             self.run_clears_under(gpu, &[tile_span(target.view, band)])?;
         }
+        self.settle_claims(gpu)?;
         for &ScreenTarget { id, view, .. } in &targets {
             let spans = view.spans(band, TILE_COUNT);
             if self.targets[id].origin != origin {

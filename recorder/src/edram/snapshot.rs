@@ -82,6 +82,7 @@ impl EdramImages {
             row.copy_from_slice(snapshot.get(start..start + ROW_BYTES).unwrap_or(&[0; ROW_BYTES]));
         }
         self.take(id, 0..TILE_COUNT);
+        self.postponed.clear();
         self.pending_clears.clear();
         self.intact_clears.clear();
         Ok(())
@@ -95,6 +96,7 @@ impl EdramImages {
         buffer: &Buffer,
     ) -> Result<()> {
         self.run_clears_under(gpu, &[(all_tiles(), rest.clone())])?;
+        self.settle_claims(gpu)?;
         while let Some((run, source)) = self.next_run(gpu, 0, &mut rest)? {
             let (view, tiles) = (
                 View::new(run.start, TILE_WIDTH, MsaaSamples::X1, Storage::Rgba8),

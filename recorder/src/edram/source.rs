@@ -118,6 +118,10 @@ impl EdramImages {
         let rows = GuestRect::new(0, rect.top, view.extent(1).right, rect.bottom);
         let mut rest = view.spans(rows, u32::MAX).next().unwrap_or_default();
         self.run_clears_under(gpu, &[(view, rest.clone())])?;
+        if let Some(holder) = self.holder(view, rect) {
+            return read(gpu, &TileSource::new(view, &rest, &self.targets[holder.id]), rect);
+        }
+        self.settle_claims_under(gpu, &[(view, rest.clone())])?;
         if view.storage.words() == 2 {
             self.join_pairs(gpu, view, rect)?;
         }

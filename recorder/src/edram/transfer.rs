@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bitfield_struct::bitfield;
 use bytemuck::{Pod, Zeroable};
-use xenos_emu_gpu::edram::DEPTH_SLOT;
+use xenos_emu_gpu::edram::{DEPTH_SLOT, GuestRect};
 use xenos_submitter::{DepthStencil, Pass, RenderingEnd};
 
 use super::bind::{OpenRendering, Slots};
@@ -21,6 +21,8 @@ use crate::settings::Skip;
 pub(super) struct Move {
     span: Range<u32>,
     source: TargetId,
+    /// The pixels of the new owner that must stay as they are.
+    kept: GuestRect,
     /// Whether the new owner still has the depth that it had before it lost these tiles.
     has_earlier_depth: bool,
 }
@@ -80,8 +82,19 @@ impl EdramImages {
         id: TargetId,
         spans: impl Iterator<Item = Range<u32>> + Clone,
     ) -> Result<()> {
+        self.claim_around(gpu, id, spans, GuestRect::default())
+    }
+
+    /// The same for a target that has the present contents of `kept` already.
+    pub(super) fn claim_around(
+        &mut self,
+        gpu: &mut Gpu,
+        id: TargetId,
+        spans: impl Iterator<Item = Range<u32>> + Clone,
+        kept: GuestRect,
+    ) -> Result<()> {
         let (mut moves, base) = (std::mem::take(&mut self.moves), self.targets[id].view.base());
-        spans.clone().for_each(|span| self.find_moves(id, span, &mut moves));
+        spans.clone().for_each(|span| self.find_moves(id, span, kept, &mut moves));
         if !moves.is_empty() && gpu.settings.skip != Skip::Transfers {
             self.transfer(gpu, id, &moves)?;
         }
@@ -105,18 +118,19 @@ impl EdramImages {
         self.prepared = None;
     }
 
-    fn find_moves(&self, id: TargetId, span: Range<u32>, moves: &mut Vec<Move>) {
+    fn find_moves(&self, id: TargetId, span: Range<u32>, kept: GuestRect, moves: &mut Vec<Move>) {
         let view = self.targets[id].view;
         for (span, owner) in self.owners.runs(view.base(), span) {
             let Some(source) = owner.filter(|&owner| owner != id) else { continue };
             if self.targets[source].view.storage == view.storage {
-                moves.push(Move { span, source, has_earlier_depth: false });
+                moves.push(Move { span, source, kept, has_earlier_depth: false });
                 continue;
             }
             let parts = self.last_fine_depth.runs(view.base(), span);
             moves.extend(parts.map(|(span, last)| Move {
                 span,
                 source,
+                kept,
                 has_earlier_depth: last == Some(id),
             }));
         }
@@ -205,7 +219,7 @@ impl EdramImages {
         for (span, words) in Words::split(view, tiles.span.clone()) {
             let key = TransferKey { source: tile_source.key, pass: pass.with_words(words) };
             let pipeline = gpu.helpers.get(key)?;
-            for rect in view.rects(span) {
+            for rect in view.rects(span).flat_map(|rect| rect.around(tiles.kept)) {
                 gpu.encoder.draw_pass(&Pass {
                     pipeline: &pipeline,
                     bindings: bindings.as_slice(),

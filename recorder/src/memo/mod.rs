@@ -51,6 +51,7 @@ memo_kinds! {
     HostState = "host_state",
     Sampling = "sampling",
     Series = "series",
+    Positions = "positions",
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,11 +3,13 @@
 use xenos_emu_gpu::edram::Resolve;
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::record::{Batch, Draw, Record};
+use xenos_emu_gpu::state::GpuState;
 
 use super::Recorder;
 use crate::Result;
-use crate::draw::{Outcome, ResolveDraw};
+use crate::draw::{Outcome, ResolveDraw, ShaderCache};
 use crate::gpu::Gpu;
+use crate::memory::Mirror;
 use crate::resources::Resources;
 use crate::settings::Skip;
 
@@ -18,9 +20,12 @@ impl Recorder {
         batch: &'a Batch,
         record: &'a Record,
     ) -> impl Iterator<Item = GuestRange> {
+        let Self { state, shaders, resources, .. } = self;
         let (draw, resolve) = match record {
             Record::Draw(draw) => (Some(draw), None),
-            Record::Resolve(draw) => (Some(draw), Some(self.resolve_draw(batch, draw))),
+            Record::Resolve(draw) => {
+                (Some(draw), Some(resolve_draw(state, shaders, &resources.mirror, batch, draw)))
+            }
             _ => (None, None),
         };
         let indices = draw.map(Draw::index_range);
@@ -138,15 +143,12 @@ impl Recorder {
         let _span = tracing::trace_span!("resolve").entered();
         gpu.stats.resolves += 1;
         let mut resolves = std::mem::take(&mut self.resolves);
-        resolves.extend(self.resolve_draw(batch, draw).resolves(&self.resources.gpu.warnings));
+        let Resources { gpu: Gpu { warnings, memos, .. }, mirror, .. } = &mut self.resources;
+        let resolve = resolve_draw(&self.state, &self.shaders, mirror, batch, draw);
+        resolves.extend(resolve.resolves_by(warnings, |run| self.draws.positions().of(memos, run)));
         let outcome = resolves.drain(..).try_for_each(|it| self.resolve_rectangle(it));
         self.resolves = resolves;
         outcome
-    }
-
-    fn resolve_draw<'a>(&'a self, batch: &'a Batch, draw: &'a Draw) -> ResolveDraw<'a> {
-        let (registers, memory) = (&self.state.registers, self.resources.mirror.guest());
-        ResolveDraw { draw, batch, registers, memory, shader: self.shaders.vertex_shader() }
     }
 
     fn resolve_rectangle(&mut self, Resolve { rect, copy, clears }: Resolve) -> Result<()> {
@@ -164,4 +166,15 @@ impl Recorder {
             self.resources.evicting_if_needed(|it| it.edram.clear(&mut it.gpu, rect, clear))
         })
     }
+}
+
+fn resolve_draw<'a>(
+    state: &'a GpuState,
+    shaders: &'a ShaderCache,
+    mirror: &'a Mirror,
+    batch: &'a Batch,
+    draw: &'a Draw,
+) -> ResolveDraw<'a> {
+    let (registers, memory) = (&state.registers, mirror.guest());
+    ResolveDraw { draw, batch, registers, memory, shader: shaders.vertex_shader() }
 }

@@ -148,6 +148,19 @@ impl Encoder {
         }
     }
 
+    /// Whether a clear of `view` waits for a rendering.
+    pub fn has_waiting_clear(&self, view: &ImageView) -> bool {
+        self.clears.iter().any(|it| it.view.raw() == view.raw())
+    }
+
+    /// Forgets the waiting clears within `rect`, which a draw is about to overwrite. An image keeps
+    /// its first, since that draw may yet be skipped.
+    pub fn cancel_clears(&mut self, view: &ImageView, rect: Rect) {
+        if self.barriers.hazards.has_contents(view.image().key) {
+            self.clears.retain(|it| it.view.raw() != view.raw() || !rect.contains(it.rect));
+        }
+    }
+
     fn clear_inside(&mut self, clear: AttachmentClear) {
         self.cover(clear.rect);
         if self.stream.commands.len() == self.rendering.first_command {

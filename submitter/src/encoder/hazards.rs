@@ -145,6 +145,11 @@ impl Hazards {
         self.samplings.set_ready(access.image.index, state.usage.includes(ImageUse::Sampled));
     }
 
+    /// Whether any work has used an image.
+    pub fn has_contents(&self, image: ImageKey) -> bool {
+        self.state(image).batch.is_some()
+    }
+
     /// For when a write to an image has been put off, which must come before it is sampled again.
     pub fn expect_write(&mut self, image: ImageKey) {
         self.set_state(image, self.state(image));

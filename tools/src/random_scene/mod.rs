@@ -9,6 +9,7 @@ mod dice;
 mod exact;
 mod geometry;
 mod materials;
+mod post;
 mod resolves;
 mod series;
 mod state;
@@ -149,6 +150,9 @@ impl Builder {
             self.resolve_for_keeps(targets);
         }
         self.resolve_to_shared_memory(targets);
+        if self.plan.one_in(2) {
+            self.post_process(targets);
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 use xenos_emu_gpu::memory::PAGE_SIZE;
 
 use super::dice::Dice;
+use super::state::set_plain_state;
 use super::targets::Targets;
 use super::{Builder, SCREEN, exact};
 use crate::prelude::*;
@@ -111,6 +112,14 @@ impl Builder {
         self.resolve(targets, to, Resolve { clear_color, clear_depth, ..how });
     }
 
+    /// Copies all of the first colour target for keeps, and clears it.
+    pub(super) fn resolve_and_clear_color(&mut self, targets: &Targets) {
+        let to =
+            self.guest.reserve(texture(targets.size[0], targets.size[1], TextureFormat::K8_8_8_8));
+        let clear_color = Some(self.values.bits());
+        self.resolve(targets, to, Resolve { clear_color, ..Resolve::default() });
+    }
+
     fn choose_shared_resolve(&mut self, targets: &Targets, rect: Rect) -> (TextureFetch, Resolve) {
         let (texture, how) = self.choose_resolve(targets);
         let page = self.textures.shared_address(&mut self.plan) / PAGE_SIZE;
@@ -150,24 +159,23 @@ impl Builder {
         self.textures.note_resolved(to);
     }
 
+    /// A pixel shader that shows a texture in targets of these formats.
+    pub(super) fn texture_shader(&mut self, colors: &[ColorTargetFormat]) -> String {
+        if !self.is_exact {
+            return TEXTURE_PS.into();
+        }
+        exact::set_grids(&mut self.guest, colors);
+        exact::pixel_shader(TEXTURE_PS)
+    }
+
     /// Ends a frame with a picture of the latest destinations, side by side.
     pub(super) fn present_textures(&mut self) {
         let [width, height] = [SCREEN[0] / 4, SCREEN[1] / 2];
+        let shader = self.texture_shader(&[ColorTargetFormat::Rgba8]);
         let textures = &self.textures;
-        let shader =
-            if self.is_exact { exact::pixel_shader(TEXTURE_PS) } else { TEXTURE_PS.into() };
-        if self.is_exact {
-            exact::set_grids(&mut self.guest, &[ColorTargetFormat::Rgba8]);
-        }
         self.guest.preserving_registers(|guest| {
             guest.target(Target::new(SCREEN[0], SCREEN[1]));
-            guest.set(PaScWindowOffset::new());
-            guest.set(PaSuScModeCntl::new());
-            guest.set(VgtIndxOffset::new());
-            guest.set(RbDepthControl::new());
-            guest.set(RbColorControl::new());
-            guest.set(RbColorMask::new().with_target0(0xF));
-            guest.set(blend(BlendFactor::One, BlendFactor::Zero));
+            set_plain_state(guest);
             for age in 0..8 {
                 let rect = [age % 4 * width, age / 4 * height, width, height];
                 guest.bind_texture(0, textures.recent(age));

@@ -7,6 +7,17 @@ use crate::prelude::*;
 /// The constants that a vertex may index.
 pub const PALETTE: std::ops::Range<u32> = 16..256;
 
+/// Makes draws overwrite the first colour target, and touch no other.
+pub fn set_plain_state(guest: &mut Guest) {
+    guest.set(PaScWindowOffset::new());
+    guest.set(PaSuScModeCntl::new());
+    guest.set(VgtIndxOffset::new());
+    guest.set(RbDepthControl::new());
+    guest.set(RbColorControl::new());
+    guest.set(RbColorMask::new().with_target0(0xF));
+    guest.set(blend(BlendFactor::One, BlendFactor::Zero));
+}
+
 impl Builder {
     /// Sets every constant that a shader reads, as Direct3D does at the start of a frame.
     pub(super) fn change_all_constants(&mut self) {

@@ -71,6 +71,12 @@ impl Targets {
         }
     }
 
+    /// One colour target from the same first tile, in the first colour's format if there is one.
+    pub fn with_one_color(&self) -> Self {
+        let color = self.colors.first().copied().unwrap_or(ColorTargetFormat::Rgba8);
+        Self { colors: vec![color], depth_is_first: false, ..self.clone() }
+    }
+
     pub fn whole(&self) -> Rect {
         [0, 0, self.size[0], self.size[1]]
     }
