@@ -15,9 +15,9 @@ use xenos_shader_xlate::microcode::INDEX_MASK;
 use super::current::CurrentDraw;
 use super::exports;
 use super::indices::{IndexBuffer, IndexOrigin, IndexStep, Vertices};
+use super::shaders::ShaderCache;
 use crate::Result;
 use crate::memo::MemoKind;
-use crate::memory::Mirror;
 use crate::resources::Resources;
 
 /// So few indices cost less to read again than to look up.
@@ -28,8 +28,6 @@ const MAX_KNOWN_BOUNDS: usize = 1 << 16;
 pub(super) struct BufferReads {
     /// The vertex shader's buffers come first.
     pub ranges: Vec<GuestRange>,
-    /// Whether they were all on the GPU, and are read whole.
-    pub were_ready: bool,
     /// What it may write, if it exports.
     pub exported: Vec<GuestRange>,
     /// The least and greatest index in a buffer, with or without restarts, and the memory's stamp then.
@@ -47,7 +45,6 @@ impl BufferReads {
     ) -> Result<()> {
         let (Resources { gpu, mirror, .. }, shaders) = (&*draw.resources, draw.shaders);
         self.ranges.clear();
-        self.were_ready = true;
         let mut is_ready = !mirror.is_exporting(&gpu.encoder)
             && shaders.pixel.is_none_or(|pixel| pixel.vertex_slots == 0);
         for &slot in shaders.vertex.shader.vertex_slots() {
@@ -66,22 +63,17 @@ impl BufferReads {
     }
 
     /// The same for a draw with the last one's shaders and kind of indices, whose vertex shader
-    /// alone reads buffers. It gives up unless they are all on the GPU and are read whole.
+    /// alone reads buffers. It gives up unless all that it reads is on the GPU.
     #[inline(always)]
     pub fn follow(
         &mut self,
-        mirror: &Mirror,
+        resources: &mut Resources,
         registers: &RegisterFile,
-        slots: &[u8],
+        (shaders, slots): (&ShaderCache, &[u8]),
         vertices: &Vertices,
+        indices: &mut IndexStep,
     ) -> bool {
-        for (listed, &slot) in self.ranges.iter_mut().zip(slots) {
-            let range = registers.vertex_fetch(slot.into()).range();
-            if mirror.is_dynamic(range) || !mirror.is_resident(range) {
-                return false;
-            }
-            *listed = range;
-        }
+        let mirror = &resources.mirror;
         if let (IndexOrigin::Guest(buffer), Some(listed)) =
             (vertices.origin, self.ranges.last_mut())
         {
@@ -90,7 +82,35 @@ impl BufferReads {
             }
             *listed = buffer.range;
         }
+        for (listed, &slot) in self.ranges.iter_mut().zip(slots) {
+            let range = registers.vertex_fetch(slot.into()).range();
+            if mirror.is_dynamic(range) {
+                return self.follow_narrowed(resources, registers, (shaders, slots), vertices, indices);
+            } else if !mirror.is_resident(range) {
+                return false;
+            }
+            *listed = range;
+        }
         true
+    }
+
+    #[inline(never)]
+    fn follow_narrowed(
+        &mut self,
+        resources: &mut Resources,
+        registers: &RegisterFile,
+        (shaders, slots): (&ShaderCache, &[u8]),
+        vertices: &Vertices,
+        indices: &mut IndexStep,
+    ) -> bool {
+        // The loaded shader reads all that its depth-only form does.
+        let used = self.used_vertices(resources, registers, vertices, indices);
+        let Some((shader, used)) = shaders.vertex_shader().zip(used) else { return false };
+        self.ranges.iter_mut().zip(slots).all(|(listed, &slot)| {
+            let buffer = registers.vertex_fetch(slot.into()).range();
+            *listed = shader.footprint().read_range(slot, buffer, &used);
+            resources.mirror.is_resident(*listed)
+        })
     }
 
     /// The rest of [`Self::upload`], once the vertex shader's buffers are listed.
@@ -101,7 +121,6 @@ impl BufferReads {
         vertices: &Vertices,
         indices: &mut IndexStep,
     ) -> Result<()> {
-        self.were_ready = false;
         let Resources { gpu, mirror, .. } = &*draw.resources;
         if mirror.is_exporting(&gpu.encoder) || self.ranges.iter().any(|&it| mirror.is_dynamic(it))
         {
@@ -143,19 +162,28 @@ impl BufferReads {
         vertices: &Vertices,
         indices: &mut IndexStep,
     ) -> Result<Option<RangeInclusive<u32>>> {
-        let (Resources { gpu, mirror, .. }, registers) =
-            (&mut *draw.resources, &draw.state.registers);
+        if let IndexOrigin::Guest(buffer) = vertices.origin {
+            draw.resources.mirror.require(&mut draw.resources.gpu, buffer.range)?;
+        }
+        Ok(self.used_vertices(draw.resources, &draw.state.registers, vertices, indices))
+    }
+
+    /// The same, once any index buffer is on the GPU.
+    fn used_vertices(
+        &mut self,
+        Resources { gpu, mirror, .. }: &mut Resources,
+        registers: &RegisterFile,
+        vertices: &Vertices,
+        indices: &mut IndexStep,
+    ) -> Option<RangeInclusive<u32>> {
         if vertices.primitive.is_tessellated() {
-            return Ok(None);
+            return None;
         }
         let [least, greatest] = match vertices.origin {
             IndexOrigin::Auto => [0, vertices.count.saturating_sub(1)],
             IndexOrigin::Staged => bounds_of(indices.list(mirror.guest(), vertices), vertices),
+            IndexOrigin::Guest(buffer) if mirror.is_gpu_written(buffer.range) => return None,
             IndexOrigin::Guest(buffer) => {
-                mirror.require(gpu, buffer.range)?;
-                if mirror.is_gpu_written(buffer.range) {
-                    return Ok(None);
-                }
                 let mut scan = || bounds_of(indices.list(mirror.guest(), vertices), vertices);
                 match (vertices.count > FEW_INDICES).then(|| mirror.stamp(buffer.range)).flatten() {
                     None => scan(),
@@ -173,7 +201,7 @@ impl BufferReads {
                 }
             }
         };
-        Ok(Some(registers.vertex_indices(least.min(greatest)..=greatest)))
+        Some(registers.vertex_indices(least.min(greatest)..=greatest))
     }
 
     fn remember(&mut self, key: (IndexBuffer, bool), stamp: u64, bounds: [u32; 2]) {

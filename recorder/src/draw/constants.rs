@@ -166,13 +166,14 @@ impl ConstantRing {
         &mut self,
         Resources { gpu, textures: cache, .. }: &mut Resources,
         state: &mut GpuState,
-        buffer_slots: &[u8],
         vertices: &Vertices,
+        (buffer_slots, vertex): (&[u8], &StageTextures),
         pixel: Option<&StageTextures>,
     ) -> bool {
         use ShaderStage::{Pixel, Vertex};
         let vertex_floats = self.write_floats(gpu, state, Vertex);
-        self.write_fetches(gpu, (Vertex, Some(vertices)), (&state.registers, buffer_slots), &[]);
+        let buffers = (&state.registers, buffer_slots);
+        self.write_fetches(gpu, (Vertex, Some(vertices)), buffers, vertex.handles());
         let pixel_floats = pixel.is_some()
             && state.has_dirty_floats(Pixel)
             && self.write_floats(gpu, state, Pixel);

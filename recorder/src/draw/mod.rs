@@ -250,8 +250,7 @@ impl DrawSteps {
             exports::end(draw.resources);
         }
         let is_staged = matches!(vertices.origin, IndexOrigin::Staged);
-        Ok(self.reads.were_ready
-            && area == plan.area
+        Ok(area == plan.area
             && draw.extent_slot == 0
             && !(is_staged || plan.exports || plan.primitive.may_be_assembled))
     }

@@ -30,10 +30,7 @@ pub(super) struct BufferSlots {
 impl BufferSlots {
     pub fn of(shader: &Shader) -> Self {
         let (wanted, mut slots) = (shader.vertex_slots(), [0; _]);
-        let is_usual = match shader.stage() {
-            ShaderStage::Vertex => shader.textures().is_empty(),
-            ShaderStage::Pixel => wanted.is_empty(),
-        };
+        let is_usual = shader.stage() == ShaderStage::Vertex || wanted.is_empty();
         slots.iter_mut().zip(wanted).for_each(|(slot, wanted)| *slot = *wanted);
         Self { slots, count: if is_usual { wanted.len() as u8 } else { u8::MAX } }
     }
@@ -60,8 +57,9 @@ pub(super) struct Series {
     counts_samples: bool,
     runs_pixel_shader: bool,
     buffers: BufferSlots,
-    /// A bit for each fetch slot of the buffers, and for each of the textures.
+    /// A bit for each fetch slot of the buffers, and of each stage's textures.
     buffer_slots: u128,
+    vertex_texture_slots: u128,
     texture_slots: u128,
 }
 
@@ -84,6 +82,7 @@ impl Series {
             runs_pixel_shader: shaders.pixel.is_some(),
             buffers: shaders.vertex.buffers,
             buffer_slots: shaders.vertex.vertex_slots,
+            vertex_texture_slots: shaders.vertex.texture_slots,
             texture_slots: shaders.pixel.map_or(0, |pixel| pixel.texture_slots),
         })
     }
@@ -108,13 +107,14 @@ impl DrawContext {
         series.shader_loads == shaders.loads()
             && series.initiator == u32::from(record.initiator) as u16
             && !gpu.memos.has_changed(Inputs::ALL.without(BASE_VERTEX))
+            && state.dirty_fetch_slots() & series.vertex_texture_slots == 0
             && gpu.encoder.rendering() == Some(series.rendering)
             && edram.keeps_last_claims()
             && series.texture_generation == textures.generation()
             && series.counts_samples == self.queries.is_counting()
             && !self.extents.is_measuring()
             && gpu.memos.is_on(MemoKind::Series)
-            && self.steps.follow(series, resources, state, record)
+            && self.steps.follow(series, resources, state, shaders, record)
     }
 }
 
@@ -125,6 +125,7 @@ impl DrawSteps {
         series: &Series,
         resources: &mut Resources,
         state: &mut GpuState,
+        shaders: &ShaderCache,
         record: &Draw,
     ) -> bool {
         let Self { indices, vertices, reads, textures, constants, bound, .. } = self;
@@ -138,14 +139,15 @@ impl DrawSteps {
         // Each draw takes some of the window, so this also bounds the length of the stream.
         let is_ready = constants.has_room()
             && indices.follow(resources, record, vertices)
-            && reads.follow(&resources.mirror, &state.registers, slots, vertices)
+            && reads.follow(resources, &state.registers, (shaders, slots), vertices, indices)
             && (!changes_textures || textures.follow(resources, state));
         if !is_ready {
             return false;
         }
 
+        let vertex = (slots, textures.stage(ShaderStage::Vertex));
         let pixel = series.runs_pixel_shader.then(|| textures.stage(ShaderStage::Pixel));
-        let pixel_blocks_moved = constants.follow(resources, state, slots, vertices, pixel);
+        let pixel_blocks_moved = constants.follow(resources, state, vertices, vertex, pixel);
         if changes_textures {
             bound.rebind_textures(resources, textures);
         }

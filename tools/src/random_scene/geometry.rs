@@ -73,9 +73,14 @@ impl Builder {
 
     /// Has indices from 0 to `count - 1` find some vertices.
     fn place_vertices(&mut self, count: u32) {
-        if self.plan.one_in(2) {
-            return self.place_stored_vertices(count);
+        match self.plan.one_in(2) {
+            true => self.place_stored_vertices(count),
+            false => self.append_vertices(count),
         }
+    }
+
+    /// The same with new ones, which the CPU writes to the ring.
+    pub(super) fn append_vertices(&mut self, count: u32) {
         let Buffers { ring, next_in_ring: next, .. } = &mut self.buffers;
         let (ring, first) = (*ring, if *next + count > BUFFER_VERTICES { 0 } else { *next });
         // Now and then the next draw overwrites these very vertices.

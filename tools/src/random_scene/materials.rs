@@ -26,8 +26,11 @@ macro_rules! mesh_shader {
 }
 
 /// Each leaves a gap between the constants that it reads. The second indexes a palette.
-const VERTEX_SHADERS: [&str; 2] =
-    [mesh_shader!(""), mesh_shader!("maxas r5.x, r1.ww; mad r4, c[16+a0], c6.x, r4")];
+const VERTEX_SHADERS: [&str; 3] = [
+    mesh_shader!(""),
+    mesh_shader!("maxas r5.x, r1.ww; mad r4, c[16+a0], c6.x, r4"),
+    mesh_shader!("tfetch2D r5, r1.xy, tf2, computed_lod=0; mad r3, r5, c6.y, r3"),
+];
 
 const PIXEL_SHADERS: [&str; 6] = [
     COLORED_PS,

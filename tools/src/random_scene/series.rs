@@ -1,4 +1,4 @@
-//! Runs of draws of stored meshes under one state, which are most of a title's frame.
+//! Runs of draws under one state, which are most of a title's frame.
 
 use super::Builder;
 use super::dice::Dice;
@@ -34,12 +34,13 @@ impl Builder {
         let (mut format, has_resets) = (self.plan.pick(&formats), self.plan.one_in(2));
         self.guest.set(VgtMultiPrimIbResetIndx::new().with_reset_indx(RESET));
         self.guest.update(|mode: PaSuScModeCntl| mode.with_multi_prim_ib_ena(has_resets));
+        let appends = self.plan.one_in(3);
         for _ in 0..self.plan.within(0..10) {
             match self.plan.within(0..16) {
                 0..4 => self.move_object(),
                 4..7 => self.change_material_constant(),
                 7..11 => {
-                    let slot = self.plan.within(0..2);
+                    let slot = self.plan.pick(&[0, 0, 1, 1, 2]);
                     self.bind_some_texture(slot);
                 }
                 11 => self.overwrite_texels(),
@@ -47,7 +48,10 @@ impl Builder {
                 13 => format = self.plan.pick(&formats),
                 _ => {}
             }
-            self.place_stored_vertices(COUNT);
+            match appends {
+                true => self.append_vertices(COUNT),
+                false => self.place_stored_vertices(COUNT),
+            }
             let end = if has_resets { POOL_INDICES } else { POOL_INDICES / 2 };
             let first = self.plan.within(0..end - COUNT);
             let IndexPools { narrow, wide } = self.index_pools;

@@ -52,7 +52,7 @@ impl Builder {
     pub(super) fn reset_draw_state(&mut self, targets: &Targets) {
         self.change_depth_and_stencil(targets);
         self.change_rasterizer();
-        (0..2).for_each(|slot| self.bind_some_texture(slot));
+        (0..3).for_each(|slot| self.bind_some_texture(slot));
     }
 
     /// Changes only what the vertex shader reads.
