@@ -10,14 +10,15 @@ use ahash::AHashMap;
 use xenos_emu_gpu::memory::GuestRange;
 use xenos_emu_gpu::registers::RegisterFile;
 use xenos_emu_gpu::types::IndexFormat;
+use xenos_shader_xlate::Shader;
 use xenos_shader_xlate::microcode::INDEX_MASK;
 
 use super::current::CurrentDraw;
 use super::exports;
 use super::indices::{IndexBuffer, IndexOrigin, IndexStep, Vertices};
-use super::shaders::ShaderCache;
 use crate::Result;
 use crate::memo::MemoKind;
+use crate::memory::Mirror;
 use crate::resources::Resources;
 
 /// So few indices cost less to read again than to look up.
@@ -63,54 +64,59 @@ impl BufferReads {
     }
 
     /// The same for a draw with the last one's shaders and kind of indices, whose vertex shader
-    /// alone reads buffers. It gives up unless all that it reads is on the GPU.
+    /// alone reads buffers. It gives up unless they are all on the GPU and are read whole.
     #[inline(always)]
     pub fn follow(
         &mut self,
-        resources: &mut Resources,
+        mirror: &Mirror,
         registers: &RegisterFile,
-        (shaders, slots): (&ShaderCache, &[u8]),
+        slots: &[u8],
         vertices: &Vertices,
-        indices: &mut IndexStep,
     ) -> bool {
-        let mirror = &resources.mirror;
-        if let (IndexOrigin::Guest(buffer), Some(listed)) =
-            (vertices.origin, self.ranges.last_mut())
-        {
-            if !mirror.is_resident(buffer.range) {
-                return false;
-            }
-            *listed = buffer.range;
-        }
         for (listed, &slot) in self.ranges.iter_mut().zip(slots) {
             let range = registers.vertex_fetch(slot.into()).range();
-            if mirror.is_dynamic(range) {
-                return self.follow_narrowed(resources, registers, (shaders, slots), vertices, indices);
-            } else if !mirror.is_resident(range) {
+            if mirror.is_dynamic(range) || !mirror.is_resident(range) {
                 return false;
             }
             *listed = range;
         }
-        true
+        self.follow_indices(mirror, vertices)
     }
 
+    /// For when that gives up: the same where a buffer is dynamic. `shader` reads at least what the
+    /// one that runs does.
     #[inline(never)]
-    fn follow_narrowed(
+    pub fn follow_narrowed(
         &mut self,
         resources: &mut Resources,
         registers: &RegisterFile,
-        (shaders, slots): (&ShaderCache, &[u8]),
+        (shader, slots): (&Shader, &[u8]),
         vertices: &Vertices,
         indices: &mut IndexStep,
     ) -> bool {
-        // The loaded shader reads all that its depth-only form does.
-        let used = self.used_vertices(resources, registers, vertices, indices);
-        let Some((shader, used)) = shaders.vertex_shader().zip(used) else { return false };
+        let buffer = |slot: u8| registers.vertex_fetch(slot.into()).range();
+        if !slots.iter().any(|&slot| resources.mirror.is_dynamic(buffer(slot)))
+            || !self.follow_indices(&resources.mirror, vertices)
+        {
+            return false;
+        }
+        let Some(used) = self.used_vertices(resources, registers, vertices, indices) else {
+            return false;
+        };
         self.ranges.iter_mut().zip(slots).all(|(listed, &slot)| {
-            let buffer = registers.vertex_fetch(slot.into()).range();
-            *listed = shader.footprint().read_range(slot, buffer, &used);
+            *listed = shader.footprint().read_range(slot, buffer(slot), &used);
             resources.mirror.is_resident(*listed)
         })
+    }
+
+    #[inline(always)]
+    fn follow_indices(&mut self, mirror: &Mirror, vertices: &Vertices) -> bool {
+        let (IndexOrigin::Guest(buffer), Some(listed)) = (vertices.origin, self.ranges.last_mut())
+        else {
+            return true;
+        };
+        *listed = buffer.range;
+        mirror.is_resident(buffer.range)
     }
 
     /// The rest of [`Self::upload`], once the vertex shader's buffers are listed.

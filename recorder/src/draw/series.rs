@@ -57,10 +57,10 @@ pub(super) struct Series {
     counts_samples: bool,
     runs_pixel_shader: bool,
     buffers: BufferSlots,
-    /// A bit for each fetch slot of the buffers, and of each stage's textures.
+    /// A bit for each fetch slot of the buffers, of all textures, and of the vertex shader's.
     buffer_slots: u128,
-    vertex_texture_slots: u128,
     texture_slots: u128,
+    vertex_texture_slots: u128,
 }
 
 impl Series {
@@ -82,8 +82,8 @@ impl Series {
             runs_pixel_shader: shaders.pixel.is_some(),
             buffers: shaders.vertex.buffers,
             buffer_slots: shaders.vertex.vertex_slots,
+            texture_slots: shaders.iter().fold(0, |all, it| all | it.texture_slots),
             vertex_texture_slots: shaders.vertex.texture_slots,
-            texture_slots: shaders.pixel.map_or(0, |pixel| pixel.texture_slots),
         })
     }
 }
@@ -107,7 +107,6 @@ impl DrawContext {
         series.shader_loads == shaders.loads()
             && series.initiator == u32::from(record.initiator) as u16
             && !gpu.memos.has_changed(Inputs::ALL.without(BASE_VERTEX))
-            && state.dirty_fetch_slots() & series.vertex_texture_slots == 0
             && gpu.encoder.rendering() == Some(series.rendering)
             && edram.keeps_last_claims()
             && series.texture_generation == textures.generation()
@@ -133,13 +132,19 @@ impl DrawSteps {
         let changes_textures = changed_slots & series.texture_slots != 0;
         let changes_buffers = changed_slots & series.buffer_slots != 0;
         if changes_textures {
+            if changed_slots & series.vertex_texture_slots != 0 {
+                return false;
+            }
             textures.look_ahead_in_series(resources, &state.registers);
         }
         constants.prefetch_ahead();
         // Each draw takes some of the window, so this also bounds the length of the stream.
         let is_ready = constants.has_room()
             && indices.follow(resources, record, vertices)
-            && reads.follow(resources, &state.registers, (shaders, slots), vertices, indices)
+            && (reads.follow(&resources.mirror, &state.registers, slots, vertices)
+                || shaders.vertex_shader().is_some_and(|it| {
+                    reads.follow_narrowed(resources, &state.registers, (it, slots), vertices, indices)
+                }))
             && (!changes_textures || textures.follow(resources, state));
         if !is_ready {
             return false;
