@@ -78,10 +78,10 @@ impl Queries {
         self.is_counting && self.unpaired_events != 0
     }
 
-    /// Includes the next draw, whose pixels have these many samples.
+    /// The tag of the query for a draw whose pixels have these many samples.
     #[inline]
-    pub fn count_draw(encoder: &mut Encoder, guest_samples: u32, host_samples: u32) {
-        encoder.begin_query(guest_samples * PARTS / host_samples);
+    pub fn tag([guest_samples, host_samples]: [u32; 2]) -> u32 {
+        guest_samples * PARTS / host_samples
     }
 
     /// Includes a draw that the GPU does not draw, of which every sample passes.

@@ -164,7 +164,7 @@ pub(crate) enum Work {
     BufferToImage {
         from: vk::Buffer,
         to: vk::Image,
-        region: vk::BufferImageCopy,
+        regions: Span,
     },
     ImageToBuffer {
         from: vk::Image,
@@ -238,6 +238,7 @@ pub(crate) struct Stream {
     pub clears: Vec<AttachmentClear>,
     pub copies: Vec<vk::BufferCopy>,
     pub early_copies: Vec<vk::BufferCopy>,
+    pub image_copies: Vec<vk::BufferImageCopy>,
     pub barriers: Vec<Barrier>,
     pub image_barriers: Vec<vk::ImageMemoryBarrier2<'static>>,
     /// The tag of each occlusion query.
@@ -265,6 +266,7 @@ impl Stream {
         self.clears.clear();
         self.copies.clear();
         self.early_copies.clear();
+        self.image_copies.clear();
         self.barriers.clear();
         self.image_barriers.clear();
         self.queries.clear();
@@ -275,7 +277,7 @@ impl Stream {
     /// Roughly how much work it is for the driver.
     #[inline]
     pub fn weight(&self) -> usize {
-        let copies = self.copies.len() + self.early_copies.len();
+        let copies = self.copies.len() + self.early_copies.len() + self.image_copies.len();
         self.commands.len() + self.joined_draws + self.work.len() + copies + self.callbacks.len()
     }
 }

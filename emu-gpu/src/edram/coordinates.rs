@@ -165,6 +165,19 @@ mod tests {
     }
 
     #[test]
+    fn the_parts_around_a_hole_have_each_other_pixel_once() {
+        let (rect, pixel) = (GuestRect::new(2, 2, 6, 6), |x, y| GuestRect::new(x, y, x + 1, y + 1));
+        let holes = [[3, 3, 5, 4], [0, 0, 4, 9], [5, 5, 9, 9], [0, 3, 2, 4], [0, 0, 9, 9], [0; 4]];
+        for hole in holes.map(|[left, top, right, bottom]| GuestRect::new(left, top, right, bottom))
+        {
+            for pixel in (0..64).map(|n| pixel(n % 8, n / 8)) {
+                let parts = rect.around(hole).filter(|part| part.contains(pixel)).count();
+                assert_eq!(parts, usize::from(rect.contains(pixel) && !hole.contains(pixel)));
+            }
+        }
+    }
+
+    #[test]
     fn scaling_multiplies_every_edge() {
         let scale = Scale::new(3).unwrap();
         assert_eq!(scale.to_host(GuestRect::new(1, 2, 3, 4)), HostRect::new(3, 6, 9, 12));

@@ -11,7 +11,6 @@ use super::textures::DrawTextures;
 use crate::Result;
 use crate::gpu::Gpu;
 use crate::memo::Input;
-use crate::queries::Queries;
 use crate::resources::Resources;
 
 /// What a draw binds, and leaves for any that continue its series. Its rendering is open.
@@ -22,8 +21,8 @@ pub(super) struct DrawState<'a> {
     pub constant_window: u32,
     pub textures: &'a DrawTextures,
     pub vertices: &'a Vertices,
-    /// The guest's and the host's samples in a pixel, if samples are counted.
-    pub query_samples: Option<[u32; 2]>,
+    /// That of its query, if samples are counted.
+    pub query_tag: Option<u32>,
     pub exports: bool,
 }
 
@@ -53,7 +52,7 @@ pub(super) struct BoundState {
     indexing: Indexing,
     /// Whether draws with this state can share a call.
     may_join: bool,
-    query_samples: Option<[u32; 2]>,
+    query_tag: Option<u32>,
 }
 
 impl BoundState {
@@ -72,7 +71,7 @@ impl BoundState {
             index_buffer: None,
             indexing: Indexing::None,
             may_join: false,
-            query_samples: None,
+            query_tag: None,
         })
     }
 
@@ -117,7 +116,7 @@ impl BoundState {
         self.may_join = self.joins_draws
             && !state.vertices.have_large_indices()
             && state.textures.stage(ShaderStage::Vertex).is_empty();
-        self.query_samples = state.query_samples;
+        self.query_tag = state.query_tag;
     }
 
     /// Binds what the handles of `textures` stand for, which have changed.
@@ -138,8 +137,8 @@ impl BoundState {
         vertices: &Vertices,
         only_vertex_blocks_moved: bool,
     ) {
-        if let Some([guest_samples, host_samples]) = self.query_samples {
-            Queries::count_draw(encoder, guest_samples, host_samples);
+        if let Some(tag) = self.query_tag {
+            encoder.begin_query(tag);
         }
         let word = parameters.vertex.vertex_word();
         let base_vertex = if self.may_join { word } else { 0 };

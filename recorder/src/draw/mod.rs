@@ -232,7 +232,7 @@ impl DrawSteps {
             constant_window: self.constants.window_offset(),
             textures: &self.textures,
             vertices,
-            query_samples: draw.counts_samples.then(|| plan.sample_counts()),
+            query_tag: draw.counts_samples.then(|| Queries::tag(plan.sample_counts())),
             exports: plan.exports,
         };
         self.bound.bind(draw.resources, state);

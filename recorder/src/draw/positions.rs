@@ -127,3 +127,42 @@ impl KnownPositions {
         positions
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use xenos_tools::assemble;
+    use xenos_tools::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_run_is_known_again_only_if_all_that_it_reads_is_the_same() {
+        let parse = |text: &str| {
+            Shader::parse(ShaderStage::Vertex, &assemble(text).unwrap().words).unwrap()
+        };
+        let (memory, mut guest) = (GuestMemory::allocate().unwrap(), Guest::new(8, 8));
+        let write = |address, x: f32| memory.write(address, &x.to_be_bytes().repeat(2));
+        let (mut known, mut memos) = (KnownPositions::default(), MemoControl::default());
+        // Gives the hits and the misses so far.
+        let mut check = |guest: &Guest, shader: &str, indices: &[u32]| {
+            let (shader, registers) = (&parse(shader), guest.registers());
+            let run = VertexRun { shader, registers, memory: &memory, indices };
+            assert!(run.positions().is_some() && known.of(&mut memos, run) == run.positions());
+            memos.counts[MemoKind::Positions as usize]
+        };
+        guest.place([0, 0, 8, 8], 0.5);
+        for address in [0x1000, 0x2000] {
+            write(address + 8, 1.0);
+            guest.bind_vertices(95, address, 32);
+            check(&guest, QUAD_VS, &[0, 1]);
+        }
+        assert_eq!(check(&guest, QUAD_VS, &[1, 0]), [1, 2]);
+        check(&guest, &QUAD_VS.replace("c0.zw", "c0.wz"), &[1, 0]);
+        write(0x2008, 2.0);
+        check(&guest, QUAD_VS, &[1, 0]);
+        guest.vs_constants(1, &[[0.25; 4]]);
+        check(&guest, QUAD_VS, &[1, 0]);
+        guest.set(VgtIndxOffset::new().with_indx_offset(1));
+        assert_eq!(check(&guest, QUAD_VS, &[1, 0]), [1, 6]);
+    }
+}

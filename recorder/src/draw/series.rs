@@ -143,7 +143,13 @@ impl DrawSteps {
             && indices.follow(resources, record, vertices)
             && (reads.follow(&resources.mirror, &state.registers, slots, vertices)
                 || shaders.vertex_shader().is_some_and(|it| {
-                    reads.follow_narrowed(resources, &state.registers, (it, slots), vertices, indices)
+                    reads.follow_narrowed(
+                        resources,
+                        &state.registers,
+                        (it, slots),
+                        vertices,
+                        indices,
+                    )
                 }))
             && (!changes_textures || textures.follow(resources, state));
         if !is_ready {

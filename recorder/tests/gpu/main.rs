@@ -20,6 +20,7 @@ mod pictures;
 mod random_scenes;
 mod series;
 mod shaders;
+mod small_passes;
 mod store;
 mod textures;
 mod window;

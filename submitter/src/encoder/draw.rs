@@ -263,14 +263,19 @@ impl Encoder {
     ///
     /// Counting stops with the rendering, so call it before each draw: it is free while a query
     /// with the same tag is counting.
-    #[inline]
+    #[inline(always)]
     pub fn begin_query(&mut self, tag: u32) {
         if self.rendering.query != Some(tag) {
-            self.end_query();
-            self.command(Command::BeginQuery(self.stream.queries.len() as u32));
-            self.stream.queries.push(tag);
-            self.rendering.query = Some(tag);
+            self.replace_query(tag);
         }
+    }
+
+    #[inline(never)]
+    fn replace_query(&mut self, tag: u32) {
+        self.end_query();
+        self.command(Command::BeginQuery(self.stream.queries.len() as u32));
+        self.stream.queries.push(tag);
+        self.rendering.query = Some(tag);
     }
 
     /// Stops counting samples. It may be called at any time.

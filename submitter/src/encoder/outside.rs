@@ -184,12 +184,17 @@ impl Encoder {
         self.access_copy(from, Access::Read);
         self.accesses.images.push(region.access(to, ImageUse::CopyDestination));
         self.admit(reason);
-        let region = region.buffer_copy(from.offset);
-        self.stream.work.push(Work::BufferToImage {
-            from: from.buffer.raw(),
-            to: to.raw(),
-            region,
-        });
+        let (region, stream) = (region.buffer_copy(from.offset), &mut self.stream);
+        let ends = (from.buffer.raw(), to.raw());
+        match stream.work.last_mut() {
+            Some(Work::BufferToImage { from, to, regions }) if (*from, *to) == ends => {
+                regions.grow(&mut stream.image_copies, region);
+            }
+            _ => {
+                let regions = Span::append(&mut stream.image_copies, [region]);
+                stream.work.push(Work::BufferToImage { from: ends.0, to: ends.1, regions });
+            }
+        }
     }
 
     /// Copies texels out of an image, and packs them tightly.

@@ -82,8 +82,9 @@ impl<'a> Replay<'a> {
                     Work::CopyBuffer { from, to, regions } => {
                         raw.cmd_copy_buffer(commands, from, to, regions.of(&stream.copies));
                     }
-                    Work::BufferToImage { from, to, region } => {
-                        raw.cmd_copy_buffer_to_image(commands, from, to, target, &[region]);
+                    Work::BufferToImage { from, to, regions } => {
+                        let regions = regions.of(&stream.image_copies);
+                        raw.cmd_copy_buffer_to_image(commands, from, to, target, regions);
                     }
                     Work::ImageToBuffer { from, to, region } => {
                         raw.cmd_copy_image_to_buffer(commands, from, source, to, &[region]);
