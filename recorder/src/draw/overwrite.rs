@@ -25,8 +25,8 @@ enum Write {
     Merges,
 }
 
-/// Its vertices run on the CPU, so only a draw that changes what is written, or that follows a clear,
-/// is looked at.
+/// Its vertices run on the CPU, so a draw is looked at only if it changes what is written, or its
+/// targets' claims have lapsed, as they do at a clear.
 #[inline(always)]
 pub(super) fn is_candidate(
     draw: &CurrentDraw<'_>,

@@ -6,7 +6,6 @@ use xenos_submitter::{Attachments, ImageView, RenderingEnd, RenderingId};
 
 use super::TargetLayout;
 use super::images::EdramImages;
-use super::postponed::PostponedClaim;
 use super::spans::{claimed_span, claimed_spans};
 use super::targets::{Role, TargetId};
 use crate::Result;
@@ -64,7 +63,7 @@ impl ClaimedTargets {
 }
 
 impl EdramImages {
-    /// Claims the tiles under `area`, and leaves a rendering open that covers it.
+    /// Claims the tiles under `area`, unless a postponed claim holds it, and leaves a rendering open that covers it.
     ///
     /// `None` means that the draw cannot be made, which has been reported.
     #[inline]
@@ -102,6 +101,11 @@ impl EdramImages {
     #[inline]
     pub fn keeps_last_claims(&self) -> bool {
         self.prepared.is_some()
+    }
+
+    /// Has the next draw look for its tiles afresh.
+    pub fn forget_last_claims(&mut self) {
+        self.prepared = None;
     }
 
     /// Whether a draw anywhere in `area` would find its tiles claimed already.
@@ -146,11 +150,12 @@ impl EdramImages {
             return Ok(true);
         }
         self.run_clears_for(gpu, &claims.slots)?;
-        if let Some((slot, &PostponedClaim { id, rect, .. })) = self.holder_for_draw(&claims, area)
+        if let Some((slot, holder)) = self.holder_for_draw(&claims, area)
             && gpu.settings.fast_clears
         {
-            let slots = std::array::from_fn(|n| (n == slot).then_some(id));
-            return Ok(self.prepare_without_claims(targets, slots, rect, held));
+            let slots = std::array::from_fn(|n| (n == slot).then_some(holder.id));
+            let area = if self.is_undisturbed(holder) { holder.rect } else { area };
+            return Ok(self.prepare_without_claims(targets, slots, area, held));
         }
         if let Some(prepared) = self.prepared.as_ref().filter(|_| held) {
             // Shared depth has given its tiles to colour, and keeps the copy that it has.

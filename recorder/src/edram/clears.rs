@@ -115,7 +115,7 @@ impl EdramImages {
     }
 
     /// For a draw within `area` that writes every sample of `rect` in the slots that are
-    /// `overwritten`: gives them the tiles inside `rect`, without the contents.
+    /// `overwritten`: spares them the transfers and the clears of what it replaces.
     pub fn discard_under_draw(
         &mut self,
         gpu: &mut Gpu,

@@ -2,7 +2,8 @@
 //!
 //! Each view that the guest draws to has a host image, and each tile is owned by the image that
 //! holds its present contents. A draw claims tiles, which transfers them from their last owner;
-//! resolves and snapshots read them where they are.
+//! resolves and snapshots read them where they are. Over the owners may lie rectangles whose
+//! [claims are postponed](super::postponed), and over those, [clears that wait](super::clears).
 
 use std::sync::Arc;
 
@@ -31,9 +32,9 @@ pub(crate) struct EdramImages {
     pub(super) prepared: Option<ClaimedTargets>,
     /// The last rendering that was opened here.
     pub(super) attached: Option<OpenRendering>,
-    /// In order. They come after whatever the owners of their tiles hold.
+    /// The oldest first.
     pub(super) postponed: Vec<PostponedClaim>,
-    /// Draws that only clear, in order, until something uses their tiles. They come after those.
+    /// Draws that only clear, in order, until something uses their tiles.
     pub(super) pending_clears: Vec<TargetClear>,
     /// Under `bands=single`, the clears that nothing has written over since.
     pub(super) intact_clears: Vec<TargetClear>,

@@ -40,11 +40,19 @@ impl EdramImages {
         Some((slot, self.holder(view, area)?))
     }
 
+    /// Whether draws can go anywhere in its rectangle, with no other claim or clear to mind.
+    pub(super) fn is_undisturbed(&self, claim: &PostponedClaim) -> bool {
+        self.holder(claim.span.0, claim.rect).is_some_and(|it| it.id == claim.id)
+            && self.pending_clears.is_empty()
+            && self.intact_clears.is_empty()
+    }
+
     pub(super) fn has_postponed(&self, span: &ViewSpan) -> bool {
         self.postponed.iter().any(|it| overlap(&it.span, span))
     }
 
     /// For a target that is about to overwrite `rect`. Tells whether it can do so without a claim.
+    /// Either way it may settle the others.
     pub(super) fn postpone(
         &mut self,
         gpu: &mut Gpu,
@@ -52,7 +60,9 @@ impl EdramImages {
         rect: GuestRect,
     ) -> Result<bool> {
         let view = self.targets[id].view;
-        if !gpu.settings.fast_clears || view.storage.is_depth() || view.storage.words() == 2 {
+        let is_narrow_color = !view.storage.is_depth() && view.storage.words() == 1;
+        let laps_itself = || view.spans(rect, u32::MAX).any(|span| span.end > TILE_COUNT);
+        if !gpu.settings.fast_clears || !is_narrow_color || laps_itself() {
             return Ok(false);
         }
         if self.holder(view, rect).is_some_and(|it| it.id == id) {
@@ -98,6 +108,7 @@ impl EdramImages {
             self.take_covered(id, rect);
             self.claim_around(gpu, id, view.spans(rect, TILE_COUNT), rect)?;
             self.postponed.remove(0);
+            self.prepared = None;
         }
         Ok(())
     }

@@ -65,8 +65,10 @@ impl Recorder {
             indices: draw.initiator.num_indices(),
         };
         let action = self.observer.as_ref().map_or(DrawAction::Draw, |it| it.draw(&info));
-        if action == DrawAction::DrawAndHookPass {
-            self.hooked_pass.get_or_insert(HookedPass { targets, images: Default::default() });
+        if action == DrawAction::DrawAndHookPass && self.hooked_pass.is_none() {
+            self.hooked_pass = Some(HookedPass { targets, images: Default::default() });
+            // Under a postponed claim, the host would get an image that holds only part of its tiles.
+            self.resources.edram.images().into_iter().for_each(|it| it.forget_last_claims());
         }
         self.resources.gpu.stats.skipped_draws += u64::from(action == DrawAction::Skip);
         action != DrawAction::Skip

@@ -227,7 +227,11 @@ fn bands_that_are_drawn_once_give_what_each_band_would() {
         fallbacks += once.stats.iter().map(|frame| frame.band_fallbacks).sum::<u64>();
         for (page, (a, b)) in each.memory.chunks(4096).zip(once.memory.chunks(4096)).enumerate() {
             let differ = a.iter().zip(b).filter(|(a, b)| a.abs_diff(**b) > 1).count();
-            assert!(differ <= 24, "seed {seed}: {differ} bytes of page {page} differ");
+            assert!(
+                differ <= 24,
+                "seed {seed}: {differ} bytes of page {page} differ. Its trace is {}.",
+                save(seed, &scene)
+            );
         }
     }
     assert!(served > 0 && fallbacks > 0, "{served} bands were served, and {fallbacks} fell back");

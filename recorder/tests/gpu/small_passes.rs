@@ -65,6 +65,45 @@ fn a_target_keeps_two_rectangles_with_another_pass_between_them() {
     assert_eq!(row, [RED, GREEN, GREEN, GREEN, RED, RED, BLUE]);
 }
 
+/// A screen that a pass has overwritten in blue, and whose claim is postponed. After `disturb` has
+/// written its lower half, each half is drawn to in turn.
+fn assert_later_draws_come_last(disturb: impl Fn(&mut Guest, TextureFetch)) {
+    let mut guest = Guest::new(SCREEN[0], SCREEN[1]);
+    let [red, green, blue] = [RED, GREEN, BLUE].map(|color| plain_texture(&mut guest, color));
+    pass(&mut guest, [80, 64], red);
+    pass(&mut guest, SCREEN, blue);
+    disturb(&mut guest, green);
+    guest.target(Target::new(SCREEN[0], SCREEN[1]));
+    guest.set(blend(BlendFactor::One, BlendFactor::One));
+    for top in [0, 16] {
+        guest.scissor([0, top, SCREEN[0], 16]);
+        guest.show(guest.whole(), red);
+    }
+    guest.scissor(guest.whole());
+    guest.present();
+    let frame = render(&guest);
+    assert_eq!([4, 20].map(|y| frame.pixel(4, y)), [[255, 0, 255], [255, 255, 0]]);
+    assert_same_picture(&guest, &["memo=verify"]);
+}
+
+#[test]
+fn a_draw_comes_after_another_pass_over_a_part_of_its_target() {
+    assert_later_draws_come_last(|guest, green| {
+        guest.target(Target::new(64, 8).color(2, ColorTargetFormat::Rgba8));
+        guest.show(guest.whole(), green);
+    });
+}
+
+#[test]
+fn and_after_a_clear_of_a_part() {
+    assert_later_draws_come_last(|guest, _| {
+        let (rect, color) = ([0, 16, SCREEN[0], 16], Some([0.0, 1.0, 0.0, 1.0]));
+        guest.preserving_registers(|guest| {
+            guest.clear_draw(ClearDraw { rect, color, depth: None, stencil: None })
+        });
+    });
+}
+
 #[test]
 fn a_clear_is_left_out_only_if_a_pass_overwrites_all_of_it() {
     for (width, clears, edge) in [(SCREEN[0], 0, RED), (SCREEN[0] - 8, 1, GREEN)] {

@@ -43,6 +43,8 @@ pub fn set_grids(guest: &mut Guest, colors: &[ColorTargetFormat]) {
     };
     for (n, format) in (0..).zip(colors) {
         let [color, alpha] = match format.storage() {
+            // Never 0xFE, which as depth could be the 0xFFFFFE that lavapipe misreads.
+            Rgba8 => [85.0; 2],
             Rgba8Gamma => [1023.0, 255.0],
             Rgb10A2 => [1023.0, 3.0],
             Rgb10A2Float => [64.0, 3.0],

@@ -71,10 +71,11 @@ impl Targets {
         }
     }
 
-    /// One colour target from the same first tile, in the first colour's format if there is one.
-    pub fn with_one_color(&self) -> Self {
+    /// One colour target that starts a few tiles later, in the first colour's format if there is one.
+    pub fn with_one_color(&self, later_tiles: u32) -> Self {
         let color = self.colors.first().copied().unwrap_or(ColorTargetFormat::Rgba8);
-        Self { colors: vec![color], depth_is_first: false, ..self.clone() }
+        let first_tile = (self.first_tile + later_tiles) % TILE_COUNT;
+        Self { colors: vec![color], first_tile, depth_is_first: false, ..self.clone() }
     }
 
     pub fn whole(&self) -> Rect {
