@@ -211,9 +211,8 @@ fn a_scene_draws_much_and_notices_a_missing_phase() {
 }
 
 /// The same pixel at another place in the target rounds differently, which can move an edge or a
-/// point sample. So a few bytes may differ. Some later seeds fail by more: they draw one triangle
-/// twice, and its depth ties with itself, or a multisampled line grazes a band's last row from
-/// below, which lavapipe draws only on the whole screen.
+/// point sample. So a few bytes may differ. A few later seeds fail by more, as when a multisampled
+/// line grazes a band's last row from below, which lavapipe draws only on the whole screen.
 #[test]
 fn bands_that_are_drawn_once_give_what_each_band_would() {
     let [mut served, mut fallbacks] = [0; 2];

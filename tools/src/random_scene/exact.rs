@@ -38,13 +38,12 @@ pub fn pixel_shader(text: &str) -> String {
 /// Sets the constants for targets of these formats.
 pub fn set_grids(guest: &mut Guest, colors: &[ColorTargetFormat]) {
     use ColorTargetFormat::*;
-    let mut set = |n: u32, steps: [f32; 4]| {
-        guest.ps_constants(GRIDS + 2 * n, &[steps, steps.map(f32::recip)])
+    // Alpha stays below 1: seen as depth, white would be near the 0xFFFFFE that lavapipe misreads.
+    let mut set = |n: u32, steps @ [r, g, b, a]: [f32; 4]| {
+        guest.ps_constants(GRIDS + 2 * n, &[[r, g, b, a - 1.0], steps.map(f32::recip)])
     };
     for (n, format) in (0..).zip(colors) {
         let [color, alpha] = match format.storage() {
-            // Never 0xFE, which as depth could be the 0xFFFFFE that lavapipe misreads.
-            Rgba8 => [85.0; 2],
             Rgba8Gamma => [1023.0, 255.0],
             Rgb10A2 => [1023.0, 3.0],
             Rgb10A2Float => [64.0, 3.0],

@@ -90,6 +90,12 @@ impl Material {
         }
     }
 
+    /// Replaces the shaders that [`Self::bind`] has loaded with ones that put a draw at one depth.
+    pub fn flatten_depth(&self, guest: &mut Guest, dice: &mut Dice) {
+        guest.shaders(&exact::vertex_shader(self.shaders[0]), self.shaders[1]);
+        guest.vs_constants(7, &[[exact::depth(dice); 4]]);
+    }
+
     pub fn bind(&self, guest: &mut Guest, targets: &Targets, is_exact: bool) {
         let mask = |slot: usize| if slot < targets.colors.len() { self.masks[slot] } else { 0 };
         match self.shaders {

@@ -78,6 +78,8 @@ impl Builder {
         for _ in 0..self.plan.within(1..4) {
             let material = self.plan.choose(&pass.materials);
             material.bind(&mut self.guest, &whole, false);
+            // Random indices draw a triangle twice. On a slope, the winner would depend on the place.
+            material.flatten_depth(&mut self.guest, &mut self.values);
             for _ in 0..self.plan.within(1..3) {
                 self.draw(material.primitive);
                 self.change_state(&whole);
