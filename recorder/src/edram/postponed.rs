@@ -60,9 +60,9 @@ impl EdramImages {
         rect: GuestRect,
     ) -> Result<bool> {
         let view = self.targets[id].view;
-        let is_narrow_color = !view.storage.is_depth() && view.storage.words() == 1;
-        let laps_itself = || view.spans(rect, u32::MAX).any(|span| span.end > TILE_COUNT);
-        if !gpu.settings.fast_clears || !is_narrow_color || laps_itself() {
+        let is_32_bit_color = !view.storage.is_depth() && view.storage.words() == 1;
+        let exceeds_edram = || view.spans(rect, u32::MAX).any(|span| span.end > TILE_COUNT);
+        if !gpu.settings.fast_clears || !is_32_bit_color || exceeds_edram() {
             return Ok(false);
         }
         if self.holder(view, rect).is_some_and(|it| it.id == id) {
