@@ -1,6 +1,5 @@
 //! Draws that replace all that a rectangle held: they need no transfer, and a constant one is a clear.
 
-use arrayvec::ArrayVec;
 use xenos_emu_gpu::edram::DEPTH_SLOT;
 use xenos_emu_gpu::registers::*;
 use xenos_emu_gpu::types::{BlendFactor, BlendOp, CompareFunction, StencilOp};
@@ -138,7 +137,7 @@ fn depth_stencil_writes(registers: &RegisterFile, plan: &Plan) -> Option<[Write;
 
 /// What the draw writes to each slot, if that is the same for every sample.
 fn fills(
-    VertexRun { shader, registers, memory, indices }: VertexRun<'_>,
+    run @ VertexRun { registers, memory, .. }: VertexRun<'_>,
     plan: &Plan,
     pixel: Option<&Shader>,
     coverage: &Coverage,
@@ -146,19 +145,11 @@ fn fills(
 ) -> Option<[Option<Fill>; 5]> {
     let mut fills = [None; 5];
     if let Some(pixel) = pixel {
-        let vertices = indices.iter().map(|&index| run_vertex(shader, registers, memory, index));
-        let vertices = vertices.collect::<Option<ArrayVec<_, MAX_VERTICES>>>()?;
-        let (first, others) = vertices.split_first().filter(|_| !coverage.has_perspective)?;
-        let is_constant = |n: usize| {
-            let value = first.interpolators[n];
-            value.iter().all(|lane| lane.is_finite())
-                && others.iter().all(|it| it.interpolators[n] == value)
-        };
-        let mut read = (0..16).filter(|n| pixel.inputs() >> n & 1 != 0);
-        if registers.get::<SqProgramCntl>().param_gen() || !read.all(is_constant) {
+        if coverage.has_perspective || registers.get::<SqProgramCntl>().param_gen() {
             return None;
         }
-        let colors = run_with_inputs(pixel, registers, memory, &first.interpolators)?.colors;
+        let colors =
+            run_with_inputs(pixel, registers, memory, &constant_inputs(run, pixel)?)?.colors;
         for target in (0..4).filter(|&target| plan.outputs.color_masks[target] != 0) {
             let factor = 2f32.powi(registers.color_info(target).color_exp_bias());
             fills[target] = Some(Fill::Color(colors[target].map(|lane| lane * factor)));
@@ -183,4 +174,19 @@ fn fills(
         });
     }
     Some(fills)
+}
+
+/// The interpolators that `pixel` reads, if every vertex gives it the same.
+fn constant_inputs(run: VertexRun<'_>, pixel: &Shader) -> Option<[[f32; 4]; 16]> {
+    if pixel.inputs() == 0 {
+        return Some(Default::default());
+    }
+    let outputs = |&index| run_vertex(run.shader, run.registers, run.memory, index);
+    let (first, others) = run.indices.split_first()?;
+    let first = outputs(first)?.interpolators;
+    let read = || (0..16).filter(|n| pixel.inputs() >> n & 1 != 0);
+    let is_finite = read().flat_map(|n| first[n]).all(f32::is_finite);
+    let agrees =
+        |index| outputs(index).is_some_and(|it| read().all(|n| it.interpolators[n] == first[n]));
+    (is_finite && others.iter().all(agrees)).then_some(first)
 }
