@@ -80,6 +80,9 @@ impl TargetUse {
     /// The tiles that a draw within `area` takes.
     pub fn claims(&self, area: GuestRect) -> Claims {
         let rows = i32::from(self.first_row);
+        if rows == 0 {
+            return self.claims_from_bases(area);
+        }
         let claims = self.claims_from_bases(area.moved_down(-rows));
         let [reach, area] = [claims.reach, claims.area].map(|rect| rect.moved_down(rows));
         let moved = |Claim { view, limit, .. }| {

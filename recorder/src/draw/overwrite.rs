@@ -70,17 +70,13 @@ pub(super) fn take_shortcuts(
     let owns_tiles = edram.is_prepared(targets, plan.area);
     let may_save_work =
         overwritten.contains(&true) && (!owns_tiles || edram.is_clear_waiting(gpu, targets));
-    let vertex = match may_be_a_clear {
-        true if !(plan.is_clipped && owns_tiles) => draw.shaders.vertex,
-        // Only the positions matter.
-        false if may_save_work => match gpu.settings.trims_shaders() {
-            true => draw.shaders.vertex.for_depth_only(),
-            false => draw.shaders.vertex,
-        },
-        _ => return Ok(()),
-    };
+    if !(may_save_work || may_be_a_clear && !(plan.is_clipped && owns_tiles)) {
+        return Ok(());
+    }
+    let vertex = draw.shaders.vertex;
     let run = VertexRun { shader: &vertex.shader, registers, memory: mirror.guest(), indices };
-    let positions = || known.of(&mut gpu.memos, run);
+    let trimmed = if gpu.settings.trims_shaders() { vertex.for_depth_only() } else { vertex };
+    let positions = || known.of(&mut gpu.memos, VertexRun { shader: &trimmed.shader, ..run });
     let Some(coverage) = Coverage::of(registers, indices.len(), positions, plan.area) else {
         return Ok(());
     };

@@ -248,10 +248,12 @@ impl<'a> Interpreter<'a> {
                 constants.get(number as usize).map_or([0.0; 4], |bits| bits.map(f32::from_bits))
             }
         };
-        let values = stored.map(|value| {
-            let value = if value.is_subnormal() { 0f32.copysign(value) } else { value };
-            let value = if source.absolute { value.abs() } else { value };
-            if source.negate { -value } else { value }
+        const SIGN: u32 = 1 << 31;
+        let (cleared, flipped) =
+            (SIGN * u32::from(source.absolute), SIGN * u32::from(source.negate));
+        let values = stored.map(f32::to_bits).map(|bits| {
+            let flushed = if bits & f32::INFINITY.to_bits() == 0 { bits & SIGN } else { bits };
+            f32::from_bits(flushed & !cleared ^ flipped)
         });
         source.swizzle.map(|component| values[usize::from(component % 4)])
     }
