@@ -1,6 +1,7 @@
 //! The microcode that has been loaded before. Titles load the same few shaders thousands of times a
 //! frame, and comparing one with its kept copy costs a quarter of hashing and copying it.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use ahash::AHashMap;
@@ -10,7 +11,7 @@ use xxhash_rust::xxh3::xxh3_64;
 const MAX_SHADERS: usize = 1 << 16;
 const MAX_WORDS: usize = 4 << 20;
 const HINT_BITS: u32 = 11;
-/// Direct3D patches a shader in place for each vertex layout. Those differ in their first words.
+/// Direct3D patches a shader in place for each vertex layout.
 const HINT_WAYS: usize = 8;
 
 #[derive(Debug)]
@@ -19,9 +20,24 @@ pub(super) struct Microcode {
     hash: Option<u64>,
     /// Where it last was among a batch's microcode.
     place: u32,
+    /// The word in which it last differed from a load.
+    patched_at: Cell<usize>,
 }
 
 impl Microcode {
+    #[inline]
+    fn is(&self, words: &[u32]) -> bool {
+        let (own, at) = (&*self.words, self.patched_at.get());
+        if own.get(at) != words.get(at) || own.len() != words.len() {
+            return false;
+        }
+        let is_same = own == words;
+        if !is_same {
+            self.patched_at.set(own.iter().zip(words).take_while(|(a, b)| a == b).count());
+        }
+        is_same
+    }
+
     /// Its place in `list`, to which it is added once: counting references is slow.
     #[inline(always)]
     pub fn place_in(&mut self, list: &mut Vec<Arc<[u32]>>) -> u32 {
@@ -83,7 +99,7 @@ impl KnownMicrocode {
 
     #[inline]
     fn is(&self, number: u16, words: &[u32]) -> bool {
-        self.all.get(usize::from(number)).is_some_and(|known| *known.words == *words)
+        self.all.get(usize::from(number)).is_some_and(|known| known.is(words))
     }
 
     #[inline(never)]
@@ -104,7 +120,12 @@ impl KnownMicrocode {
             *self = Self::default();
         }
         let number = self.all.len() as u16;
-        self.all.push(Microcode { words: words.into(), hash: None, place: 0 });
+        self.all.push(Microcode {
+            words: words.into(),
+            hash: None,
+            place: 0,
+            patched_at: Cell::new(0),
+        });
         self.by_checksum.insert(checksum, number);
         self.words += words.len();
         number
