@@ -70,7 +70,11 @@ pub(super) fn take_shortcuts(
     let owns_tiles = edram.is_prepared(targets, plan.area);
     let may_save_work =
         overwritten.contains(&true) && (!owns_tiles || edram.is_clear_waiting(gpu, targets));
-    if !(may_save_work || may_be_a_clear && !(plan.is_clipped && owns_tiles)) {
+    let is_worth_a_look = match may_be_a_clear {
+        true => !(plan.is_clipped && owns_tiles),
+        false => may_save_work,
+    };
+    if !is_worth_a_look {
         return Ok(());
     }
     let vertex = draw.shaders.vertex;
